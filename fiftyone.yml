@@ -1,0 +1,1 @@
+name: "@fiftyone-mwd/mwd"

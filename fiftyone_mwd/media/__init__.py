@@ -1,0 +1,1 @@
+"""Finding, identifying and decoding footage. Originals are only ever read."""

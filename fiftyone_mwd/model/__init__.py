@@ -1,0 +1,1 @@
+"""The network, model folders and inference back ends."""

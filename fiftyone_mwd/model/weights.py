@@ -1,0 +1,27 @@
+"""Pretrained weights from the Hugging Face hub."""
+
+from pathlib import Path
+
+from fiftyone_mwd.errors import MwdError
+
+_FILE = "model.safetensors"
+
+
+def pretrained_weights(timm_name: str) -> Path:
+    """The weights of `timm/<timm_name>`. The network is used only if they are not on this machine yet."""
+    import huggingface_hub
+
+    repository = f"timm/{timm_name}"
+    cached = huggingface_hub.try_to_load_from_cache(repository, _FILE)
+    if isinstance(cached, str):
+        return Path(cached)
+    try:
+        # The download itself retries for minutes, so ask once first.
+        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repository, _FILE), timeout=20)
+        return Path(huggingface_hub.hf_hub_download(repository, _FILE))
+    except Exception as error:
+        raise MwdError(
+            f"Could not download the weights {repository} from huggingface.co ({type(error).__name__}). "
+            "Connect and try again, or supply a model folder with --model DIR: on a connected machine, "
+            "`mwd starter DIR` and `mwd train` write one."
+        ) from error

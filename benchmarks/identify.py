@@ -1,0 +1,150 @@
+"""Accuracy and speed of individual identification, beside the paper's methods.
+
+    python -m benchmarks.identify accuracy DATA [--sets ...] [--methods ...] [--cache DIR]
+    python -m benchmarks.identify speed DATA [--sets ...] [--cache DIR]
+
+DATA holds turtle-heads, turtle-photos, turtle-crowd and cows. Each has a labels.csv with the columns
+file, split (catalogue or query), label and, optionally, date. Any other folder like them can be named
+in --sets; NAME+OTHER adds OTHER's catalogue to NAME's, and NAME:turned turns every query.
+"""
+
+import argparse
+import datetime
+import resource
+import statistics
+import sys
+import tempfile
+import time
+import uuid
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.common import machine, rows_of
+from fiftyone_mwd.identity import Calibration, Catalogue, Evaluation, Method, Photo
+from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.media.stills import read_still
+
+ACCURACY_SETS = ["turtle-heads", "turtle-heads:turned", "turtle-photos", "cows"]
+SPEED_SETS = ["turtle-heads", "turtle-photos", "turtle-heads+turtle-crowd"]
+TIMED_QUERIES = 15
+CAVEAT = "We have no top-down carapace set. The cattle are the nearest thing to one."
+
+
+def read_split(folder: Path, split: str) -> list[Photo]:
+    return [
+        Photo(
+            media_id(row["path"]),
+            row["path"],
+            row["label"],
+            datetime.date.fromisoformat(row["date"]) if row.get("date") else None,
+        )
+        for row in rows_of(folder, split)
+    ]
+
+
+def read_set(data: Path, name: str, scratch: Path) -> tuple[list[Photo], list[Photo]]:
+    folders = [data / part for part in name.removesuffix(":turned").split("+")]
+    queries = read_split(folders[0], "query")
+    if name.endswith(":turned"):
+        angles = np.random.default_rng(0).uniform(0, 360, len(queries))
+        queries = [turned(query, angle, scratch) for query, angle in zip(queries, angles, strict=True)]
+    return [photo for folder in folders for photo in read_split(folder, "catalogue")], queries
+
+
+def turned(photo: Photo, degrees: float, scratch: Path) -> Photo:
+    """On a larger canvas with black corners, so that nothing is cut off."""
+    path = scratch / f"{photo.id}.jpg"
+    image = Image.fromarray(read_still(photo.path)).rotate(degrees, Image.Resampling.BICUBIC, expand=True)
+    image.save(path, quality=95)
+    return replace(photo, id=media_id(path), path=path)
+
+
+def accuracy(name: str, photos: list[Photo], queries: list[Photo], method: Method, cache: Path) -> None:
+    catalogue = Catalogue(photos, method=method, cache=cache)
+    result = Evaluation.of(map(catalogue.identify, queries), catalogue.individuals)
+    matched, new = result.called("match", known=False), result.called("new", known=False)
+    print_row(
+        name,
+        method,
+        result.top(1),
+        result.top(5),
+        f"{result.top_1_over_individuals():.1%}",
+        result.named_rightly(),
+        result.named_wrongly().count,
+        result.called("new", known=True).count,
+        f"{matched.count} of {matched.total}: {matched}" if matched.total else "",
+        f"{new.count} of {new.total}" if new.total else "",
+    )
+
+
+def speed(name: str, photos: list[Photo], queries: list[Photo], cache: Path) -> None:
+    started = time.perf_counter()
+    catalogue = Catalogue(photos, cache=cache, calibration=Calibration())  # thresholds cost a query no time
+    walls, cpus = [], []
+    for query in queries[:: max(1, len(queries) // (TIMED_QUERIES + 1))][: TIMED_QUERIES + 1]:
+        wall, cpu = time.perf_counter(), time.process_time()
+        catalogue.identify(
+            replace(query, id=uuid.uuid4().hex)
+        )  # an unseen id, so nothing comes from the cache
+        walls.append(time.perf_counter() - wall)
+        cpus.append(time.process_time() - cpu)
+    to_first_answer = time.perf_counter() - started - sum(walls[1:])
+    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+    print_row(
+        name,
+        len(photos),
+        f"{statistics.median(walls[1:]):.2f} ({min(walls[1:]):.2f}–{max(walls[1:]):.2f})",
+        f"{statistics.median(cpus[1:]):.2f}",
+        f"{to_first_answer:.1f}",
+        f"{peak_bytes / 1e9:.1f}",
+    )
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(titles: str) -> None:
+    print_row(*titles.split("; "))
+    print("|---" * len(titles.split("; ")) + "|")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("measure", choices=["accuracy", "speed"])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="+")
+    parser.add_argument("--methods", nargs="+", default=["fused", "hog", "sift", "orb"])
+    parser.add_argument("--cache", type=Path, help="keeps descriptors between runs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        cache = options.cache or scratch / "cache"
+        if options.measure == "accuracy":
+            print_header(
+                "set; method; top-1; top-5; top-1 over individuals; named rightly; named wrongly; "
+                "known called new; strangers called a match; strangers called new"
+            )
+            for name in options.sets or ACCURACY_SETS:
+                photos, queries = read_set(options.data, name, scratch)
+                for method in options.methods:
+                    accuracy(name, photos, queries, method, cache)
+            print("\nBrackets hold Wilson's 95% intervals.")
+        else:
+            print_header(
+                "set; photos; s a query, median (range); CPU s a query; s to the first answer; peak GB"
+            )
+            for name in options.sets or SPEED_SETS:
+                speed(name, *read_set(options.data, name, scratch), cache)
+    print(f"{machine()}. {CAVEAT}")
+
+
+if __name__ == "__main__":
+    main()

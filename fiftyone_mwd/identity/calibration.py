@@ -1,0 +1,88 @@
+"""Fitting the fusion weights and the two thresholds to a catalogue, by matching it against itself."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fiftyone_mwd.identity.decisions import Calibration, Labels, Scores, lead, pooled
+
+STRANGERS_MATCHED = 0.04
+FEWEST_TRIALS = 24  # with fewer, no threshold can promise that share
+_KNOWN_PER_STRANGER_CALLED_NEW = 0.25
+_STARTING_SHARPNESS, _PULL_TO_DEFAULTS = 6.0, 0.5
+_HOPELESS_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A catalogue photo of the individual `truth`, compared with the photos of other occasions."""
+
+    truth: int
+    cues: Scores
+    labels: Labels
+
+    @property
+    def known(self) -> bool:
+        return bool((self.labels == self.truth).any())
+
+    def against(self, kept: NDArray[np.bool_]) -> "Probe":
+        return Probe(self.truth, self.cues[kept], self.labels[kept])
+
+    def scores(self, calibration: Calibration) -> Scores:
+        return pooled(calibration.photo_scores(self.cues), self.labels)[1]
+
+
+def calibrated(probes: Sequence[Probe]) -> Calibration:
+    """Whatever there are too few trials for keeps its default."""
+    # With its own individual taken out of the catalogue, any photo is a stranger.
+    rivalled = [probe for probe in probes if (probe.labels != probe.truth).any()]
+    strangers = [probe.against(probe.labels != probe.truth) for probe in rivalled]
+    known = [probe for probe in rivalled if probe.known]
+    result = Calibration()
+    if len(strangers) < FEWEST_TRIALS:
+        return result
+    if len(known) >= FEWEST_TRIALS:
+        result = replace(result, weights=_fitted_weights(known), known_trials=len(known))
+
+    of_strangers = [probe.scores(result) for probe in strangers]
+    leads = sorted(lead(scores) for scores in of_strangers)
+    match_lead = leads[math.ceil((len(leads) + 1) * (1 - STRANGERS_MATCHED)) - 1]
+    best_of_strangers = np.sort([scores[0] for scores in of_strangers])
+    new_below = float(np.median(best_of_strangers))
+    if result.known_trials:
+        new_below = _new_below(best_of_strangers, np.sort([probe.scores(result)[0] for probe in known]))
+    # Among a handful of very different animals no stranger leads at all, which makes no tie a match.
+    match_lead = max(match_lead, Calibration.match_lead / 4)
+    return replace(result, match_lead=match_lead, new_below=new_below, stranger_trials=len(strangers))
+
+
+def _fitted_weights(known: Sequence[Probe]) -> tuple[float, ...]:
+    """The weights under which the right individual is likeliest, drawn towards the defaults."""
+    from scipy.optimize import minimize
+    from scipy.special import softmax
+
+    start = _STARTING_SHARPNESS * np.array(Calibration.weights)
+
+    def loss(weights: Scores) -> float:
+        total = _PULL_TO_DEFAULTS * float(((weights - start) ** 2).sum())
+        for probe in known:
+            labels, scores, _ = pooled((probe.cues * weights).sum(1) ** 2, probe.labels)
+            likelihood = softmax(np.sqrt(scores))[labels == probe.truth][0]
+            # Some photos show a side that no other does. They must not steer the weights.
+            total -= math.log((1 - _HOPELESS_SHARE) * likelihood + _HOPELESS_SHARE / len(labels))
+        return total
+
+    weights = minimize(loss, start, bounds=[(1e-3, None)] * len(start), options={"maxiter": 25}).x
+    return tuple((weights / weights.sum()).tolist())
+
+
+def _new_below(strangers: Scores, known: Scores) -> float:
+    """The highest score under which strangers are much commoner than known animals. Both come sorted."""
+    options = strangers[: round(0.9 * len(strangers))]
+    share_of_known = np.searchsorted(known, options) / len(known)
+    share_of_strangers = np.searchsorted(strangers, options) / len(strangers)
+    safe = share_of_known <= _KNOWN_PER_STRANGER_CALLED_NEW * share_of_strangers
+    return float(options[safe].max(initial=0))

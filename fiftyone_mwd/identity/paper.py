@@ -1,0 +1,135 @@
+"""The carapace paper's descriptors: HOG, and counts of matching keypoints."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.identity.cache import Arrays
+from fiftyone_mwd.identity.matcher import NO_PAIRS, Comparison, Pairs
+from fiftyone_mwd.identity.subject import Grey, Subject
+from fiftyone_mwd.media.stills import fitted, resized
+
+HOG_SIZE = (96, 128)
+HOG_SETTINGS: dict[str, Any] = {"orientations": 9, "pixels_per_cell": (8, 8), "cells_per_block": (2, 2)}
+_KEYPOINT_SIDE, _KEYPOINTS = 384, 300
+_SMALLEST_SIDE = 16  # OpenCV's detectors fail on a sliver
+
+
+def smoothed(grey: Grey) -> Grey:
+    """The paper's 4×4 Gaussian; `GaussianBlur` refuses an even size."""
+    kernel = cv2.getGaussianKernel(4, 0)
+    return cv2.sepFilter2D(grey, -1, kernel, kernel)
+
+
+def hog_input(upright: Grey) -> Grey:
+    return resized(smoothed(upright), HOG_SIZE)
+
+
+def hog(upright: Grey) -> NDArray[np.float32]:
+    """5,940 values: 15 × 11 blocks of 2 × 2 cells of 9 bins."""
+    from skimage import feature
+
+    return feature.hog(hog_input(upright), **HOG_SETTINGS).astype(np.float32)
+
+
+class HogMatcher:
+    """Its one cue is minus the Euclidean distance."""
+
+    def __init__(self) -> None:
+        self._values: list[NDArray[np.float32]] = []
+        self._directed: list[bool] = []
+
+    def add(self, subject: Subject) -> None:
+        self._values.append(_hog_of(subject))
+        self._directed.append(subject.photo.direction is not None)
+
+    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Comparison:
+        values = _hog_of(query)
+        # Half a turn reverses the order of blocks and cells, and leaves unsigned bins as they are.
+        ways = np.stack([values, values.reshape(-1, HOG_SETTINGS["orientations"])[::-1].ravel()])
+        distances = np.array([np.linalg.norm(ways - other, axis=1) for other in self._values], np.float64)
+        heads_known = np.array(self._directed) & (query.photo.direction is not None)
+        nearest = np.where(heads_known, distances[:, 0], distances.min(1))
+        return Comparison(-nearest[:, None], lambda place: NO_PAIRS)
+
+
+def _hog_of(subject: Subject) -> NDArray[np.float32]:
+    return subject.cached("hog", lambda: {"values": hog(subject.upright())})["values"]
+
+
+class KeypointCountMatcher:
+    """Its one cue is the number of keypoints whose nearest is within `acceptance` × the second nearest."""
+
+    def __init__(self, method: str, acceptance: float) -> None:
+        self._method, self._acceptance = method, acceptance
+        self._detector = _detector(method)
+        self._binary = self._detector.defaultNorm() == cv2.NORM_HAMMING
+        self._photos: list[Arrays] = []
+
+    def add(self, subject: Subject) -> None:
+        self._photos.append(self._described(subject))
+
+    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Comparison:
+        described = self._described(query)
+        vectors = self._vectors(described)
+
+        def pairs(place: int) -> Pairs:
+            mine, theirs = self._accepted(vectors, self._vectors(self._photos[place]))
+            return described["points"][mine], self._photos[place]["points"][theirs]
+
+        counts = [[len(pairs(place)[0]) if wanted else 0] for place, wanted in enumerate(allowed)]
+        return Comparison(np.array(counts, np.float64), pairs)
+
+    def _accepted(
+        self, mine: NDArray[np.float32], theirs: NDArray[np.float32]
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        import torch
+
+        if len(mine) == 0 or len(theirs) < 2:
+            return np.zeros(0, np.intp), np.zeros(0, np.intp)
+        squares = (torch.from_numpy(-2 * mine) @ torch.from_numpy(theirs).T).numpy() + (theirs**2).sum(1)
+        rows, nearest = np.arange(len(mine)), squares.argmin(1)
+        best = squares[rows, nearest]
+        squares[rows, nearest] = np.inf
+        two = (np.stack([best, squares.min(1)]) + (mine**2).sum(1)).clip(1e-6)
+        # Between bits, the squared distance is the Hamming distance.
+        ratios = two[0] / two[1] if self._binary else np.sqrt(two[0] / two[1])
+        passed = np.argsort(ratios)[: np.count_nonzero(ratios < self._acceptance)]
+        # Counted once each, or a photo with few keypoints would collect matches from every query.
+        passed = passed[np.sort(np.unique(nearest[passed], return_index=True)[1])]
+        return passed, nearest[passed]
+
+    def _vectors(self, described: Arrays) -> NDArray[np.float32]:
+        descriptors = described["descriptors"]
+        return (np.unpackbits(descriptors, axis=1) if self._binary else descriptors).astype(np.float32)
+
+    def _described(self, subject: Subject) -> Arrays:
+        def describe() -> Arrays:
+            crop = smoothed(subject.crop())
+            width, height = fitted((crop.shape[1], crop.shape[0]), _KEYPOINT_SIDE)
+            size = max(width, _SMALLEST_SIDE), max(height, _SMALLEST_SIDE)
+            found, descriptors = self._detector.detectAndCompute(resized(crop, size), None)
+            if not found:
+                return {"points": np.zeros((0, 2)), "descriptors": np.zeros((0, 1), np.uint8)}
+            strongest = np.argsort([-keypoint.response for keypoint in found])[:_KEYPOINTS]
+            return {
+                "points": cv2.KeyPoint_convert(found)[strongest] / size,
+                "descriptors": descriptors[strongest],
+            }
+
+        return subject.cached(self._method, describe)
+
+
+def _detector(method: str) -> Any:
+    if method != "surf":
+        return {"sift": cv2.SIFT_create, "orb": cv2.ORB_create, "akaze": cv2.AKAZE_create}[method]()
+    try:
+        return cv2.xfeatures2d.SURF_create()
+    except (AttributeError, cv2.error):
+        raise MwdError(
+            "This OpenCV has no SURF: it is patented, so no wheel includes it. Use the method 'akaze', "
+            "its nearest free relative, or build OpenCV's contrib modules with OPENCV_ENABLE_NONFREE."
+        ) from None

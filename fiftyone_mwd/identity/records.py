@@ -1,0 +1,109 @@
+"""What goes into the engine and what comes out."""
+
+import datetime
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from fiftyone_mwd.errors import MwdError
+
+Method = Literal["fused", "hog", "sift", "orb", "akaze", "surf"]
+Decision = Literal["match", "new", "unsure"]
+Region = tuple[float, float, float, float]
+"""x, y, width and height, in 0..1 of the upright photo."""
+Point = tuple[float, float]
+"""x and y, in 0..1 of the upright photo."""
+
+WHOLE_PHOTO: Region = (0.0, 0.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Photo:
+    """`id` stands for the file's content: descriptors are cached under it, and equal ids are copies.
+
+    `group` names an encounter. `direction` is where the head points, in degrees clockwise from up.
+    A region or direction left out is found from the picture.
+    """
+
+    id: str
+    path: Path
+    individual: str | None = None
+    date: datetime.date | None = None
+    group: str | None = None
+    region: Region | None = None
+    direction: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.region is not None:
+            object.__setattr__(self, "region", self._within_photo(self.region))
+        if self.direction is not None:
+            if not math.isfinite(self.direction):
+                raise MwdError(f"The direction of {self.path} is {self.direction}; give it in degrees.")
+            object.__setattr__(self, "direction", float(self.direction) % 360)
+
+    def _within_photo(self, region: Region) -> Region:
+        """A box drawn by hand often overhangs the edge a little."""
+        if len(region) == 4 and all(abs(value) <= 2 for value in region):
+            x, y, width, height = map(float, region)
+            left, top = max(x, 0.0), max(y, 0.0)
+            width, height = min(width + min(x, 0), 1 - left), min(height + min(y, 0), 1 - top)
+            if width > 0 and height > 0:
+                return left, top, width, height
+        raise MwdError(
+            f"The region {tuple(region)} is not a part of {self.path}. "
+            "Give x, y, width and height in 0..1 of the photo."
+        )
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A photo that was left out, and why."""
+
+    photo: Photo
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.photo.path}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Why two photos look alike. The two lists of points correspond, the most telling pair first."""
+
+    query_region: Region
+    candidate_region: Region
+    query_points: tuple[Point, ...]
+    candidate_points: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An individual, and its photo that is most like the query. A higher score is a better match."""
+
+    individual: str
+    score: float
+    photo: Photo
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class RankedPhoto:
+    photo: Photo
+    score: float
+
+
+@dataclass(frozen=True)
+class Identification:
+    """Candidates come best first. `ratio` is 0..1, and lower is surer. `many` is the paper's tie for best.
+
+    `region` and `direction` are those used. A direction that was found may point at the tail.
+    """
+
+    query: Photo
+    decision: Decision
+    ratio: float
+    many: bool
+    candidates: tuple[Candidate, ...]
+    region: Region
+    direction: float

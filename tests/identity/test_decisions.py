@@ -1,0 +1,172 @@
+"""Rules, calibration and metrics, on synthetic cues."""
+
+import datetime
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fiftyone_mwd.identity import MANY, Calibration, Evaluation, Photo, Share, Trial
+from fiftyone_mwd.identity.calibration import Probe, calibrated
+from fiftyone_mwd.identity.calibration_store import stored_calibration
+from fiftyone_mwd.identity.decisions import RatioRule, pooled
+from fiftyone_mwd.identity.splits import dealt, occasions
+
+seeded = settings(derandomize=True, deadline=None, max_examples=50, database=None)
+scored_photos = st.lists(st.tuples(st.integers(0, 400).map(lambda n: n / 20), st.integers(0, 7)), min_size=1)
+
+
+def fused_verdict(scores, labels):
+    return Calibration().verdict(np.sqrt(np.tile(np.array(scores, float)[:, None], 4)), np.array(labels))
+
+
+def probes(count, telling_cue, seed):
+    """Twenty individuals of two photos each. One cue picks out the truth, and the others are noise."""
+    random, labels = np.random.default_rng(seed), np.repeat(np.arange(20), 2)
+    made = [Probe(number % 20, random.uniform(0, 1, (40, 4)), labels) for number in range(count)]
+    for probe in made:
+        probe.cues[labels == probe.truth, telling_cue] += 1
+    return made
+
+
+@pytest.mark.parametrize(
+    ("scores", "ratio", "decision", "many"),
+    [
+        ([-2, -4, -5], 0.5, "match", False),  # distances
+        ([-9.5, -10, -12], 0.95, "unsure", False),
+        ([-9.95, -10, -12], 0.995, "unsure", True),
+        ([20, 5, 0], 0.25, "match", False),  # counts
+        ([7, 7, 1], 1, "unsure", True),
+        ([0, 0, 0], 1, "unsure", True),
+    ],
+)
+def test_the_papers_distance_ratio(scores, ratio, decision, many):
+    verdict = RatioRule(0.9).verdict(np.array(scores, float)[:, None], np.arange(3))
+    assert (verdict.labels[0], verdict.ratio, verdict.decision, verdict.many) == (
+        0,
+        pytest.approx(ratio),
+        decision,
+        many,
+    )
+
+
+@pytest.mark.parametrize(("best", "decision"), [([5, 1], "match"), ([5, 4.9], "unsure"), ([0.5, 0.4], "new")])
+def test_three_answers(best, decision):
+    assert fused_verdict([*best, *[0.3] * 5], range(7)).decision == decision
+
+
+def test_the_ratio_is_between_individuals_not_photos():
+    verdict = fused_verdict([8, 8, 2, 1, 1, 1, 1], [0, 0, 1, 2, 3, 4, 5])
+    assert verdict.ratio == pytest.approx(verdict.scores[1] / verdict.scores[0])
+    assert verdict.ratio < 0.25
+
+
+def test_photos_add_up_but_many_poor_ones_lose_to_a_good_one():
+    assert fused_verdict([3, 3, 3.1], [0, 0, 1]).labels[0] == 0
+    assert fused_verdict([1.5] * 200 + [3], [0] * 200 + [1]).labels[0] == 1
+
+
+@seeded
+@given(scored_photos)
+def test_a_verdict_ranks_each_individual_once_by_its_best_photo(photos):
+    scores, labels = map(np.array, zip(*photos, strict=True))
+    verdict = fused_verdict(scores, labels)
+    assert sorted(verdict.labels) == sorted(set(labels))
+    assert (np.diff(verdict.scores) <= 0).all()
+    assert 0 <= verdict.ratio <= 1
+    assert scores[verdict.best_photos].tolist() == [scores[labels == label].max() for label in verdict.labels]
+
+
+@seeded
+@given(scored_photos, st.floats(0, 20))
+def test_another_photo_never_lowers_its_individual(photos, extra):
+    def score_of_first(photos):
+        labels, scores, _ = pooled(*map(np.array, zip(*photos, strict=True)))
+        return scores[labels == photos[0][1]][0]
+
+    assert score_of_first([*photos, (extra, photos[0][1])]) >= score_of_first(photos) * (1 - 1e-12)
+
+
+@pytest.mark.parametrize("telling_cue", [0, 2])
+def test_calibration_finds_the_telling_cue_and_holds_strangers_off(telling_cue):
+    calibration = calibrated(probes(100, telling_cue, seed=0))
+    unseen = probes(200, telling_cue, seed=1)
+    strangers = [probe.against(probe.labels != probe.truth) for probe in unseen]
+
+    def share(decision, tried):
+        return np.mean(
+            [calibration.verdict(probe.cues, probe.labels).decision == decision for probe in tried]
+        )
+
+    assert np.argmax(calibration.weights) == telling_cue
+    assert share("match", unseen) > 0.8
+    assert share("match", strangers) < 0.08
+    assert share("new", strangers) > 0.5 > 0.1 > share("new", unseen)
+
+
+def test_too_few_trials_keep_the_defaults():
+    assert calibrated(probes(10, 2, seed=0)) == calibrated([]) == Calibration()
+
+
+def test_a_calibration_is_kept_until_a_tenth_of_the_catalogue_changes(tmp_path):
+    photos = [Photo(str(number), Path(f"{number}.jpg"), f"animal {number}") for number in range(50)]
+    first, second = Calibration(match_lead=1), Calibration(match_lead=2)
+    assert stored_calibration(tmp_path, photos[:40], lambda: first) == first
+    assert stored_calibration(tmp_path, photos[:42], lambda: second) == first
+    assert stored_calibration(tmp_path, photos, lambda: second) == second
+    renamed = [replace(photo, individual="one") for photo in photos]
+    assert stored_calibration(tmp_path, renamed, Calibration) == Calibration()
+
+
+@seeded
+@given(
+    st.lists(st.tuples(st.integers(0, 6), st.sampled_from([None, "a", "b"])), min_size=1), st.integers(2, 5)
+)
+def test_photos_of_one_day_or_encounter_share_a_fold(taken, folds):
+    photos = [
+        Photo("", Path(), None, datetime.date(2024, 1, day) if day else None, group) for day, group in taken
+    ]
+    fold_of = dealt(occasions(photos), folds)
+    for field in ("date", "group"):
+        for value in {getattr(photo, field) for photo in photos} - {None}:
+            assert len(set(fold_of[[getattr(photo, field) == value for photo in photos]])) == 1
+    assert len(set(fold_of)) == min(folds, len(set(occasions(photos))))
+
+
+RESULT = Evaluation(
+    (
+        Trial("a", True, ("a", "b"), "match", 0.5, False),
+        Trial("a", True, ("a", "b"), "unsure", 0.95, False),
+        Trial("a", True, ("b", "a"), "match", 0.7, False),
+        Trial("b", True, ("a", "b"), "unsure", 1.0, True),
+        Trial("c", False, ("a", "b"), "new", 0.92, False),
+    )
+)
+
+
+def test_accuracy_over_photos_and_over_individuals():
+    assert (RESULT.top(1), RESULT.top(2)) == (Share(2, 4), Share(4, 4))
+    assert RESULT.top_1_over_individuals() == pytest.approx(1 / 3)
+    assert RESULT.named_rightly() == RESULT.named_wrongly() == Share(1, 4)
+    assert Share(81, 263).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+def test_the_roc_sweep_counts_many_as_a_false_negative():
+    outcomes = {
+        point.threshold: (
+            point.true_positives,
+            point.false_positives,
+            point.false_negatives,
+            point.true_negatives,
+        )
+        for point in RESULT.roc(steps=10)
+    }
+    assert (outcomes[0], outcomes[0.9], outcomes[1]) == ((0, 0, 3, 2), (1, 1, 2, 1), (2, 2, 1, 0))
+
+
+def test_the_confusion_matrix_has_a_column_for_many():
+    confusion = RESULT.confusion()
+    assert (confusion.columns, confusion.counts) == (("a", "b", MANY), ((2, 1, 0), (0, 0, 1)))

@@ -1,1 +1,13 @@
 name: "@fiftyone-mwd/mwd"
+type: plugin
+version: 0.1.0
+description: Find and name the animals in underwater footage
+license: MIT
+fiftyone:
+  version: ">=1.22.1"
+py_entry: plugin.py
+js_bundle: panels/index.js
+operators:
+  - add_folder
+  - score_footage
+  - make_playable

@@ -1,6 +1,8 @@
 """Find and name the animals in underwater footage."""
 
+import importlib
 import os
+from typing import Any
 
 # These libraries call home unless told otherwise before import. Child processes inherit the settings.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
@@ -8,3 +10,28 @@ os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("FIFTYONE_DO_NOT_TRACK", "true")
+
+_HOMES = {
+    "errors": ("MwdError",),
+    "progress": ("Progress",),
+    "model.starter": ("load_model", "write_starter"),
+    "survey.app": ("open_app", "setup"),
+    "survey.ingesting": ("ingest", "IngestResult"),
+    "survey.proxies": ("make_playable",),
+    "survey.score_result": ("ScoreResult",),
+    "survey.scoring": ("score",),
+    "survey.sorting": ("sort", "SortResult"),
+}
+_MODULE_OF = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use: FiftyOne lists plugins often, and workers need none of this."""
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -17,6 +17,16 @@ class Progress:
     unit: str = "files"
     note: str | None = None
 
+    @property
+    def fraction(self) -> float | None:
+        return min(1.0, self.done / self.total) if self.total else None
+
+    @property
+    def label(self) -> str:
+        return (
+            f"{self.stage}: {self.done:,.0f} of {self.total:,.0f} {self.unit}" if self.total else self.stage
+        )
+
 
 OnProgress = Callable[[Progress], None]
 """Called often. An exception raised in it stops the verb, which can later be resumed."""

@@ -1,0 +1,3 @@
+"""Panels. Each must also be named in fiftyone.yml."""
+
+REGISTERED = ()

@@ -19,7 +19,7 @@ _BROWSER_FORMATS = {"JPEG", "MPO", "PNG", "WEBP", "BMP"}
 _BROWSER_MODES = {"RGB", "RGBA", "L", "LA", "P", "1"}
 
 pillow_heif.register_heif_opener(thumbnails=False)
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow only warns up to twice this, so we check too
 
 
 class StillCutShort(UnreadableMedia):

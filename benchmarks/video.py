@@ -1,0 +1,51 @@
+"""The benchmark video: the clips at 1080p30, joined, as H.264 at 30 Mbit/s with a key frame each second."""
+
+import itertools
+from fractions import Fraction
+
+import av
+
+from benchmarks.common import rows_of
+from fiftyone_mwd.files import cache_folder, written_whole
+
+RATE = 30
+
+
+def benchmark_video(data, seconds):
+    """Made once, and kept in the cache folder."""
+    folder = cache_folder() / "benchmarks"
+    joined, looped = folder / "joined.mp4", folder / f"{seconds}s" / "video.mp4"
+    if not joined.exists():
+        with written_whole(joined) as draft:
+            _join([row["path"] for row in rows_of(data / "clips")], draft)
+    if not looped.exists():
+        with written_whole(looped) as draft:
+            _loop(joined, seconds * RATE, draft)
+    return looped
+
+
+def _join(clips, target):
+    options = {"preset": "veryfast", "bf": "0", "g": str(RATE), "keyint_min": str(RATE), "sc_threshold": "0"}
+    with av.open(str(target), "w") as output:
+        stream = output.add_stream("libx264", RATE, options=options)
+        stream.width, stream.height, stream.bit_rate = 1920, 1080, 30_000_000
+        frames = (frame for clip in clips for frame in av.open(str(clip)).decode(video=0))
+        for index, frame in enumerate(frames):
+            scaled = frame.reformat(1920, 1080, "yuv420p", dst_color_range="MPEG")
+            scaled.pts, scaled.time_base, scaled.pict_type = index, Fraction(1, RATE), 0
+            output.mux(stream.encode(scaled))
+        output.mux(stream.encode(None))
+
+
+def _loop(source, frame_count, target):
+    with av.open(str(source)) as joined, av.open(str(target), "w") as output:
+        stream = output.add_stream_from_template(joined.streams.video[0])
+        packets = [(bytes(packet), packet.is_keyframe) for packet in joined.demux(video=0) if packet.size]
+        whole_seconds = packets[: len(packets) // RATE * RATE]
+        for index, (data, is_keyframe) in enumerate(
+            itertools.islice(itertools.cycle(whole_seconds), frame_count)
+        ):
+            packet = av.Packet(data)
+            packet.stream, packet.time_base, packet.is_keyframe = stream, Fraction(1, RATE), is_keyframe
+            packet.pts, packet.dts, packet.duration = index, index, 1
+            output.mux(packet)

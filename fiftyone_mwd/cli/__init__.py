@@ -1,0 +1,43 @@
+"""The `mwd` command: arguments, then one SDK call."""
+
+import signal
+import sys
+import traceback
+
+import typer
+
+from fiftyone_mwd.cli import app, sort
+from fiftyone_mwd.cli.console import errors
+from fiftyone_mwd.errors import MwdError
+
+COULD_NOT_RUN = 2
+
+commands = typer.Typer(
+    help="Find and name the animals in underwater footage.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (sort.sort, app.app, app.setup, sort.starter):
+    commands.command()(command)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers and servers are stopped too
+    try:
+        commands()
+    except (MwdError, OSError) as error:
+        errors.print(str(error))
+        sys.exit(COULD_NOT_RUN)
+    except Exception as error:
+        if _is_database_fault(error):
+            errors.print(
+                f"The database cannot be reached ({str(error)[:150]}). Repeat the command to resume."
+            )
+        else:
+            traceback.print_exc()
+        sys.exit(COULD_NOT_RUN)  # Python's own 1 would say that the run ended with some files unread
+
+
+def _is_database_fault(error: Exception) -> bool:
+    return type(error).__module__.startswith("pymongo")

@@ -1,0 +1,87 @@
+"""`mwd sort` and `mwd starter`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.cli import app as app_command
+from fiftyone_mwd.cli.console import output, progress_bar
+from fiftyone_mwd.cli.summary import sort_summary
+
+SOME_FILES_UNREAD = 1
+
+Animals = Annotated[
+    str | None,
+    typer.Option(help="Narrow the starter, with commas: whales, sharks, rays, turtles, fish, seals."),
+]
+
+
+def sort(
+    folder: Annotated[Path, typer.Argument(help="Videos and stills, in any nesting.")],
+    name: Annotated[
+        str | None, typer.Option(help="The survey to make or add to. Default: the folder's name.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="starter, or a model folder. Default: the survey's, or starter.")
+    ] = None,
+    animals: Animals = None,
+    every: Annotated[
+        int | None, typer.Option(help="Score every Nth frame. Default: the survey's, or 10.")
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="The probability that makes a sighting. Default: the model's.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(help="What you are looking for, such as 'minke whale'.")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="Also write a row for each scored frame and still here.")
+    ] = None,
+    field: Annotated[str, typer.Option(help="The prefix of the fields to write.")] = "mwd",
+    work_dir: Annotated[
+        Path | None, typer.Option(help="Where a new survey keeps frames, proxies and models.")
+    ] = None,
+    device: Annotated[str, typer.Option(help="auto, cuda, mps, openvino or torch.")] = "auto",
+    precision: Annotated[str, typer.Option(help="auto, float32 or int8.")] = "auto",
+    workers: Annotated[
+        int | None, typer.Option(help="Decoding processes. Default: one for each core.")
+    ] = None,
+    app: Annotated[bool, typer.Option(help="Open the App afterwards.")] = True,
+    port: app_command.Port = None,
+    browser: app_command.Browser = True,
+) -> None:
+    """Find the animals in a folder of footage. Repeat the command to resume."""
+    with progress_bar() as progress:
+        result = mwd.sort(
+            folder,
+            name=name,
+            target=target,
+            work_dir=work_dir,
+            csv=csv,
+            progress=progress,
+            model=model,
+            animals=_listed(animals),
+            every=every,
+            threshold=threshold,
+            field=field,
+            device=device,
+            precision=precision,
+            workers=workers,
+        )
+    output.print("\n".join(sort_summary(result)))
+    if app and result.scored.done + result.scored.partial:
+        app_command.app(result.name, port, browser)
+    else:
+        mwd.setup()
+    raise typer.Exit(0 if result.complete else SOME_FILES_UNREAD)
+
+
+def starter(folder: Annotated[Path, typer.Argument(help="A new folder.")], animals: Animals = None) -> None:
+    """Write the starter as a model folder, to take to a machine with no connection."""
+    output.print(f"Wrote {mwd.write_starter(folder, animals=_listed(animals)).folder}")
+
+
+def _listed(text: str | None) -> list[str] | None:
+    return text.replace(",", " ").split() if text else None

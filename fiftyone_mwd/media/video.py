@@ -1,0 +1,194 @@
+"""Decoding video: true times, upright pictures, and on past damage."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+from av import Packet, VideoFrame
+from av.video.reformatter import VideoReformatter
+
+from fiftyone_mwd.errors import UnreadableMedia
+from fiftyone_mwd.media import container as containers
+from fiftyone_mwd.media.damage import DamageLog
+from fiftyone_mwd.media.demuxer import Demuxer
+from fiftyone_mwd.media.info import MediaInfo, Picture, Size
+from fiftyone_mwd.media.packets import PacketPlanner
+
+_SEEK_RUN_UPS_SECONDS = (0, 2, 15)
+
+
+@dataclass(frozen=True)
+class TimedFrame:
+    seconds: float
+    """Since the first displayed frame."""
+    frame: VideoFrame
+
+
+def probe_video(path: Path) -> MediaInfo:
+    with VideoReader(path) as reader:
+        return reader.info
+
+
+class VideoReader:
+    """`pulse` is called for every packet, so that a watchdog can tell slow from stuck."""
+
+    def __init__(self, path: Path, *, threads: int = 1, pulse: Callable[[], None] = lambda: None) -> None:
+        self._path, self._pulse = path, pulse
+        self._container, self.stream = containers.open_video(path)
+        self._format = self._container.format.name
+        self._demuxer = Demuxer(self._container, self.stream, origin_ticks=0, pulse=pulse)
+        self._reformatter = VideoReformatter()
+        self._threads = threads
+        first = next(self._timed(self._decoded(self.packets())), None)
+        if first is None:
+            self.close()
+            raise UnreadableMedia("no frame of it can be decoded")
+        self.origin_ticks = first[0]
+        self.info = containers.describe(path, self._container, self.stream, first[1])
+        self._turns = containers.quarter_turns(first[1])
+        self.rewind()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._container.close()
+
+    def rewind(self) -> None:
+        """Opens the file again, as not every format can seek to its very start."""
+        self.close()
+        self._container, self.stream = containers.open_video(self._path)
+        self.stream.codec_context.thread_type = "AUTO"
+        self.stream.codec_context.thread_count = self._threads
+        self._demuxer = Demuxer(
+            self._container, self.stream, origin_ticks=self.origin_ticks, pulse=self._pulse
+        )
+
+    def picture(self, frame: VideoFrame, size: Size | None = None) -> Picture:
+        """Converts and scales in one step, which is the only colour conversion that a frame gets."""
+        width, height = size or (self.info.width, self.info.height)
+        if self._turns % 2:
+            width, height = height, width
+        interpolation = "AREA" if width < frame.width else "BICUBIC"
+        rgb = self._reformatter.reformat(
+            frame, width, height, "rgb24", interpolation=interpolation, threads=1
+        )
+        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._turns), dtype=np.uint8)
+
+    def frames(self, every: int = 1) -> Iterator[TimedFrame]:
+        """The first frame and every Nth after it. `damage` is complete once this is exhausted."""
+        planner = PacketPlanner.for_stream(self.stream) if every > 1 else None
+        if planner:
+            yield from self._planned_frames(planner, every)
+            return
+        for index, (ticks, frame) in enumerate(self._timed(self._decoded(self.packets()))):
+            if index % every == 0:
+                yield TimedFrame(self._seconds(ticks), frame)
+
+    def frames_at(self, times: Iterable[float], *, seekable: bool = True) -> Iterator[TimedFrame]:
+        """The frame on show at each of `times`, which must ascend. Pass `seekable=False` if the clock resets."""
+        following: Iterator[TimedFrame] = iter(())
+        shown = coming = None
+        for time in times:
+            reach = time + 0.001
+            if shown is None or (seekable and time - shown.seconds > 2):
+                shown, following = self._read_from_before(reach, seekable)
+                coming = next(following, None)
+            while coming and coming.seconds <= reach:
+                shown, coming = coming, next(following, None)
+            yield shown
+
+    def packets(self) -> Iterator[Packet]:
+        return self._demuxer.packets()
+
+    @property
+    def damage(self) -> DamageLog:
+        return self._demuxer.damage
+
+    @property
+    def clock_was_reset(self) -> bool:
+        return self._demuxer.clock_was_reset
+
+    def _planned_frames(self, planner: PacketPlanner, every: int) -> Iterator[TimedFrame]:
+        awaited: set[int | None] = set()
+
+        def needed_packets() -> Iterator[Packet]:
+            for packet, need in planner.plan(self.packets(), every=every, first_pts=self.origin_ticks):
+                if need == "wanted":
+                    awaited.add(packet.pts)
+                self.stream.codec_context.skip_frame = "NONREF" if need == "if_referenced" else "DEFAULT"
+                yield packet
+
+        for frame in self._decoded(needed_packets()):
+            if frame.pts is not None and frame.pts in awaited:
+                awaited.remove(frame.pts)
+                yield TimedFrame(self._seconds(frame.pts), frame)
+        for pts in filter(None, awaited):
+            self.damage.note(self._seconds(pts))
+
+    def _decoded(self, packets: Iterable[Packet]) -> Iterator[VideoFrame]:
+        started = False
+        for packet in packets:
+            try:
+                frames = self.stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                frames = []
+                # A transport stream may begin part-way between key frames, and that is no damage.
+                if started or not self._format.startswith("mpeg"):
+                    self.damage.note(self._demuxer.packet_seconds(packet) or 0)
+            for frame in frames:
+                started = True
+                if frame.is_corrupt and frame.pts is not None:
+                    self.damage.note(self._seconds(frame.pts))
+                yield frame
+        try:
+            yield from self.stream.codec_context.decode(None)
+        except av.FFmpegError:
+            self.damage.note(containers.seconds_from_header(self.stream) or 0)
+
+    def _timed(self, frames: Iterable[VideoFrame]) -> Iterator[tuple[int, VideoFrame]]:
+        last = None
+        for frame in frames:
+            # AVI stores no display times, and FFmpeg's guesses come out of order where there are B-frames.
+            ticks = frame.dts if self._format == "avi" else frame.pts
+            if ticks is None or (last is not None and ticks <= last):
+                ticks = (
+                    (frame.pts or 0)
+                    if last is None
+                    else last + (self._demuxer.ticks_per_frame if ticks is None else 1)
+                )
+            last = ticks
+            yield ticks, frame
+
+    def _read_from_before(self, seconds: float, seekable: bool) -> tuple[TimedFrame, Iterator[TimedFrame]]:
+        """A frame no later than `seconds`, and those after it. Seeking can overshoot, so it tries run-ups."""
+        for run_up in _SEEK_RUN_UPS_SECONDS if seekable else ():
+            if seconds - run_up < 1:
+                break
+            try:
+                self._container.seek(
+                    self.origin_ticks + int((seconds - run_up) / self._demuxer.time_base), stream=self.stream
+                )
+            except av.FFmpegError:
+                break
+            frames = self._frames_from_key_frame()
+            if (first := next(frames, None)) and first.seconds <= seconds:
+                return first, frames
+        self.rewind()
+        frames = self.frames()
+        return next(frames), frames
+
+    def _frames_from_key_frame(self) -> Iterator[TimedFrame]:
+        packets = itertools.dropwhile(lambda packet: not packet.is_keyframe, self.packets())
+        for ticks, frame in self._timed(self._decoded(packets)):
+            yield TimedFrame(self._seconds(ticks), frame)
+
+    def _seconds(self, ticks: int) -> float:
+        return self._demuxer.seconds(ticks)

@@ -1,0 +1,47 @@
+"""The JSON card that says how to use a model's weights, and where they came from."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+FORMAT_VERSION = 1
+
+
+class Preprocessing(BaseModel):
+    """The upright picture is resized to this without keeping its aspect ratio."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    width: int = Field(ge=28, le=2048)
+    height: int = Field(ge=28, le=2048)
+    colour: Literal["rgb", "grey"] = "rgb"
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+
+class ModelCard(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    backbone: str = Field(pattern=r"^[a-z0-9_]+(\.[a-z0-9_]+)?$")
+    """A timm name. The pattern keeps a card from pointing timm at a hub."""
+    preprocessing: Preprocessing
+    pooling: Literal["max", "mean_then_softmax"]
+    imagenet_classes: tuple[int, ...] = ()
+    """With `mean_then_softmax`: the classes whose probabilities are summed."""
+    threshold: float = Field(gt=0, lt=1)
+    target: str | None = None
+    parent: str | None = None
+    training: dict[str, Any] | None = None
+    metrics: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _classes_fit_pooling(self) -> Self:
+        if (self.pooling == "mean_then_softmax") != bool(self.imagenet_classes):
+            raise ValueError("imagenet_classes go with the pooling mean_then_softmax, and only with it")
+        if not all(0 <= index < 1000 for index in self.imagenet_classes):
+            raise ValueError("imagenet_classes must lie in 0..999")
+        return self

@@ -1,0 +1,52 @@
+"""Turning a model into OpenVINO networks. This takes much memory, so callers run it in a worker."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fiftyone_mwd.files import cache_folder, written_whole
+from fiftyone_mwd.model.folder import Model
+
+NETWORK = "network.xml"
+
+
+def float_network_folder(model: Model) -> Path:
+    return cache_folder() / "openvino" / model.id
+
+
+def convert(model: Model, folder: Path) -> None:
+    import openvino
+    import torch
+
+    width, height = model.card.preprocessing.size
+    example = torch.zeros(1, height, width, 3, dtype=torch.uint8)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():  # tracing warns of every fixed shape
+        network = openvino.convert_model(model.network(), example_input=example, input=[list(example.shape)])
+    _save(network, folder)
+
+
+def quantise(model: Model, pictures: NDArray[np.uint8], folder: Path) -> None:
+    """The backbone in int8, calibrated on `pictures`. The stem and the head stay in float32."""
+    import nncf
+    import openvino
+
+    nncf.set_log_level(logging.ERROR)
+    network = nncf.quantize(
+        openvino.Core().read_model(float_network_folder(model) / NETWORK),
+        nncf.Dataset([picture[None] for picture in pictures]),
+        subset_size=len(pictures),
+        model_type=nncf.ModelType.TRANSFORMER if model.card.backbone.startswith("vit_") else None,
+        ignored_scope=nncf.IgnoredScope(patterns=[r"__module\.head.*", r"__module\.stem.*"], validate=False),
+    )
+    _save(network, folder)
+
+
+def _save(network: object, folder: Path) -> None:
+    import openvino
+
+    with written_whole(folder) as draft:
+        draft.mkdir()
+        openvino.save_model(network, draft / NETWORK, compress_to_fp16=False)

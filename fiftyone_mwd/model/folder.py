@@ -1,0 +1,93 @@
+"""Model folders: safetensors weights beside a JSON card. Reading one does not import torch."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
+from safetensors import SafetensorError, safe_open
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.model.card import FORMAT_VERSION, ModelCard
+
+if TYPE_CHECKING:
+    from fiftyone_mwd.model.network import Localiser
+
+CARD, WEIGHTS = "card.json", "model.safetensors"
+_FIELDS_THAT_CHANGE_SCORES = {"backbone", "preprocessing", "pooling", "imagenet_classes"}
+
+
+@dataclass(frozen=True)
+class Model:
+    card: ModelCard
+    folder: Path
+
+    @cached_property
+    def id(self) -> str:
+        """Equal for models that give the same scores, wherever they lie and whatever their threshold."""
+        weights = self.folder / WEIGHTS
+        status = weights.stat()
+        settings = self.card.model_dump_json(include=_FIELDS_THAT_CHANGE_SCORES)
+        weights_hash = _file_hash(weights, status.st_ino, status.st_ctime_ns)
+        return hashlib.sha256(f"{weights_hash}{settings}".encode()).hexdigest()[:12]
+
+    def network(self) -> "Localiser":
+        from safetensors.torch import load_file
+
+        from fiftyone_mwd.model.network import Localiser
+
+        try:
+            network = Localiser(self.card)
+            network.load_state_dict(load_file(self.folder / WEIGHTS))
+        except RuntimeError as error:
+            raise MwdError(f"The weights in {self.folder} do not fit its card: {str(error)[:300]}") from error
+        return network.eval()
+
+
+def read_model(folder: Path) -> Model:
+    for name in (CARD, WEIGHTS):
+        if not (folder / name).is_file():
+            raise MwdError(f"{folder} is not a model folder: it has no {name}")
+    try:
+        content = json.loads((folder / CARD).read_bytes())
+        version = content.get("format_version") if isinstance(content, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise MwdError(f"{folder} has model format {version}. Upgrade fiftyone-mwd to open it.")
+        card = ModelCard.model_validate(content)
+        with safe_open(folder / WEIGHTS, framework="numpy"):
+            pass
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc'])) or 'card'}: {fault['msg']}" for fault in error.errors())
+        raise MwdError(f"{folder / CARD} is not a valid model card ({'; '.join(faults)})") from None
+    except ValueError as error:
+        raise MwdError(f"{folder / CARD} is not valid JSON ({error})") from None
+    except SafetensorError as error:
+        raise MwdError(f"{folder / WEIGHTS} is damaged ({error})") from None
+    return Model(card, folder.absolute())
+
+
+def require_vacant(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise MwdError(f"{folder} exists already. Name a new or empty folder.")
+
+
+def write_model(network: "Localiser", card: ModelCard, folder: Path) -> Model:
+    from safetensors.torch import save
+
+    require_vacant(folder)
+    with written_whole(folder.absolute()) as draft:
+        draft.mkdir()
+        weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+        (draft / WEIGHTS).write_bytes(save(weights))
+        (draft / CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    return Model(card, folder.absolute())
+
+
+@lru_cache
+def _file_hash(path: Path, *stamp: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,124 @@
+"""The localising network: backbone → 1×1 convolution → heatmap → pooling → probability."""
+
+from typing import Any
+
+import timm
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from fiftyone_mwd.model.card import ModelCard
+from fiftyone_mwd.model.weights import pretrained_weights
+
+_IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_LUMA = (0.299, 0.587, 0.114)
+
+
+def _per_channel(values: tuple[float, ...]) -> Tensor:
+    return torch.tensor(values).view(1, -1, 1, 1)
+
+
+class Stem(nn.Module):
+    """From bytes to the backbone's input. Grey pictures pass a trainable 1×1 convolution to three channels."""
+
+    mean: Tensor
+    std: Tensor
+    luma: Tensor
+
+    def __init__(self, *, grey: bool) -> None:
+        super().__init__()
+        self.register_buffer("mean", _per_channel(_IMAGENET_MEAN) * 255, persistent=False)
+        self.register_buffer("std", _per_channel(_IMAGENET_STD) * 255, persistent=False)
+        self.register_buffer("luma", _per_channel(_LUMA) / 255, persistent=False)
+        self.from_grey = nn.Conv2d(1, 3, 1) if grey else None
+        if self.from_grey is not None:
+            # It starts as ImageNet's normalisation, which is what the backbone was trained on.
+            self.from_grey.load_state_dict(
+                {"weight": (255 / self.std).view(3, 1, 1, 1), "bias": (-self.mean / self.std).view(3)}
+            )
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        values = pictures.permute(0, 3, 1, 2).to(self.mean.dtype)
+        if self.from_grey is None:
+            return (values - self.mean) / self.std
+        return self.from_grey(nn.functional.conv2d(values, self.luma))
+
+
+class MaximumHead(nn.Module):
+    """The probability is the heatmap's maximum, so the answer always has a place."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.project = nn.Conv2d(channels, 1, 1)
+
+    def logits(self, features: Tensor) -> Tensor:
+        return self.project(features)[:, 0]
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        heatmaps = self.logits(features).sigmoid()
+        return heatmaps.amax((1, 2)), heatmaps
+
+
+class ImageNetHead(nn.Module):
+    """Pools first, as the classifier was trained to, and sums the probabilities of some classes.
+
+    The heatmap is those classes' activation, each weighted by how likely it is, and scaled so that
+    its maximum is the probability.
+    """
+
+    classes: Tensor
+
+    def __init__(self, channels: int, classes: tuple[int, ...]) -> None:
+        super().__init__()
+        self.classifier = nn.Linear(channels, 1000)
+        self.register_buffer("classes", torch.tensor(classes), persistent=False)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        logits = self.classifier(features.mean((2, 3)))
+        probabilities = logits.softmax(1)[:, self.classes].sum(1).clamp(max=1)
+        kernels = logits[:, self.classes].softmax(1) @ self.classifier.weight[self.classes]
+        activation = (features * kernels[:, :, None, None]).sum(1)
+        # Open water excites these classes a little everywhere; what stands out above it is the animal.
+        activation = activation - activation.mean((1, 2), keepdim=True)
+        scaled = activation.relu() / activation.amax((1, 2), keepdim=True).clamp(min=1e-6)
+        return probabilities, scaled * probabilities[:, None, None]
+
+
+class Localiser(nn.Module):
+    """Takes bytes, batch × height × width × RGB. Gives probabilities and heatmaps, both in 0..1."""
+
+    def __init__(self, card: ModelCard) -> None:
+        super().__init__()
+        self.stem = Stem(grey=card.preprocessing.colour == "grey")
+        self._is_transformer = card.backbone.startswith("vit_")
+        options = {"dynamic_img_size": True} if self._is_transformer else {}
+        self.backbone: Any = timm.create_model(card.backbone, num_classes=0, **options)
+        if card.backbone.startswith("vgg"):
+            self.backbone.pre_logits = nn.Identity()  # the top, which holds most of VGG's weights
+        channels = self.backbone.num_features
+        self.head = (
+            MaximumHead(channels) if card.pooling == "max" else ImageNetHead(channels, card.imagenet_classes)
+        )
+
+    def features(self, pictures: Tensor) -> Tensor:
+        features = self.backbone.forward_features(self.stem(pictures))
+        if self._is_transformer:
+            rows, columns = self.backbone.patch_embed.dynamic_feat_size(pictures.shape[1:3])
+            patches = features[:, self.backbone.num_prefix_tokens :]
+            return patches.transpose(1, 2).unflatten(2, (rows, columns))
+        return features
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        return self.head(self.features(pictures).float())
+
+
+def pretrained_network(card: ModelCard) -> Localiser:
+    """The card's network with the published backbone, and the published classifier if it has that head."""
+    weights = load_file(pretrained_weights(card.backbone))
+    network = Localiser(card)
+    network.backbone.load_state_dict(
+        {name: weights[name] for name in network.backbone.state_dict() if name in weights}, strict=True
+    )
+    if isinstance(network.head, ImageNetHead):
+        network.head.classifier.load_state_dict({"weight": weights["fc.weight"], "bias": weights["fc.bias"]})
+    return network.eval()

@@ -1,0 +1,135 @@
+"""Calibrating int8 on the user's own frames, and checking that it keeps float32's decisions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import expit, logit
+
+from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.media.info import Size
+from fiftyone_mwd.model import compiling
+from fiftyone_mwd.model.backends import Floats, OpenVinoBackend
+from fiftyone_mwd.model.folder import Model
+from fiftyone_mwd.scoring import tasks
+from fiftyone_mwd.scoring.pool import WorkerPool, run_apart, usable_cores
+from fiftyone_mwd.scoring.records import ScoringJob
+
+FRAMES_THAT_REPAY = 800
+_REPORT = "check.json"
+_PROBE_FRAMES, _CHECK_FRAMES, _CALIBRATION_FRAMES = (96, 1024), 96, 32
+_FEWEST_POSITIVES = 8
+_WORST_DROP_LOGITS = 1.5
+_MOST_NEW_POSITIVES, _MOST_RECHECKED = 0.05, 0.3
+
+
+class Int8Check(BaseModel):
+    format_version: int = 1
+    job_frames: int
+    accepted: bool
+    reason: str
+    margin_logits: float = 0
+    """How far below the threshold an int8 score must lie to be believed."""
+
+    @classmethod
+    def stored_in(cls, folder: Path) -> Self | None:
+        report = folder / _REPORT
+        return cls.model_validate_json(report.read_bytes()) if report.exists() else None
+
+    def doubtful(self, threshold: float) -> tuple[float, float]:
+        return float(expit(logit(threshold) - self.margin_logits)), threshold
+
+
+def network_file(folder: Path) -> Path:
+    return folder / "int8" / compiling.NETWORK
+
+
+def judge(exact: Floats, fast: Floats, threshold: float, *, job_frames: int) -> Int8Check:
+    """Compares the two precisions' probabilities on the same frames."""
+    positive = exact >= threshold
+    # Far from the threshold a large shift changes nothing, so shifts count only within two logits of it.
+    centre = logit(threshold)
+    exact_logits, fast_logits = (np.clip(logit(p.astype(float)) - centre, -2, 2) for p in (exact, fast))
+    worst_drop = float((exact_logits - fast_logits).max())
+    check = Int8Check(
+        job_frames=job_frames, accepted=False, reason="", margin_logits=max(0.4, 1.25 * worst_drop)
+    )
+    low, high = check.doubtful(threshold)
+    if worst_drop > _WORST_DROP_LOGITS:
+        check.reason = "int8 lowered some of your frames' scores too far"
+    elif np.mean(~positive & (fast >= threshold)) > _MOST_NEW_POSITIVES:
+        check.reason = "int8 raised too many false alarms on your frames"
+    elif np.mean((fast >= low) & (fast < high)) > _MOST_RECHECKED:
+        check.reason = "too many of your frames lie near the threshold for int8 to save time"
+    else:
+        check.accepted = True
+        check.reason = (
+            f"int8 kept all {positive.sum()} positives among {len(exact)} of your frames, "
+            f"with scores from {low:.2f} to {high:.2f} checked again in float32"
+        )
+    return check
+
+
+def calibrate(model: Model, jobs: Sequence[ScoringJob], threshold: float, folder: Path) -> Int8Check:
+    """Leaves the check in `folder`, with the int8 network if one was made."""
+    job_frames = sum(job.expected_frames for job in jobs)
+    ((pictures, exact),) = run_apart(_probe, model, jobs, threshold)
+    positives = int((exact >= threshold).sum())
+    if positives < _FEWEST_POSITIVES:
+        reason = f"a sample of your frames held only {positives} positives, too few to check int8 on"
+        check = Int8Check(job_frames=job_frames, accepted=False, reason=reason)
+    else:
+        if not network_file(folder).exists():
+            spread = np.linspace(0, len(exact) - 1, min(len(exact), _CALIBRATION_FRAMES)).round().astype(int)
+            run_apart(
+                compiling.quantise, model, pictures[np.argsort(exact)[spread]], network_file(folder).parent
+            )
+        (fast,) = run_apart(_probabilities, network_file(folder), pictures)
+        check = judge(exact, fast, threshold, job_frames=job_frames)
+    with written_whole(folder / _REPORT) as draft:
+        draft.write_text(check.model_dump_json(indent=2), encoding="utf-8")
+    return check
+
+
+def _probabilities(network: Path, pictures: np.ndarray) -> Floats:
+    return OpenVinoBackend(network).predict(pictures)[0]
+
+
+def _probe(model: Model, jobs: Sequence[ScoringJob], threshold: float) -> tuple[np.ndarray, Floats]:
+    """Frames from all over the job with their float32 scores; up to half are positives, if there are any."""
+    backend = OpenVinoBackend(compiling.float_network_folder(model) / compiling.NETWORK)
+    frames = sum(job.expected_frames for job in jobs)
+    most = min(frames, int(np.clip(frames // 20, *_PROBE_FRAMES)))
+    # The golden ratio spreads any first part of this sequence evenly, so we can stop once there are enough.
+    positions = np.arange(most) * 0.6180339887 % 1 * frames
+    kept: dict[bool, list[tuple[np.ndarray, np.float32]]] = {True: [], False: []}
+    for start in range(0, most, _PROBE_FRAMES[0]):
+        pictures = _pictures_at(
+            jobs, positions[start : start + _PROBE_FRAMES[0]], model.card.preprocessing.size
+        )
+        for picture, probability in zip(
+            pictures, backend.predict(np.stack(pictures))[0] if pictures else [], strict=True
+        ):
+            alike = kept[bool(probability >= threshold)]
+            if len(alike) < _CHECK_FRAMES:
+                alike.append((picture, probability))
+        if len(kept[True]) >= _CHECK_FRAMES // 3:
+            break
+    chosen = kept[True] + kept[False][: max(_CHECK_FRAMES // 2, _CHECK_FRAMES - len(kept[True]))]
+    return np.array([picture for picture, _ in chosen]), np.array([score for _, score in chosen], np.float32)
+
+
+def _pictures_at(jobs: Sequence[ScoringJob], positions: np.ndarray, size: Size) -> list[np.ndarray]:
+    """`positions` count scored frames through all the jobs."""
+    ends = np.cumsum([job.expected_frames for job in jobs])
+    times: dict[int, list[float]] = {}
+    for position in np.sort(positions):
+        index = int(np.searchsorted(ends, position, side="right"))
+        share = 1 - (ends[index] - position) / jobs[index].expected_frames
+        times.setdefault(index, []).append(float(share * jobs[index].seconds_from_header))
+    with WorkerPool(min(usable_cores(), len(times))) as pool:
+        work = ((index, (tasks.sample, (jobs[index], seconds, size))) for index, seconds in times.items())
+        found = {index: pictures for index, pictures, _ in pool.results(work)}
+    return [picture for index in sorted(found) for picture in found[index]]

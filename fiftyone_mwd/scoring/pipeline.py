@@ -1,0 +1,93 @@
+"""Workers decode while this process runs the network, on batches that span files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fiftyone_mwd.media.info import Picture, Size
+from fiftyone_mwd.model.backends import Backend
+from fiftyone_mwd.scoring import tasks
+from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
+from fiftyone_mwd.scoring.records import FileScores, ScoringJob, as_bytes, peaks_of
+from fiftyone_mwd.scoring.worker import Ended
+
+_WAIT_SECONDS = 0.5
+_MOST_DECODER_THREADS = 8
+
+
+@dataclass
+class _Underway:
+    job: ScoringJob
+    seconds: list[float] = field(default_factory=list)
+    scores: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=list)
+    read: tasks.ReadToEnd = field(default_factory=lambda: tasks.ReadToEnd(None))
+
+    def result(self, ended: Ended) -> FileScores:
+        key = self.job.key
+        if ended.error or not self.scores:
+            return FileScores(
+                key, "failed", ended.error or "no frame of it can be decoded", ended.may_recover
+            )
+        probabilities, heatmaps, peaks = map(np.concatenate, zip(*self.scores, strict=True))
+        if not np.isfinite(probabilities).all():
+            return FileScores(key, "failed", "the model gave no number for it", may_recover=True)
+        return FileScores(
+            key,
+            "partial" if self.read.damage else "done",
+            self.read.damage,
+            clock_was_reset=self.read.clock_was_reset,
+            seconds=np.array(self.seconds),
+            probabilities=probabilities,
+            heatmaps=heatmaps,
+            peaks=peaks,
+        )
+
+
+def score_files(
+    jobs: Sequence[ScoringJob],
+    backend: Backend,
+    size: Size,
+    *,
+    every: int,
+    workers: int | None = None,
+) -> Iterator[tuple[int, list[FileScores]]]:
+    """After each batch, yields its size and the files that it finished. Every job gives one result."""
+    cores = usable_cores()
+    workers = max(1, min(workers or cores, len(jobs)))
+    videos_at_once = min(workers, sum(job.kind == "video" for job in jobs)) or 1
+    # The network needs cores too, so a lone video gets only half of them.
+    threads = min(_MOST_DECODER_THREADS, max(1, cores // (2 * videos_at_once)))
+    waiting = iter(jobs)
+    batch: list[tuple[_Underway, Picture]] = []
+    ended: list[tuple[_Underway, Ended]] = []
+    with WorkerPool(workers, backlog=max(32, 2 * backend.batch_size)) as pool:
+        while True:
+            while pool.unfinished < workers + 2 * backend.batch_size and (job := next(waiting, None)):
+                pool.submit(_Underway(job), tasks.decode, job, size, every, threads)
+            received = pool.receive(_WAIT_SECONDS) if pool.unfinished else None
+            match received:
+                case (file, Ended() as end):
+                    end.raise_if_disk_is_full()
+                    ended.append((file, end))
+                case (file, tasks.ReadToEnd() as read):
+                    file.read = read
+                case (file, (seconds, picture)):
+                    file.seconds.append(seconds)
+                    batch.append((file, picture))
+            if received is None or len(batch) >= backend.batch_size:
+                _score(batch, backend)
+                yield len(batch), [file.result(end) for file, end in ended]
+                batch, ended = [], []
+                if not pool.unfinished and received is None:
+                    return
+
+
+def _score(batch: list[tuple[_Underway, Picture]], backend: Backend) -> None:
+    if not batch:
+        return
+    probabilities, heatmaps = backend.predict(np.stack([picture for _, picture in batch]))
+    maps, peaks = as_bytes(np.nan_to_num(heatmaps)), peaks_of(heatmaps)
+    for file in {id(file): file for file, _ in batch}.values():
+        own = [owner is file for owner, _ in batch]
+        file.scores.append((probabilities[own], maps[own], peaks[own]))

@@ -1,0 +1,48 @@
+"""From a video's scored frames to its sightings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+DEFAULT_GAP_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """`first`, `last` and `best` index the scored frames."""
+
+    first: int
+    last: int
+    best: int
+    start_seconds: float
+    end_seconds: float
+
+
+def find_sightings(
+    seconds: ArrayLike,
+    probabilities: ArrayLike,
+    threshold: float,
+    *,
+    gap_seconds: float = DEFAULT_GAP_SECONDS,
+) -> list[Sighting]:
+    """Runs of frames at or above `threshold`, joined where at most `gap_seconds` lie between them.
+
+    A scored frame stands for the frames nearest to it, so a run reaches halfway to its neighbours.
+    """
+    times, scores = np.asarray(seconds, dtype=float), np.asarray(probabilities, dtype=float)
+    positive = np.flatnonzero(scores >= threshold)
+    if not len(positive):
+        return []
+    edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
+    breaks = np.flatnonzero(edges[positive[1:]] - edges[positive[:-1] + 1] > gap_seconds) + 1
+    return [
+        Sighting(
+            first=int(run[0]),
+            last=int(run[-1]),
+            best=int(run[scores[run].argmax()]),
+            start_seconds=round(float(edges[run[0]]), 6),
+            end_seconds=round(float(edges[run[-1] + 1]), 6),
+        )
+        for run in np.split(positive, breaks)
+    ]

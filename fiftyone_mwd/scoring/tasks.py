@@ -1,0 +1,99 @@
+"""Everything that touches a decoder, as tasks for worker processes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fiftyone_mwd.errors import UnreadableMedia
+from fiftyone_mwd.media import drawing, stills
+from fiftyone_mwd.media.info import Kind, MediaInfo, Picture, Size
+from fiftyone_mwd.media.proxy import write_proxy
+from fiftyone_mwd.media.video import VideoReader, probe_video
+from fiftyone_mwd.scoring.records import MAX_SCORED_FRAMES, ScoringJob, too_many_frames
+from fiftyone_mwd.scoring.worker import pulse
+
+_PREVIEW_SIDE, _THUMBNAIL_SIDE = 2048, 640
+
+
+@dataclass(frozen=True)
+class ReadToEnd:
+    damage: str | None
+    clock_was_reset: bool = False
+
+
+@dataclass(frozen=True)
+class Pull:
+    """A frame to save at full size; with `thumbnail`, as a small why-image too."""
+
+    seconds: float
+    target: Path
+    thumbnail: tuple[Path, drawing.Heatmap] | None = None
+
+
+def probe(path: Path, kind: Kind, preview: Path | None) -> MediaInfo:
+    if kind == "video":
+        return probe_video(path)
+    info = stills.probe_still(path)
+    if preview and not info.browser_can_show and not preview.exists():
+        stills.write_jpeg(
+            stills.read_still(path, longest_side=_PREVIEW_SIDE, salvage=True), preview, quality=85
+        )
+    return info
+
+
+def decode(
+    job: ScoringJob, size: Size, every: int, threads: int
+) -> Iterator[tuple[float, Picture] | ReadToEnd]:
+    if job.kind == "still":
+        picture, damage = _read_what_there_is(job, size)
+        yield 0.0, stills.resized(picture, size)
+        yield ReadToEnd(damage)
+        return
+    with VideoReader(job.path, threads=threads, pulse=pulse) as reader:
+        for count, timed in enumerate(reader.frames(every), 1):
+            if count > MAX_SCORED_FRAMES:
+                raise UnreadableMedia(too_many_frames(every))
+            yield timed.seconds, reader.picture(timed.frame, size)
+        yield ReadToEnd(reader.damage.describe(), reader.clock_was_reset)
+
+
+def sample(job: ScoringJob, times: Sequence[float], size: Size) -> Iterator[Picture]:
+    if job.kind == "still":
+        yield stills.resized(_read_what_there_is(job, size)[0], size)
+        return
+    with VideoReader(job.path, pulse=pulse) as reader:
+        for timed in reader.frames_at(times):
+            yield reader.picture(timed.frame, size)
+
+
+def pull(path: Path, pulls: Sequence[Pull], seekable: bool) -> None:
+    missing = sorted(
+        (wanted for wanted in pulls if not wanted.target.exists()), key=lambda wanted: wanted.seconds
+    )
+    if missing:
+        with VideoReader(path, pulse=pulse) as reader:
+            frames = reader.frames_at([wanted.seconds for wanted in missing], seekable=seekable)
+            for wanted, timed in zip(missing, frames, strict=True):
+                stills.write_jpeg(reader.picture(timed.frame), wanted.target)
+    for wanted in pulls:
+        if wanted.thumbnail:
+            target, heatmap = wanted.thumbnail
+            picture = stills.read_still(wanted.target, longest_side=_THUMBNAIL_SIDE)
+            stills.write_jpeg(drawing.why_image(picture, heatmap), target, quality=85)
+
+
+def proxy(path: Path, target: Path, damaged: bool, threads: int) -> Iterator[float]:
+    with VideoReader(path, threads=threads, pulse=pulse) as reader:
+        yield from write_proxy(reader, target, damaged=damaged)
+
+
+def _read_what_there_is(job: ScoringJob, size: Size) -> tuple[Picture, str | None]:
+    # Twice the network's size leaves both sides room whatever the picture's shape.
+    side, damage = max(2 * max(size), _PREVIEW_SIDE if job.preview else 0), None
+    try:
+        picture = stills.read_still(job.path, longest_side=side)
+    except stills.StillCutShort as error:
+        picture, damage = stills.read_still(job.path, longest_side=side, salvage=True), str(error)
+    if job.preview and not job.preview.exists():
+        stills.write_jpeg(stills.shrunk(picture, _PREVIEW_SIDE), job.preview, quality=85)
+    return picture, damage

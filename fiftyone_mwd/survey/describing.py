@@ -1,0 +1,173 @@
+"""Reading headers into samples: media id, size, rate, capture time and position."""
+
+import mimetypes
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from bson import ObjectId
+from fiftyone.core.utils import iter_batches
+
+from fiftyone_mwd.media.info import Kind, MediaInfo
+from fiftyone_mwd.progress import OnProgress, counted
+from fiftyone_mwd.scoring import tasks
+from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.table import Document, Table
+
+_SAMPLES_PER_WRITE = 200
+
+
+def kind_in(table: Table) -> Kind:
+    return "video" if table.dataset.media_type == "video" else "still"
+
+
+def placeholder_metadata(kind: Kind) -> Document:
+    """Without a size and a rate, the App's grid calls ffprobe, which may not be there."""
+    if kind == "video":
+        return {"_cls": "VideoMetadata", "frame_width": 640, "frame_height": 360, "frame_rate": 25.0}
+    return {"_cls": "ImageMetadata", "width": 640, "height": 360}
+
+
+def identity_fields(kind: Kind, path: Path, media_id: str) -> Document:
+    own = {F.ORIGIN: "still", F.SOURCE: media_id} if kind == "still" else {}
+    return {F.MEDIA_ID: media_id, F.SOURCE_NAME: path.name, **own}
+
+
+def failure_fields(survey: Survey, kind: Kind, reason: str) -> Document:
+    notice = str(survey.work.notice("Unreadable", reason))
+    return {F.STATUS: "failed", F.ERROR: reason, F.SHOWN: notice} | (
+        {F.THUMBNAIL: notice} if kind == "video" else {}
+    )
+
+
+def stand_in(survey: Survey, kind: Kind, sample: Document) -> str | None:
+    """What the App should show in place of a readable original, or None for the original itself."""
+    copy = (survey.work.proxy if kind == "video" else survey.work.preview)(sample[F.MEDIA_ID])
+    if copy.exists():
+        return str(copy)
+    if sample.get(F.REPLACED):
+        return str(
+            survey.work.notice("Not connected", "Another file now lies at its path. Sort its card again.")
+        )
+    # The App has a missing proxy made when its video is opened.
+    return str(copy) if kind == "video" and needs_proxy(sample) else None
+
+
+def needs_proxy(video: Document) -> bool:
+    """Browsers stop at damage, so a partial video needs a proxy whatever its format."""
+    return video.get(F.BROWSER_READY) is False or video.get(F.STATUS) == "partial"
+
+
+def describe(
+    survey: Survey, table: Table, ids: Sequence[ObjectId], *, previews: bool, report: OnProgress
+) -> None:
+    """Fills in whichever of these samples have not been read yet, a user's own samples included."""
+    kind = kind_in(table)
+    samples = table.with_ids(
+        ids, "filepath", "metadata", F.MEDIA_ID, F.BROWSER_READY, F.REPLACED, F.RECORDING
+    )
+    unread = [s for s in samples if s.get(F.BROWSER_READY) is None and not s.get(F.REPLACED)]
+    readable = _identify(survey, table, unread, report)
+    if not readable:
+        return
+    work = (
+        (
+            index,
+            (
+                tasks.probe,
+                (Path(s["filepath"]), kind, survey.work.preview(s[F.MEDIA_ID]) if previews else None),
+            ),
+        )
+        for index, s in enumerate(readable)
+    )
+    with WorkerPool(min(usable_cores(), len(readable))) as pool:
+        results = counted(pool.results(work), report, "Reading headers", total=len(readable))
+        for batch in iter_batches(results, _SAMPLES_PER_WRITE):
+            changes = {}
+            for index, infos, ended in batch:
+                ended.raise_if_disk_is_full()
+                sample = readable[index]
+                if ended.error:
+                    changes[sample["_id"]] = _unreadable(survey, kind, sample, ended.error)
+                else:
+                    changes[sample["_id"]] = _described(survey, kind, sample, infos[0])
+            table.update(changes)
+
+
+def _identify(survey: Survey, table: Table, samples: list[Document], report: OnProgress) -> list[Document]:
+    """Gives media ids to samples that have none, and returns those whose file is what they say."""
+    kind, readable, changes = kind_in(table), [], {}
+    found = survey.work.media_ids.of([Path(sample["filepath"]) for sample in samples])
+    for sample, media_id in zip(
+        samples, counted(found, report, "Identifying files", total=len(samples)), strict=True
+    ):
+        if isinstance(media_id, OSError):
+            if not sample.get(F.MEDIA_ID):
+                changes[sample["_id"]] = _unreadable(survey, kind, sample, media_id.strerror or str(media_id))
+            continue
+        if not sample.get(F.MEDIA_ID):
+            change = identity_fields(kind, Path(sample["filepath"]), media_id)
+            changes[sample["_id"]] = change | {F.RECORDING: sample.get(F.RECORDING) or media_id}
+            sample |= change
+        if sample[F.MEDIA_ID] == media_id:
+            readable.append(sample)
+    table.update(changes)
+    return readable
+
+
+def _unreadable(survey: Survey, kind: Kind, sample: Document, reason: str) -> Document:
+    return failure_fields(survey, kind, reason) | {
+        "metadata": sample.get("metadata") or placeholder_metadata(kind)
+    }
+
+
+def _described(survey: Survey, kind: Kind, sample: Document, info: MediaInfo) -> Document:
+    capture = info.capture
+    offset = capture.time.utcoffset() if capture.time else None
+    change: Document = {
+        F.STATUS: None,
+        F.ERROR: None,
+        F.BROWSER_READY: info.browser_can_show,
+        F.CAPTURED_AT: capture.time.replace(tzinfo=None) if capture.time else None,
+        F.UTC_OFFSET: None if offset is None else offset / timedelta(hours=1),
+    }
+    if capture.latitude is not None:
+        point = {"type": "Point", "coordinates": [capture.longitude, capture.latitude]}
+        change[F.LOCATION] = {"_id": ObjectId(), "_cls": "GeoLocation", "tags": [], "point": point}
+    change[F.SHOWN] = stand_in(survey, kind, sample | change)
+    if kind == "video":
+        change[F.THUMBNAIL] = None if info.browser_can_show else str(survey.work.notice("Not scored yet", ""))
+    stored = {name: value for name, value in (sample.get("metadata") or {}).items() if value is not None}
+    users_own = {} if stored == placeholder_metadata(kind) else stored
+    ours = _metadata(kind, Path(sample["filepath"]), info)
+    change["metadata"] = ours | users_own | {"_cls": ours["_cls"]}
+    return change
+
+
+def _metadata(kind: Kind, path: Path, info: MediaInfo) -> Document:
+    metadata: Document = {"mime_type": mimetypes.guess_type(path.name)[0]}
+    with suppress(OSError):
+        metadata["size_bytes"] = path.stat().st_size
+    if kind == "still":
+        return metadata | {
+            "_cls": "ImageMetadata",
+            "width": info.width,
+            "height": info.height,
+            "num_channels": 3,
+        }
+    seconds, rate = info.seconds_from_header or 0.0, info.frame_rate or 25.0
+    return metadata | {
+        "_cls": "VideoMetadata",
+        "mime_type": metadata["mime_type"]
+        if str(metadata["mime_type"]).startswith("video/")
+        else "video/mp2t",
+        "frame_width": info.width,
+        "frame_height": info.height,
+        "frame_rate": rate,
+        "duration": seconds,
+        "total_frame_count": max(1, round(seconds * rate)),
+        "encoding_str": info.encoding,
+    }

@@ -1,0 +1,74 @@
+"""Setting the App up for a survey, without undoing what a user has chosen."""
+
+import fiftyone as fo
+from fiftyone.core.odm.dataset import ActiveFields
+
+from fiftyone_mwd.media.drawing import HEAT_COLOUR
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.views import save_views
+
+_SIGHTING_ATTRIBUTES = ("start_seconds", "end_seconds", "best_seconds")
+_SECOND_MODEL_COLOUR = (255, 200, 0)
+
+
+def configure_app(survey: Survey) -> None:
+    for table in survey.tables:
+        dataset, config = table.dataset, table.dataset.app_config
+        if F.SHOWN not in config.media_fields:
+            tile = F.THUMBNAIL if table is survey.videos else F.SHOWN
+            config.media_fields = list(dict.fromkeys([*config.media_fields, F.SHOWN, tile]))
+            if config.grid_media_field == "filepath":
+                config.grid_media_field = tile
+            if config.modal_media_field == "filepath":
+                config.modal_media_field = F.SHOWN
+            config.media_fallback = True
+            dataset.save()
+    for field, output in survey.outputs().items():
+        save_views(survey, F.OutputFields(field), output)
+
+
+def declare_output(survey: Survey, fields: F.OutputFields) -> None:
+    """Adds a model's fields, and shows those that are new."""
+    colour = HEAT_COLOUR if fields.prefix == F.DEFAULT_FIELD else _SECOND_MODEL_COLOUR
+    images = survey.images.dataset
+    images.reload()
+    if fields.heatmap in F.declare(images, fields.image_schema()):
+        images.create_index(fields.prob)
+        _show(images, [fields.prob, fields.outcome], fields.heatmap, colour)
+    if survey.videos:
+        videos = survey.videos.dataset
+        videos.reload()
+        F.declare(videos, fields.video_schema())
+        if fields.heatmap in F.declare(videos, fields.frame_schema(), frames=True):
+            for name in _SIGHTING_ATTRIBUTES:
+                videos.add_sample_field(f"{fields.sightings}.detections.{name}", fo.FloatField)
+            _show(videos, [F.SOURCE_NAME, fields.prob, fields.sightings], f"frames.{fields.heatmap}", colour)
+
+
+def _show(dataset: fo.Dataset, paths: list[str], heatmap: str, colour: tuple[int, int, int]) -> None:
+    config = dataset.app_config
+    active = config.active_fields or fo.DatasetAppConfig.default_active_fields(dataset)
+    shown = [*paths, heatmap, F.ERROR]
+    if active.exclude:
+        hidden = set(active.paths)
+        shown += [
+            name for name, field in _labels(dataset).items() if name not in hidden and name != F.LOCATION
+        ]
+    else:
+        shown += [path for path in active.paths if path != F.LOCATION]
+    config.active_fields = ActiveFields(paths=list(dict.fromkeys(shown)), exclude=False)
+    scheme = config.color_scheme or fo.ColorScheme(color_by="field", opacity=0.55)
+    hex_colour = "#{:02x}{:02x}{:02x}".format(*colour)
+    scheme.fields = [*(scheme.fields or []), {"path": heatmap, "fieldColor": hex_colour}]
+    stops = [{"value": value, "color": "rgb({}, {}, {})".format(*colour)} for value in (0, 1)]
+    scheme.colorscales = [*(scheme.colorscales or []), {"path": heatmap, "list": stops}]
+    config.color_scheme = scheme
+    dataset.save()
+
+
+def _labels(dataset: fo.Dataset) -> dict[str, object]:
+    frames = dataset.get_frame_field_schema(embedded_doc_type=fo.Label) or {}
+    return dataset.get_field_schema(embedded_doc_type=fo.Label) | {
+        f"frames.{name}": f for name, f in frames.items()
+    }

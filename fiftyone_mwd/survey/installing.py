@@ -1,0 +1,39 @@
+"""Putting the plugin where the FiftyOne App looks for it."""
+
+import shutil
+from pathlib import Path
+
+import fiftyone as fo
+from filelock import FileLock
+
+from fiftyone_mwd.files import written_whole
+
+PLUGIN_NAME = "@fiftyone-mwd/mwd"
+_PARTS = ("fiftyone.yml", "plugin.py", "operators", "panels")
+_OURS = ".copied-by-mwd"
+
+
+def install_plugin() -> Path:
+    """Copies the plugin's few files, because the App serves all of a plugin's folder and a checkout holds more."""
+    package = Path(__file__).parents[1]
+    source = package / "_plugin" if (package / "_plugin").is_dir() else package.parent
+    plugins = Path(fo.config.plugins_dir)
+    target = plugins / PLUGIN_NAME
+    plugins.mkdir(parents=True, exist_ok=True)
+    with FileLock(plugins / ".mwd.lock"):
+        if target.exists() and not (target / _OURS).exists():
+            return target  # the user put it there
+        if _contents(source) != _contents(target):
+            with written_whole(target) as draft:
+                for name, content in (_contents(source) | {Path(_OURS): b""}).items():
+                    (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                    (draft / name).write_bytes(content)
+                shutil.rmtree(target, ignore_errors=True)
+    return target
+
+
+def _contents(folder: Path) -> dict[Path, bytes]:
+    paths = (path for part in _PARTS for path in (folder / part, *(folder / part).rglob("*")))
+    return {
+        p.relative_to(folder): p.read_bytes() for p in paths if p.is_file() and p.parent.name != "__pycache__"
+    }

@@ -1,0 +1,45 @@
+"""The options of a scoring run, checked before anything is written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.model.backends import Device, choose_device
+from fiftyone_mwd.model.folder import Model
+from fiftyone_mwd.model.starter import STARTER, ModelChoice, load_model
+from fiftyone_mwd.scoring.setup import PrecisionChoice, require_precision
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.outputs import Output
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOptions:
+    """What is left as None stays as the survey was last scored, or else takes its default."""
+
+    model: ModelChoice | None = None
+    animals: Sequence[str] | None = None
+    field: str = F.DEFAULT_FIELD
+    every: int | None = None
+    threshold: float | None = None
+    gap_seconds: float | None = None
+    device: Device = "auto"
+    precision: PrecisionChoice = "auto"
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        F.OutputFields(self.field)
+        require_precision(self.precision)
+        if self.device != "auto":
+            choose_device(self.device)
+        for name, count in (("every", self.every), ("workers", self.workers)):
+            if count is not None and not (isinstance(count, int) and count >= 1):
+                raise MwdError(f"{name} must be a whole number from 1 up, not {count!r}")
+        if self.threshold is not None and not 0 < self.threshold < 1:
+            raise MwdError(f"threshold must lie between 0 and 1, not {self.threshold!r}")
+        if self.gap_seconds is not None and not self.gap_seconds >= 0:
+            raise MwdError(f"gap_seconds must be 0 or more, not {self.gap_seconds!r}")
+
+    def load_model(self, earlier: Output | None) -> Model:
+        if self.model is None and self.animals is None and earlier:
+            return earlier.load_model()
+        return load_model(STARTER if self.model is None else self.model, animals=self.animals)

@@ -1,0 +1,86 @@
+"""Working out what is left to score."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bson import ObjectId
+
+from fiftyone_mwd.scoring.records import ScoringJob
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.describing import kind_in
+from fiftyone_mwd.survey.frames import VIDEO_FACTS
+from fiftyone_mwd.survey.outputs import Output, RunKey
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.table import Document, Table
+
+_IMAGE_FACTS = ("filepath", "metadata", F.MEDIA_ID, F.STATUS, F.REPLACED, F.BROWSER_READY, F.ORIGIN)
+
+
+@dataclass
+class Plan:
+    """`samples` holds each job's samples, which are several where a dataset lists one content twice."""
+
+    jobs: list[ScoringJob] = field(default_factory=list)
+    samples: dict[str, list[Document]] = field(default_factory=lambda: defaultdict(list))
+    outdated_sightings: list[Document] = field(default_factory=list)
+    offline: list[Document] = field(default_factory=list)
+
+
+def plan_scoring(
+    survey: Survey,
+    table: Table,
+    ids: Sequence[ObjectId],
+    fields: F.OutputFields,
+    output: Output,
+    *,
+    exact: bool,
+) -> Plan:
+    """`exact` asks for float32, so that scores of a lower precision do not count as finished."""
+    kind, plan, unfinished = kind_in(table), Plan(), []
+    every = output.every if kind == "video" else None
+    facts = (
+        (*VIDEO_FACTS, fields.sighting_rule) if kind == "video" else (*_IMAGE_FACTS, f"{fields.heatmap}._id")
+    )
+    for sample in table.with_ids(ids, *facts, fields.run):
+        run = RunKey.parse(sample[fields.run]) if sample.get(fields.run) and sample.get(F.STATUS) else None
+        if (
+            run
+            and (run.model_id, run.every) == (output.model_id, every)
+            and (not exact or run.precision == "float32")
+        ):
+            if (
+                every
+                and sample[F.STATUS] != "failed"
+                and sample.get(fields.sighting_rule) != output.sighting_rule
+            ):
+                plan.outdated_sightings.append(sample)
+        elif sample.get(F.BROWSER_READY) is not None:
+            unfinished.append(sample)
+        elif sample.get(F.STATUS) != "failed":  # its header could not be reached
+            plan.offline.append(sample)
+
+    found = survey.work.media_ids.of([Path(sample["filepath"]) for sample in unfinished])
+    for sample, content in zip(unfinished, found, strict=True):
+        made_by_us = sample.get(F.ORIGIN) in ("frame", "negative")
+        if isinstance(content, OSError) or not (made_by_us or content == sample[F.MEDIA_ID]):
+            plan.offline.append(sample)
+            continue
+        if sample[F.MEDIA_ID] not in plan.samples:
+            plan.jobs.append(_job(survey, sample, every))
+        plan.samples[sample[F.MEDIA_ID]].append(sample)
+    return plan
+
+
+def _job(survey: Survey, sample: Document, every: int | None) -> ScoringJob:
+    key, path = sample[F.MEDIA_ID], Path(sample["filepath"])
+    if every is None:
+        return ScoringJob(
+            key, path, "still", preview=None if sample[F.BROWSER_READY] else survey.work.preview(key)
+        )
+    metadata = sample["metadata"]
+    return ScoringJob(
+        key, path, "video", metadata["duration"], math.ceil(metadata["total_frame_count"] / every)
+    )

@@ -1,0 +1,204 @@
+"""Writing scores. A file's run key goes in last, so whatever is interrupted is done again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from bson import ObjectId
+
+from fiftyone_mwd.media.info import frame_number
+from fiftyone_mwd.scoring import tasks
+from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
+from fiftyone_mwd.scoring.records import FileScores
+from fiftyone_mwd.scoring.sightings import Sighting, find_sightings
+from fiftyone_mwd.scoring.worker import Ended
+from fiftyone_mwd.survey import describing, frames
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.outputs import Output, RunKey
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.table import Document, Table
+
+
+@dataclass(frozen=True)
+class _ScoredVideo:
+    samples: Sequence[Document]
+    scores: FileScores
+    run: RunKey
+    frames_are_stored: bool
+    sightings: list[Sighting]
+    best: list[int]
+    thumbnail: Path
+
+
+class ScoreStore:
+    """Takes each file's scores with the samples that hold that content. Videos wait for their best frames."""
+
+    def __init__(self, survey: Survey, fields: F.OutputFields, output: Output) -> None:
+        self._survey, self._fields, self._output = survey, fields, output
+        self._pullers = WorkerPool(max(1, usable_cores() // 2), backlog=0)
+        self._most_waiting = 4 * usable_cores()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type | None, *error: object) -> None:
+        with self._pullers:
+            if error_type is None:
+                self.write_ready_videos(leave_waiting=0)
+
+    def add_images(self, scored: Sequence[tuple[Sequence[Document], FileScores]], run: RunKey) -> None:
+        fields, changes = self._fields, {}
+        for samples, scores in scored:
+            for sample in samples:
+                if scores.status == "failed":
+                    change = dict.fromkeys((fields.prob, fields.heatmap, fields.peak, fields.outcome))
+                else:
+                    change = frames.picture_fields(scores, 0, fields, size=frames.size_of(sample))
+                change |= self._ending(self._survey.images, sample, scores, replace(run, every=None))
+                changes[sample["_id"]] = frames.keep_heatmap_tags(change, sample, fields)
+        self._survey.images.update(changes)
+
+    def add_video(
+        self, samples: Sequence[Document], scores: FileScores, run: RunKey, *, stored: bool = False
+    ) -> None:
+        """`stored` says that the frames are in the database already, and only the sightings change."""
+        video, work = samples[0], self._survey.work
+        if scores.status == "failed":
+            self._write_failed_video(samples, scores, run)
+            return
+        scores = frames.one_per_player_frame(scores, frames.frame_rate(video))
+        probabilities = [frames.stored_probability(p) for p in scores.probabilities]
+        output = self._output
+        sightings = find_sightings(
+            scores.seconds, probabilities, output.threshold, gap_seconds=output.gap_seconds
+        )
+        top = probabilities.index(max(probabilities))
+        best = [sighting.best for sighting in sightings] or [top]
+        thumbnail = work.thumbnail(video[F.MEDIA_ID], str(run))
+        scored = _ScoredVideo(samples, scores, run, stored, sightings, best, thumbnail)
+        pulls = [
+            tasks.Pull(
+                seconds,
+                work.frame(video[F.MEDIA_ID], seconds),
+                (thumbnail, scores.heatmaps[top]) if index == top else None,
+            )
+            for index, seconds in zip(best, scores.seconds[best].tolist(), strict=True)
+        ]
+        at_hand = thumbnail.exists() and all(pull.target.exists() for pull in pulls)
+        if at_hand or (stored and not work.media_ids.holds(Path(video["filepath"]), video[F.MEDIA_ID])):
+            self._write_video(scored)
+        else:
+            self._pullers.submit(
+                scored, tasks.pull, Path(video["filepath"]), pulls, not scores.clock_was_reset
+            )
+        self.write_ready_videos()
+
+    def write_ready_videos(self, *, leave_waiting: int | None = None) -> None:
+        most = self._most_waiting if leave_waiting is None else leave_waiting
+        while (
+            received := self._pullers.receive(0.2 if self._pullers.unfinished > most else 0)
+        ) or self._pullers.unfinished > most:
+            if received and isinstance(received[1], Ended):
+                scored, ended = received
+                ended.raise_if_disk_is_full()
+                if ended.error and not scored.frames_are_stored:
+                    failure = FileScores(scored.scores.key, "failed", ended.error, may_recover=True)
+                    self._write_failed_video(scored.samples, failure, scored.run)
+                else:
+                    self._write_video(scored)
+
+    @property
+    def _videos(self) -> Table:
+        assert self._survey.videos
+        return self._survey.videos
+
+    def _write_video(self, scored: _ScoredVideo) -> None:
+        fields, scores = self._fields, scored.scores
+        if not scored.frames_are_stored:
+            self._write_frames(scored.samples, scores)
+        self._write_best_frames(scored)
+        for video in scored.samples:
+            change = {
+                fields.prob: frames.stored_probability(scores.probabilities.max()),
+                fields.sightings: self._sightings_document(video, scored),
+                fields.sighting_rule: self._output.sighting_rule,
+                F.CLOCK_RESET: scores.clock_was_reset or None,
+            }
+            last_frame = frame_number(float(scores.seconds[-1]), frames.frame_rate(video))
+            if last_frame > (video["metadata"].get("total_frame_count") or 0):  # the header fell short
+                change["metadata.total_frame_count"] = last_frame
+                change["metadata.duration"] = last_frame / frames.frame_rate(video)
+            if scored.thumbnail.exists() and self._owns_thumbnail():
+                change[F.THUMBNAIL] = str(scored.thumbnail)
+            self._videos.update(
+                {video["_id"]: change | self._ending(self._videos, video, scores, scored.run)}
+            )
+
+    def _owns_thumbnail(self) -> bool:
+        return self._fields.prefix == F.DEFAULT_FIELD or self._survey.output() is None
+
+    def _write_failed_video(self, samples: Sequence[Document], scores: FileScores, run: RunKey) -> None:
+        self._write_frames(samples, scores)
+        cleared = dict.fromkeys((self._fields.prob, self._fields.sightings, self._fields.sighting_rule))
+        self._videos.update({s["_id"]: cleared | self._ending(self._videos, s, scores, run) for s in samples})
+
+    def _write_frames(self, samples: Sequence[Document], scores: FileScores) -> None:
+        for video in samples:
+            self._videos.update({video["_id"]: {self._fields.run: None, F.STATUS: None}})
+            frames.write_frames(self._videos, video, scores, self._fields)
+
+    def _write_best_frames(self, scored: _ScoredVideo) -> None:
+        """Frames pulled earlier stay, as people may have worked on them, and take this run's scores."""
+        survey, fields, scores, video = self._survey, self._fields, scored.scores, scored.samples[0]
+        index_at = {seconds: index for index, seconds in enumerate(scores.seconds.tolist())}
+        best = {
+            seconds
+            for seconds in scores.seconds[scored.best].tolist()
+            if survey.work.frame(scores.key, seconds).exists()
+        }
+        earlier = {
+            sample[F.SECONDS]
+            for sample in survey.images.find({F.SOURCE: scores.key, F.ORIGIN: "frame"}, F.SECONDS)
+        }
+        changes: dict[float, Document] = {}
+        for seconds in sorted(best | earlier):
+            changes[seconds] = {fields.best: seconds in best}
+            if seconds in index_at:
+                changes[seconds] |= frames.scored_frame_fields(
+                    video, scores, index_at[seconds], fields, scored.run
+                )
+        frames.upsert_frame_samples(survey, video, changes, fields)
+
+    def _sightings_document(self, video: Document, scored: _ScoredVideo) -> Document:
+        rate, seconds = frames.frame_rate(video), scored.scores.seconds.tolist()
+        stored = self._videos.first({"_id": video["_id"]}, self._fields.sightings) or {}
+        old = (stored.get(self._fields.sightings) or {}).get("detections", [])
+        detections = []
+        for sighting in scored.sightings:
+            first, last = frame_number(sighting.start_seconds, rate), frame_number(sighting.end_seconds, rate)
+            overlapping = [
+                other for other in old if other["support"][0] <= last and first <= other["support"][1]
+            ]
+            detections.append(
+                {
+                    "_id": ObjectId(),
+                    "_cls": "TemporalDetection",
+                    "tags": sorted({tag for other in overlapping for tag in other.get("tags") or []}),
+                    "label": self._survey.target or "animal",
+                    "support": [first, last],
+                    "confidence": frames.stored_probability(scored.scores.probabilities[sighting.best]),
+                    "start_seconds": sighting.start_seconds,
+                    "end_seconds": sighting.end_seconds,
+                    "best_seconds": seconds[sighting.best],
+                }
+            )
+        return {"_cls": "TemporalDetections", "detections": detections}
+
+    def _ending(self, table: Table, sample: Document, scores: FileScores, run: RunKey) -> Document:
+        kind = describing.kind_in(table)
+        key = {self._fields.run: None if scores.may_recover else str(run)}
+        if scores.status == "failed":
+            return describing.failure_fields(self._survey, kind, scores.error or "") | key
+        ending = {F.STATUS: scores.status, F.ERROR: scores.error}
+        return ending | {F.SHOWN: describing.stand_in(self._survey, kind, sample | ending)} | key

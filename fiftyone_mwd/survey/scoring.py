@@ -1,0 +1,75 @@
+"""The `score` verb."""
+
+from collections.abc import Sequence
+
+from fiftyone_mwd.model.backends import Device
+from fiftyone_mwd.model.folder import Model
+from fiftyone_mwd.model.starter import ModelChoice
+from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.scoring.setup import PrecisionChoice
+from fiftyone_mwd.survey import describing
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.display import configure_app, declare_output
+from fiftyone_mwd.survey.outputs import Output
+from fiftyone_mwd.survey.score_options import ScoreOptions
+from fiftyone_mwd.survey.score_result import ScoreResult, tally
+from fiftyone_mwd.survey.score_run import ScoreRun
+from fiftyone_mwd.survey.selection import Selection, select
+from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
+
+
+def score(
+    samples: Samples,
+    *,
+    model: ModelChoice | None = None,
+    animals: Sequence[str] | None = None,
+    field: str = F.DEFAULT_FIELD,
+    every: int | None = None,
+    threshold: float | None = None,
+    gap_seconds: float | None = None,
+    device: Device = "auto",
+    precision: PrecisionChoice = "auto",
+    workers: int | None = None,
+    progress: OnProgress = silent,
+) -> ScoreResult:
+    """Gives every Nth frame and every still a probability and a heatmap. Repeating it resumes.
+
+    A dataset stands for its whole survey, videos and images; a view for its own files.
+    """
+    options = ScoreOptions(
+        model=model,
+        animals=animals,
+        field=field,
+        every=every,
+        threshold=threshold,
+        gap_seconds=gap_seconds,
+        device=device,
+        precision=precision,
+        workers=workers,
+    )
+    collection = as_collection(samples)
+    known = Survey.find(collection)
+    loaded = options.load_model(known.output(field) if known else None)
+    survey = Survey.of(collection)
+    return score_selection(survey, select(survey, collection), loaded, options, progress)
+
+
+def score_selection(
+    survey: Survey, chosen: Selection, model: Model, options: ScoreOptions, report: OnProgress
+) -> ScoreResult:
+    fields = F.OutputFields(options.field)
+    with survey.work.alone("scoring"):
+        asked = {name: getattr(options, name) for name in ("every", "threshold", "gap_seconds")}
+        output = Output.of(model, survey.output(options.field))
+        output = output.model_copy(update={name: value for name, value in asked.items() if value is not None})
+        declare_output(survey, fields)
+        survey.set_output(options.field, output)
+        for table, ids in ((survey.videos, chosen.videos), (survey.images, chosen.images)):
+            if table:
+                describing.describe(survey, table, ids, previews=False, report=report)
+        configure_app(survey)
+        run = ScoreRun(survey, model, output, options, report)
+        run.score(chosen)
+        configure_app(survey)
+    tally(survey, chosen, fields, run.result, run.offline)
+    return run.result

@@ -1,0 +1,69 @@
+"""The table that `mwd sort --csv` writes: a row for each scored frame or still, and each failed file."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.ingesting import IngestResult
+from fiftyone_mwd.survey.survey import Survey
+
+COLUMNS = ("file", "status", "error", "frame", "seconds", "probability", "peak_x", "peak_y")
+
+
+def require_replaceable(target: Path) -> None:
+    """A rerun replaces its own table, but no other file."""
+    if target.is_dir():
+        raise MwdError(f"{target} is a folder. Name the CSV file to write.")
+    if target.exists():
+        with target.open("rb") as existing:
+            first_line = existing.readline(200).strip()
+        if first_line and first_line != ",".join(COLUMNS).encode():
+            raise MwdError(f"{target} exists, and is not a table from an earlier sort. Name another file.")
+
+
+def write_sort_csv(survey: Survey, ingested: IngestResult, fields: F.OutputFields, target: Path) -> None:
+    with (
+        written_whole(target.absolute()) as draft,
+        draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        for path, *values in _rows(survey, ingested, fields):
+            name = path.relative_to(ingested.folder).as_posix()
+            # The same path, in a form that no spreadsheet takes for a formula.
+            writer.writerow([f"./{name}" if name.lstrip().startswith(tuple("=+-@")) else name, *values])
+
+
+def _rows(survey: Survey, ingested: IngestResult, fields: F.OutputFields) -> Iterator[list]:
+    wanted = (F.STATUS, F.ERROR, fields.prob, fields.peak)
+    samples = {
+        str(s["_id"]): (table, s)
+        for table in survey.tables
+        for s in table.with_ids(ingested.samples.values(), *wanted)
+    }
+    blank = [None] * 5
+    for path in sorted([*ingested.samples, *ingested.inaccessible]):
+        if path in ingested.inaccessible:
+            yield [path, "failed", ingested.inaccessible[path], *blank]
+            continue
+        table, sample = samples[ingested.samples[path]]
+        head = [path, sample.get(F.STATUS), sample.get(F.ERROR)]
+        if sample.get(F.STATUS) not in ("done", "partial") or sample.get(fields.prob) is None:
+            yield [path, "failed", sample.get(F.ERROR) or "the file went away before it was scored", *blank]
+        elif table is survey.images:
+            yield [*head, 1, 0.0, sample[fields.prob], *sample[fields.peak]]
+        else:
+            scored = {fields.prob: {"$ne": None}}
+            for frame in table.frames_of(
+                sample["_id"], scored, "frame_number", F.SECONDS, fields.prob, fields.peak
+            ):
+                yield [
+                    *head,
+                    frame["frame_number"],
+                    frame[F.SECONDS],
+                    frame[fields.prob],
+                    *frame[fields.peak],
+                ]

@@ -1,0 +1,101 @@
+"""The `sort` verb: ingest a folder, score it and account for every file."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import fiftyone as fo
+from fiftyone.core.utils import to_slug
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.database import prepare_database
+from fiftyone_mwd.survey.ingesting import IngestResult, add_files, find_footage
+from fiftyone_mwd.survey.score_options import ScoreOptions
+from fiftyone_mwd.survey.score_result import ScoreResult
+from fiftyone_mwd.survey.scoring import score_selection
+from fiftyone_mwd.survey.sort_csv import require_replaceable, write_sort_csv
+from fiftyone_mwd.survey.survey import IMAGES_SUFFIX, Folder, Survey, survey_names
+
+_FILES_THAT_IDENTIFY_A_DRIVE = 12
+
+
+@dataclass(frozen=True)
+class SortResult:
+    name: str
+    ingested: IngestResult
+    scored: ScoreResult
+
+    @property
+    def complete(self) -> bool:
+        """Whether every video and still was read to its end."""
+        return not (self.scored.problems or self.ingested.inaccessible)
+
+
+def sort(
+    folder: Folder,
+    *,
+    name: str | None = None,
+    target: str | None = None,
+    work_dir: Folder | None = None,
+    csv: Folder | None = None,
+    progress: OnProgress = silent,
+    **options: Any,
+) -> SortResult:
+    """`ingest`, then `score` with `options`, for the files under `folder`. This is `mwd sort`."""
+    scoring = ScoreOptions(**options)
+    root, found = find_footage(folder, progress)
+    if csv is not None:
+        require_replaceable(Path(csv))
+    prepare_database(progress)
+    name = name or _survey_that_moved_here(found.media) or _name_from(root)
+    known = next((Survey.find(one) for one in (name, name + IMAGES_SUFFIX) if fo.dataset_exists(one)), None)
+    model = scoring.load_model(known.output(scoring.field) if known else None)
+    survey = Survey.named(name, work_dir=work_dir)
+    survey.state_target(target)
+    ingested = add_files(survey, root, found, progress)
+    scored = score_selection(survey, ingested.selection(), model, scoring, progress)
+    if csv is not None:
+        write_sort_csv(survey, ingested, F.OutputFields(scoring.field), Path(csv))
+    return SortResult(survey.name, ingested, scored)
+
+
+def _survey_that_moved_here(paths: list[Path]) -> str | None:
+    """A drive that is mounted under another name is still the same survey, on the next run too."""
+    here = {}
+    for path in paths[:: -(-len(paths) // _FILES_THAT_IDENTIFY_A_DRIVE)]:
+        with suppress(OSError):
+            if path.stat().st_size:
+                here[media_id(path)] = str(path)
+    for name in survey_names():
+        survey = Survey.find(name)
+        samples = (
+            [s for t in survey.tables for s in t.having(F.MEDIA_ID, here, "filepath", F.MEDIA_ID, F.REPLACED)]
+            if survey
+            else []
+        )
+        ours = [
+            s
+            for s in samples
+            if s["filepath"] == here[s[F.MEDIA_ID]] or s.get(F.REPLACED) or not Path(s["filepath"]).exists()
+        ]
+        if 2 * len(ours) > len(here):
+            return name
+    return None
+
+
+def _name_from(folder: Path) -> str:
+    name = folder.name[:80]
+    if name in survey_names():
+        return name
+    if fo.dataset_exists(name):
+        raise MwdError(f"You have a dataset named {name} that is not a survey. Choose a name with --name.")
+    with suppress(ValueError):
+        if to_slug(name) not in map(to_slug, fo.list_datasets()):
+            return name
+    # FiftyOne tells names apart by their English letters and digits alone.
+    return f"{name} {hashlib.sha256(name.encode()).hexdigest()[:6]}".strip()

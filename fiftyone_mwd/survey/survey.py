@@ -1,0 +1,220 @@
+"""A survey: a dataset of videos, a dataset of images, their settings and their work folder."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
+from fiftyone.core.odm.database import load_dataset
+from fiftyone.core.utils import to_slug
+from fiftyone.operators.store import ExecutionStore, ExecutionStoreService
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.database import prepare_database
+from fiftyone_mwd.survey.outputs import Output
+from fiftyone_mwd.survey.table import Table, dataset_id, root_dataset
+from fiftyone_mwd.survey.work_folder import WorkFolder
+
+FORMAT_VERSION = 1
+FORMAT_KEY = "mwd_format_version"
+IMAGES_SUFFIX = "-images"
+
+Samples: TypeAlias = SampleCollection | str
+"""A dataset, a view, or a dataset's name."""
+Folder = str | os.PathLike[str]
+
+
+def as_collection(samples: Samples) -> SampleCollection:
+    if isinstance(samples, SampleCollection):
+        return samples
+    if not isinstance(samples, str):
+        raise MwdError(
+            f"Expected a FiftyOne dataset, a view or a dataset's name, not {type(samples).__name__}"
+        )
+    prepare_database()
+    if not fo.dataset_exists(samples):
+        known = ", ".join(survey_names()) or "none yet"
+        raise MwdError(f"There is no survey or dataset named {samples!r}. Surveys: {known}.")
+    return fo.load_dataset(samples)
+
+
+def survey_names() -> list[str]:
+    """The one used last comes first."""
+    prepare_database()
+    ours = fo.core.odm.get_db_conn().datasets.find({f"info.{FORMAT_KEY}": {"$exists": True}}, ["name"])
+    names = [dataset["name"] for dataset in ours.sort("last_loaded_at", -1)]
+    surveys = (
+        name.removesuffix(IMAGES_SUFFIX) if name.removesuffix(IMAGES_SUFFIX) in names else name
+        for name in names
+    )
+    return list(dict.fromkeys(surveys))
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`videos` is None for a user's own image dataset, which is its own home for human work."""
+
+    videos: Table | None
+    images: Table
+
+    @classmethod
+    def named(cls, name: str, *, work_dir: Folder | None = None) -> Self:
+        """Opens the survey, making it if there is none."""
+        prepare_database()
+        if not fo.dataset_exists(name):
+            _create(name, "video")
+        return cls.of(fo.load_dataset(name), work_dir=work_dir)
+
+    @classmethod
+    def find(cls, samples: Samples) -> Self | None:
+        """The survey that these samples belong to, if there is one yet. Writes nothing."""
+        dataset = root_dataset(as_collection(samples))
+        _require_known_format(dataset)
+        partner = _partner(dataset)
+        if dataset.media_type == "video":
+            return cls(Table(dataset), Table(partner)) if partner else None
+        if _store(dataset).get("work_dir") is None:
+            return None
+        return cls(Table(partner) if partner else None, Table(dataset))
+
+    @classmethod
+    def of(cls, samples: Samples, *, work_dir: Folder | None = None) -> Self:
+        """The survey that these samples belong to. Any video or image dataset becomes one."""
+        dataset = root_dataset(as_collection(samples))
+        survey = cls.find(dataset) or cls._adopt(dataset, work_dir)
+        if work_dir is not None and _absolute(work_dir) != survey.work.path:
+            raise MwdError(f"{survey.name} keeps its work in {survey.work.path} already")
+        survey.work.create()
+        for table, schema in ((survey.videos, F.VIDEO_SCHEMA), (survey.images, F.IMAGE_SCHEMA)):
+            if table and not set(schema) <= set(table.dataset.get_field_schema()):
+                table.dataset.reload()
+                F.declare(table.dataset, schema)
+                for indexed in {F.MEDIA_ID, F.SOURCE} & set(schema):
+                    table.dataset.create_index(indexed)
+        return survey
+
+    @classmethod
+    def _adopt(cls, dataset: fo.Dataset, work_dir: Folder | None) -> Self:
+        if dataset.media_type is None:
+            dataset.media_type = "video"
+        if dataset.media_type not in ("video", "image"):
+            raise MwdError(
+                f"{dataset.name} is a {dataset.media_type} dataset, and only video and image datasets can be "
+                "used. For groups, try select_group_slices(NAME).clone()."
+            )
+        images = dataset if dataset.media_type == "image" else _companion(dataset)
+        if _store(images).get("work_dir") is None:
+            default = Path(
+                fo.config.default_dataset_dir, "mwd", f"{dataset.slug}-{str(dataset_id(images))[-6:]}"
+            )
+            work = WorkFolder(_absolute(work_dir or default))
+            work.create()
+            _store(images).set("work_dir", str(work.path))
+        for member in (images, dataset):
+            member.info[FORMAT_KEY] = FORMAT_VERSION
+            member.save()
+        if images is dataset:
+            return cls(None, Table(images))
+        _store(images).set("partner", str(dataset_id(dataset)))
+        _store(dataset).set("partner", str(dataset_id(images)))
+        return cls(Table(dataset), Table(images))
+
+    @property
+    def name(self) -> str:
+        return (self.videos or self.images).dataset.name
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for table in (self.videos, self.images) if table]
+
+    @cached_property
+    def store(self) -> ExecutionStore:
+        """Kept with the images, which outlast the videos, and not in `info`, which users replace."""
+        return _store(self.images.dataset)
+
+    @cached_property
+    def work(self) -> WorkFolder:
+        return WorkFolder(Path(self.store.get("work_dir")))
+
+    @property
+    def target(self) -> str | None:
+        """What the verdicts are about, such as "minke whale"."""
+        return self.store.get("target")
+
+    def state_target(self, target: str | None) -> None:
+        if target:
+            self.store.set("target", target)
+
+    def output(self, field: str = F.DEFAULT_FIELD) -> Output | None:
+        stored = self.store.get(f"output:{field}")
+        return Output.model_validate(stored) if stored else None
+
+    def require_output(self, field: str = F.DEFAULT_FIELD) -> Output:
+        output = self.output(field)
+        if output is None:
+            where = "" if field == F.DEFAULT_FIELD else f" into the field {field}"
+            raise MwdError(f"{self.name} has not been scored{where} yet. Score it first.")
+        return output
+
+    def outputs(self) -> dict[str, Output]:
+        fields = (key.removeprefix("output:") for key in self.store.list_keys() if key.startswith("output:"))
+        return {field: self.require_output(field) for field in sorted(fields)}
+
+    def set_output(self, field: str, output: Output) -> None:
+        self.store.set(f"output:{field}", output.model_dump(mode="json"))
+
+
+def _absolute(folder: Folder) -> Path:
+    return Path(folder).expanduser().resolve()
+
+
+def _store(dataset: fo.Dataset) -> Any:
+    return ExecutionStore("mwd", ExecutionStoreService(dataset_id=dataset_id(dataset)))
+
+
+def _partner(dataset: fo.Dataset) -> fo.Dataset | None:
+    partner_id = _store(dataset).get("partner")
+    try:
+        return load_dataset(id=partner_id) if partner_id else None
+    except ValueError:
+        return None  # it was deleted
+
+
+def _companion(videos: fo.Dataset) -> fo.Dataset:
+    name = videos.name + IMAGES_SUFFIX
+    if not fo.dataset_exists(name):
+        return _create(name, "image")
+    images = fo.load_dataset(name)
+    _require_known_format(images)
+    partner = _partner(images)
+    ours = FORMAT_KEY in images.info or images.has_field(F.ORIGIN)
+    if not ours or images.media_type != "image" or (partner and dataset_id(partner) != dataset_id(videos)):
+        raise MwdError(
+            f"{videos.name} needs the name {name} for its images, but another dataset has it. Rename one."
+        )
+    return images
+
+
+def _create(name: str, media_type: str) -> fo.Dataset:
+    try:
+        to_slug(name)
+        dataset = fo.Dataset(name, persistent=True)
+    except ValueError as error:
+        raise MwdError(
+            f"FiftyOne cannot name a dataset {name!r}. It needs an English letter or digit, and must differ "
+            f"from other names in more than case and punctuation. ({error})"
+        ) from None
+    dataset.media_type = media_type
+    dataset.info[FORMAT_KEY] = FORMAT_VERSION
+    dataset.save()
+    return dataset
+
+
+def _require_known_format(dataset: fo.Dataset) -> None:
+    version = dataset.info.get(FORMAT_KEY, FORMAT_VERSION)
+    if version > FORMAT_VERSION:
+        raise MwdError(f"{dataset.name} has survey format {version}. Upgrade fiftyone-mwd to open it.")

@@ -1,0 +1,70 @@
+"""The saved views that a survey opens with."""
+
+import fiftyone as fo
+from fiftyone import ViewField
+
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.outputs import Output
+from fiftyone_mwd.survey.survey import Survey
+
+RANKED = "Ranked"
+_OURS = " Kept up to date by mwd."
+
+
+def uncertain_range(threshold: float) -> tuple[float, float]:
+    """From a third of the threshold's odds to three times them."""
+    odds = threshold / (1 - threshold)
+    return round(odds / (3 + odds), 4), round(3 * odds / (1 + 3 * odds), 4)
+
+
+def view_name(name: str, fields: F.OutputFields) -> str:
+    return name if fields.prefix == F.DEFAULT_FIELD else f"{name} ({fields.prefix})"
+
+
+def save_views(survey: Survey, fields: F.OutputFields, output: Output) -> None:
+    for table in survey.tables:
+        dataset = table.dataset
+        for name, (view, description) in _views(dataset, fields, output).items():
+            name = view_name(name, fields)
+            taken = next(
+                (saved for saved in dataset.list_saved_views(info=True) if _same_slug(saved["name"], name)),
+                None,
+            )
+            if taken is None:
+                dataset.save_view(name, view, description=description + _OURS)
+            elif (taken["description"] or "").endswith(_OURS) and taken["description"] != description + _OURS:
+                dataset.save_view(name, view, description=description + _OURS, overwrite=True)
+
+
+def _same_slug(one: str, other: str) -> bool:
+    return fo.core.utils.to_slug(one) == fo.core.utils.to_slug(other)
+
+
+def _views(
+    dataset: fo.Dataset, fields: F.OutputFields, output: Output
+) -> dict[str, tuple[fo.DatasetView, str]]:
+    """Each description states all that its view depends on, so an unchanged one needs no saving."""
+    threshold, (low, high) = output.threshold, uncertain_range(output.threshold)
+    real = dataset.match({F.ORIGIN: {"$ne": "negative"}}) if dataset.media_type == "image" else dataset.view()
+    by_other_model = ViewField(fields.run).exists() & ~ViewField(fields.run).starts_with(output.model_id)
+
+    def ranked(where: dict[str, object]) -> fo.DatasetView:
+        return real.match(where).sort_by(fields.prob, reverse=True)
+
+    return {
+        RANKED: (real.sort_by(fields.prob, reverse=True), "The likeliest first."),
+        "Sightings": (ranked({fields.prob: {"$gte": threshold}}), f"A probability of {threshold} or more."),
+        "Low scores": (
+            ranked({fields.prob: {"$lt": threshold}, F.STATUS: "done"}),
+            f"Read to the end, and below {threshold}. That is no proof of absence.",
+        ),
+        "Uncertain": (
+            ranked({fields.prob: {"$gte": low, "$lte": high}}),
+            f"A probability from {low} to {high}.",
+        ),
+        "Unreadable": (
+            real.match({F.STATUS: {"$in": ["partial", "failed"]}}),
+            "Files read in part or not at all.",
+        ),
+        "Stale": (real.match(by_other_model), f"Scored by another model than {output.model_id}."),
+    }

@@ -1,0 +1,78 @@
+"""Where a survey keeps what it makes. It is durable, and never scanned as input."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.media import drawing
+from fiftyone_mwd.media.content import MediaIds
+from fiftyone_mwd.media.discovery import WORK_FOLDER_MARK
+from fiftyone_mwd.media.stills import write_jpeg
+
+
+@dataclass(frozen=True)
+class WorkFolder:
+    path: Path
+
+    def create(self) -> None:
+        mark = self.path / WORK_FOLDER_MARK
+        if not mark.exists() and self.path.exists() and any(self.path.iterdir()):
+            raise MwdError(f"{self.path} holds other files. The work folder must be new or empty.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        mark.touch()
+
+    @property
+    def media_ids(self) -> MediaIds:
+        return MediaIds(self.path / "media-ids.sqlite")
+
+    @property
+    def calibrations(self) -> Path:
+        return self.path / "calibrations"
+
+    def frame(self, media_id: str, seconds: float) -> Path:
+        return self.path / "frames" / media_id / f"{seconds:013.6f}.jpg"
+
+    def thumbnail(self, media_id: str, version: str) -> Path:
+        """A new `version` gets a new name, as browsers would go on showing the old picture."""
+        return self.path / "thumbnails" / f"{media_id}-{_short_hash(version)}.jpg"
+
+    def preview(self, media_id: str) -> Path:
+        return self.path / "previews" / f"{media_id}.jpg"
+
+    def proxy(self, media_id: str) -> Path:
+        return self.path / "proxies" / f"{media_id}.mp4"
+
+    def notice(self, title: str, text: str) -> Path:
+        """A tile with these words on it."""
+        target = self.path / "notices" / f"{_short_hash(title + text)}.jpg"
+        if not target.exists():
+            write_jpeg(drawing.notice(title, text), target)
+        return target
+
+    def briefly(self, name: str) -> FileLock:
+        """A lock for short steps, which other processes and threads wait for."""
+        return FileLock(self.path / f"{name}.lock")
+
+    @contextmanager
+    def alone(self, activity: str) -> Iterator[None]:
+        """One process at a time does each activity. The lock dies with its holder."""
+        lock = FileLock(self.path / f"{activity.split()[0]}.lock", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise MwdError(
+                f"Another run is {activity} this survey. Wait for it to end, or stop it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

@@ -1,0 +1,62 @@
+"""Inputs that several forms share, and their values with types."""
+
+from pathlib import Path
+from typing import Any
+
+from fiftyone.operators import types
+
+from fiftyone_mwd.errors import MwdError, plural
+
+from .base import Context
+
+
+def ask_for_path(
+    inputs: types.Object, name: str, label: str, *, folder: bool, required: bool = True, **options: Any
+) -> None:
+    view = types.FileExplorerView(
+        choose_dir=folder, button_label="Choose a folder" if folder else "Choose a file"
+    )
+    inputs.file(name, label=label, required=required, view=view, **options)
+
+
+def chosen_path(ctx: Context, name: str) -> Path | None:
+    value = ctx.params.get(name)
+    text = value.get("absolute_path") if isinstance(value, dict) else value
+    return Path(text) if text else None
+
+
+def required_path(ctx: Context, name: str) -> Path:
+    path = chosen_path(ctx, name)
+    if path is None:
+        raise MwdError(f"Choose the {name.replace('_', ' ')}.")
+    return path
+
+
+def ask_for_scope(ctx: Context, inputs: types.Object, *, whole_first: bool = False) -> None:
+    """Lets the user act on the selection, the view or everything; by default the narrowest."""
+    scopes = _scopes(ctx, whole_first)
+    if len(scopes) > 1:
+        choices = types.RadioGroup(orientation="horizontal")
+        for value, label in scopes.items():
+            choices.add_choice(value, label=label)
+        inputs.enum("scope", list(scopes), default=next(iter(scopes)), label="Act on", view=choices)
+
+
+def chosen_samples(ctx: Context, *, whole_first: bool = False) -> Any:
+    scope = ctx.params.get("scope") or next(iter(_scopes(ctx, whole_first)))
+    if scope == "selected":
+        return ctx.view.select(ctx.selected)
+    if scope == "open":
+        return ctx.view.select(ctx.current_sample)
+    return ctx.view if scope == "view" else ctx.dataset
+
+
+def _scopes(ctx: Context, whole_first: bool) -> dict[str, str]:
+    scopes = {}
+    if ctx.current_sample:
+        scopes["open"] = "The open sample"
+    if ctx.selected:
+        scopes["selected"] = plural(len(ctx.selected), "selected sample")
+    only_sorted = all(type(stage).__name__ == "SortBy" for stage in ctx.view._all_stages)
+    wider = {"all": "Everything"} if only_sorted else {"view": "The current view", "all": "Everything"}
+    return scopes | (dict(reversed(wider.items())) if whole_first else wider)

@@ -1,0 +1,67 @@
+"""Scores the survey, a view or the selection."""
+
+from typing import Any, ClassVar
+
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.model.starter import ANIMALS, STARTER
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.outputs import DEFAULT_EVERY
+from fiftyone_mwd.survey.survey import Survey
+
+from .base import Context, VerbOperator
+from .forms import ask_for_path, ask_for_scope, chosen_samples, required_path
+
+
+class ScoreFootage(VerbOperator):
+    verb = "score"
+    settings: ClassVar[dict[str, Any]] = {"name": "score_footage", "label": "Score footage", "icon": "radar"}
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        survey = Survey.find(ctx.dataset)
+        if not any(len(table.dataset) for table in survey.tables) if survey else not len(ctx.dataset):
+            raise mwd.MwdError("There is no footage here yet. Add a folder first.")
+        output = survey.output(ctx.params.get("field") or "mwd") if survey else None
+        ask_for_scope(ctx, inputs)
+        models = {"current": f"The survey's ({output.model_name})"} if output else {}
+        models |= {STARTER: "The starter", "folder": "A model folder"}
+        choices = types.RadioGroup(orientation="horizontal")
+        for value, label in models.items():
+            choices.add_choice(value, label=label)
+        inputs.enum("model", list(models), default=next(iter(models)), label="Model", view=choices)
+        model = ctx.params.get("model") or next(iter(models))
+        if model == STARTER:
+            animals = types.DropdownView(
+                multiple=True, choices=[types.Choice(name, label=name) for name in ANIMALS]
+            )
+            inputs.list(
+                "animals", types.String(), label="Animals", description="Leave empty for all.", view=animals
+            )
+        elif model == "folder":
+            ask_for_path(inputs, "model_folder", "Model folder", folder=True)
+        inputs.int(
+            "every", default=output.every if output else DEFAULT_EVERY, min=1, label="Score every Nth frame"
+        )
+        inputs.str(
+            "field",
+            default="mwd",
+            label="Field prefix",
+            description="Another prefix keeps two models side by side.",
+        )
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        choice, every = ctx.params.get("model"), ctx.params.get("every")
+        result = mwd.score(
+            chosen_samples(ctx),
+            model=required_path(ctx, "model_folder")
+            if choice == "folder"
+            else STARTER
+            if choice == STARTER
+            else None,
+            animals=(ctx.params.get("animals") or None) if choice in (STARTER, None) else None,
+            every=None if every is None else int(every),
+            field=ctx.params.get("field") or "mwd",
+            progress=progress,
+        )
+        return str(result)

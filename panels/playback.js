@@ -1,0 +1,76 @@
+// Sits in the sample viewer. When the open video's proxy is missing, has it made and shows how far that is.
+const { React, ReactDOM, recoil, __fos__: state, __fou__: http, __mui__: mui } = window;
+const h = React.createElement;
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const serverUrl = (path) => http.getFetchOrigin() + http.getFetchPathPrefix() + path;
+
+async function makeProxy(datasetName, sampleId, onProgress) {
+  const response = await fetch(serverUrl("/operators/execute/generator"), {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({
+      operator_uri: "@fiftyone-mwd/mwd/make_playable",
+      dataset_name: datasetName,
+      current_sample: sampleId,
+      params: { scope: "open" },
+    }),
+  });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unread = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (unread + chunk.value).split("\n");
+    unread = lines.pop();
+    for (const line of lines.filter(Boolean)) {
+      const params = JSON.parse(line).body?.params ?? {};
+      if (params.variant === "error") throw new Error(params.message);
+      if (params.progress) onProgress(params.progress);
+    }
+  }
+}
+
+export default function Playback() {
+  const { sample } = recoil.useRecoilValue(state.modalSample);
+  const datasetName = recoil.useRecoilValue(state.datasetName);
+  const setMediaField = recoil.useSetRecoilState(state.selectedMediaField(true));
+  const [status, setStatus] = React.useState(null);
+  const proxy = sample.mwd_shown?.endsWith(".mp4") ? sample.mwd_shown : null;
+
+  React.useEffect(() => {
+    if (!proxy) return undefined;
+    let open = true;
+    const show = (next) => open && setStatus(next);
+    (async () => {
+      const found = await fetch(serverUrl(`/media?filepath=${encodeURIComponent(proxy)}`), { method: "HEAD" });
+      if (found.ok) return;
+      show({ progress: 0 });
+      // Someone who is only leafing past a video should not start its transcoding.
+      await pause(500);
+      if (!open) return;
+      await makeProxy(datasetName, sample._sample_id ?? sample._id, (progress) => show({ progress }));
+      if (!open) return;
+      // The player gave up on the missing file. It starts afresh when its media field changes.
+      setMediaField("mwd_thumbnail");
+      await pause(200);
+      setMediaField("mwd_shown");
+      show(null);
+    })().catch((error) => show({ error: error.message }));
+    return () => {
+      open = false;
+      setStatus(null);
+    };
+  }, [proxy]);
+
+  const player = document.querySelector("[data-cy=modal-looker-container]");
+  if (!status || !player) return null;
+  const cover = { position: "absolute", inset: 0, zIndex: 1000, bgcolor: "background.paper" };
+  return ReactDOM.createPortal(
+    h(
+      mui.Stack,
+      { spacing: 2, alignItems: "center", justifyContent: "center", sx: cover, "data-cy": "mwd-playback" },
+      h(mui.Typography, null, status.error ?? "Browsers cannot play this file, so a playable copy is being made."),
+      !status.error && h(mui.LinearProgress, { variant: "determinate", value: 100 * status.progress, sx: { width: 320 } }),
+    ),
+    player,
+  );
+}

@@ -1,0 +1,57 @@
+import os
+import uuid
+
+import pytest
+import torch
+from hypothesis import settings
+
+import fiftyone_mwd as mwd
+from tests.support import footage
+from tests.support.database import scratch_fiftyone
+from tests.support.models import write_tiny_model
+
+torch.set_num_threads(1)  # the networks here are tiny, and threads would only wait for each other
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def database(tmp_path_factory):
+    """Every test gets it, so that none can reach the user's own by accident."""
+    with scratch_fiftyone() as server:
+        os.environ["MWD_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+        yield server
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    return write_tiny_model(tmp_path_factory.mktemp("models") / "tiny")
+
+
+@pytest.fixture
+def name():
+    return f"survey-{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def card(tmp_path):
+    """Two videos and two stills, one of each with the animal. In the video it stays from 1 s to 2 s."""
+    folder = tmp_path / "card"
+    footage.write_video(folder / "dive" / "animal.mp4", 120, animal=range(30, 61))
+    footage.write_video(folder / "dive" / "water.mp4", 60, seed=50)
+    footage.write_still(folder / "animal.jpg", footage.ANIMAL_AT, seed=1)
+    footage.write_still(folder / "water.jpg", seed=2)
+    return folder
+
+
+@pytest.fixture
+def sorted_card(card, name, tiny):
+    return mwd.sort(card, name=name, model=tiny).scored

@@ -1,0 +1,51 @@
+"""A tiny real model that finds the synthetic animal."""
+
+import numpy as np
+import torch
+
+from fiftyone_mwd.media.stills import resized
+from fiftyone_mwd.model.card import ModelCard, Preprocessing
+from fiftyone_mwd.model.folder import write_model
+from fiftyone_mwd.model.network import Localiser
+from tests.support.footage import scene
+
+TINY_CARD = ModelCard(
+    name="tiny",
+    backbone="test_resnet",
+    preprocessing=Preprocessing(width=128, height=128),
+    pooling="max",
+    threshold=0.5,
+)
+
+
+def write_tiny_model(folder):
+    torch.manual_seed(0)
+    random = np.random.default_rng(0)
+    pictures, targets = [], torch.zeros(192, 4, 4)
+    for index in range(len(targets)):
+        cell = random.integers(4, size=2)
+        place = tuple((cell + random.uniform(0.3, 0.7, 2)) / 4) if index % 3 else None
+        number = int(random.integers(4096)) if index % 2 else None
+        size = (256, 192) if index % 4 else (192, 256)
+        pictures.append(resized(scene(place, seed=1000 + index, number=number, size=size), (128, 128)))
+        targets[index, cell[1], cell[0]] = float(place is not None)
+    pictures = torch.from_numpy(np.stack(pictures))
+    network = Localiser(TINY_CARD)
+    optimiser = torch.optim.Adam(network.parameters(), 5e-3)
+    for _ in range(120):
+        batch = torch.randperm(len(targets))[:16]
+        logits = network.head.logits(network.features(pictures[batch]))
+        optimiser.zero_grad()
+        torch.nn.functional.binary_cross_entropy_with_logits(
+            logits, targets[batch], pos_weight=torch.tensor(3.0)
+        ).backward()
+        optimiser.step()
+    return write_model(network.eval(), TINY_CARD, folder)
+
+
+def write_altered_model(model, folder, *, bias=0.0, **card_changes):
+    """A second model: the same network with every logit shifted."""
+    network = model.network()
+    with torch.no_grad():
+        network.head.project.bias += bias
+    return write_model(network, model.card.model_copy(update=card_changes), folder)

@@ -1,0 +1,35 @@
+"""A survey's data in a form that two surveys can be compared in."""
+
+import hashlib
+from pathlib import Path
+
+from fiftyone_mwd.survey.survey import Survey
+
+_VOLATILE = {"_id", "_sample_id", "_dataset_id", "_rand", "created_at", "last_modified_at"}
+
+
+def snapshot(name):
+    """Everything stored, with the files in the work folder standing as their hashes."""
+    survey = Survey.of(name)
+
+    def plain(value):
+        if isinstance(value, dict):
+            return {
+                key: plain(item) for key, item in value.items() if key not in _VOLATILE and item is not None
+            }
+        if isinstance(value, list):
+            return [plain(item) for item in value]
+        if isinstance(value, str) and value.startswith(str(survey.work.path)):
+            return (
+                hashlib.sha256(Path(value).read_bytes()).hexdigest()
+                if Path(value).exists()
+                else "not made yet"
+            )
+        return value
+
+    videos = {
+        video["mwd_media_id"]: plain(video | {"frames": list(survey.videos.frames_of(video["_id"], {}))})
+        for video in survey.videos.find({})
+    }
+    images = sorted(map(plain, survey.images.find({})), key=lambda image: image["mwd_media_id"])
+    return {"videos": videos, "images": images, "frames": survey.videos.frames.count_documents({})}

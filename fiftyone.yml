@@ -11,3 +11,13 @@ operators:
   - add_folder
   - score_footage
   - make_playable
+  - pull_frames
+  - mark_verdict
+  - undo_verdicts
+  - collect_tags
+  - import_labels
+  - queue_review
+  - spawn_negatives
+  - train_model
+  - evaluate_model
+  - cross_validate

@@ -6,8 +6,33 @@ from typing import Any
 from fiftyone.operators import types
 
 from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.survey.survey import Survey
 
 from .base import Context
+
+
+def scored_survey(ctx: Context) -> Survey:
+    survey = Survey.find(ctx.dataset)
+    if survey is None or survey.output() is None:
+        raise MwdError("Nothing here has been scored yet. Run Score footage first.")
+    return survey
+
+
+def ask_for_choice(
+    inputs: types.Object, name: str, label: str, choices: dict[str, str], *, default: bool = True
+) -> None:
+    """The first choice is the default. Without one, the user must choose."""
+    view = types.RadioGroup(orientation="horizontal" if sum(map(len, choices.values())) < 60 else "vertical")
+    for value, text in choices.items():
+        view.add_choice(value, label=text)
+    inputs.enum(
+        name,
+        list(choices),
+        default=next(iter(choices)) if default else None,
+        required=not default,
+        label=label,
+        view=view,
+    )
 
 
 def ask_for_path(
@@ -36,10 +61,7 @@ def ask_for_scope(ctx: Context, inputs: types.Object, *, whole_first: bool = Fal
     """Lets the user act on the selection, the view or everything; by default the narrowest."""
     scopes = _scopes(ctx, whole_first)
     if len(scopes) > 1:
-        choices = types.RadioGroup(orientation="horizontal")
-        for value, label in scopes.items():
-            choices.add_choice(value, label=label)
-        inputs.enum("scope", list(scopes), default=next(iter(scopes)), label="Act on", view=choices)
+        ask_for_choice(inputs, "scope", "Act on", scopes)
 
 
 def chosen_samples(ctx: Context, *, whole_first: bool = False) -> Any:
@@ -59,4 +81,4 @@ def _scopes(ctx: Context, whole_first: bool) -> dict[str, str]:
         scopes["selected"] = plural(len(ctx.selected), "selected sample")
     only_sorted = all(type(stage).__name__ == "SortBy" for stage in ctx.view._all_stages)
     wider = {"all": "Everything"} if only_sorted else {"view": "The current view", "all": "Everything"}
-    return scopes | (dict(reversed(wider.items())) if whole_first else wider)
+    return {"all": "Everything"} | wider | scopes if whole_first else scopes | wider

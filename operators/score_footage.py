@@ -11,7 +11,7 @@ from fiftyone_mwd.survey.outputs import DEFAULT_EVERY
 from fiftyone_mwd.survey.survey import Survey
 
 from .base import Context, VerbOperator
-from .forms import ask_for_path, ask_for_scope, chosen_samples, required_path
+from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_samples, required_path
 
 
 class ScoreFootage(VerbOperator):
@@ -26,10 +26,7 @@ class ScoreFootage(VerbOperator):
         ask_for_scope(ctx, inputs)
         models = {"current": f"The survey's ({output.model_name})"} if output else {}
         models |= {STARTER: "The starter", "folder": "A model folder"}
-        choices = types.RadioGroup(orientation="horizontal")
-        for value, label in models.items():
-            choices.add_choice(value, label=label)
-        inputs.enum("model", list(models), default=next(iter(models)), label="Model", view=choices)
+        ask_for_choice(inputs, "model", "Model", models)
         model = ctx.params.get("model") or next(iter(models))
         if model == STARTER:
             animals = types.DropdownView(

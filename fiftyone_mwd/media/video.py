@@ -18,6 +18,7 @@ from fiftyone_mwd.media.demuxer import Demuxer
 from fiftyone_mwd.media.info import MediaInfo, Picture, Size
 from fiftyone_mwd.media.packets import PacketPlanner
 
+_CLOCK_SLACK_SECONDS = 0.002  # some containers round times to milliseconds
 _SEEK_RUN_UPS_SECONDS = (0, 2, 15)
 
 
@@ -97,11 +98,10 @@ class VideoReader:
         following: Iterator[TimedFrame] = iter(())
         shown = coming = None
         for time in times:
-            reach = time + 0.001
             if shown is None or (seekable and time - shown.seconds > 2):
-                shown, following = self._read_from_before(reach, seekable)
+                shown, following = self._read_from_before(time + _CLOCK_SLACK_SECONDS, seekable)
                 coming = next(following, None)
-            while coming and coming.seconds <= reach:
+            while coming and coming.seconds <= time + _CLOCK_SLACK_SECONDS:
                 shown, coming = coming, next(following, None)
             yield shown
 

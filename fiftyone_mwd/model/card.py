@@ -28,6 +28,8 @@ class ModelCard(BaseModel):
     name: str
     backbone: str = Field(pattern=r"^[a-z0-9_]+(\.[a-z0-9_]+)?$")
     """A timm name. The pattern keeps a card from pointing timm at a hub."""
+    feature_blocks: tuple[int, ...] = ()
+    """Of a transformer: the blocks whose outputs the head reads, side by side. By default the last."""
     preprocessing: Preprocessing
     pooling: Literal["max", "mean_then_softmax"]
     imagenet_classes: tuple[int, ...] = ()

@@ -17,8 +17,8 @@ from fiftyone_mwd.model.card import FORMAT_VERSION, ModelCard
 if TYPE_CHECKING:
     from fiftyone_mwd.model.network import Localiser
 
-CARD, WEIGHTS = "card.json", "model.safetensors"
-_FIELDS_THAT_CHANGE_SCORES = {"backbone", "preprocessing", "pooling", "imagenet_classes"}
+CARD, WEIGHTS, EXAMPLES = "card.json", "model.safetensors", "examples.json"
+_FIELDS_THAT_CHANGE_SCORES = {"backbone", "feature_blocks", "preprocessing", "pooling", "imagenet_classes"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class Model:
         settings = self.card.model_dump_json(include=_FIELDS_THAT_CHANGE_SCORES)
         weights_hash = _file_hash(weights, status.st_ino, status.st_ctime_ns)
         return hashlib.sha256(f"{weights_hash}{settings}".encode()).hexdigest()[:12]
+
+    @property
+    def examples(self) -> dict[str, list[str]]:
+        return read_examples(self.folder)
 
     def network(self) -> "Localiser":
         from safetensors.torch import load_file
@@ -70,12 +74,21 @@ def read_model(folder: Path) -> Model:
     return Model(card, folder.absolute())
 
 
+def read_examples(folder: Path) -> dict[str, list[str]]:
+    """The media ids in each part of the split that a model was trained with."""
+    listing = folder / EXAMPLES
+    return json.loads(listing.read_bytes()) if listing.exists() else {}
+
+
 def require_vacant(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise MwdError(f"{folder} exists already. Name a new or empty folder.")
 
 
-def write_model(network: "Localiser", card: ModelCard, folder: Path) -> Model:
+def write_model(
+    network: "Localiser", card: ModelCard, folder: Path, examples: dict[str, list[str]] | None = None
+) -> Model:
+    """`examples` names the media ids in each part of the split."""
     from safetensors.torch import save
 
     require_vacant(folder)
@@ -84,6 +97,8 @@ def write_model(network: "Localiser", card: ModelCard, folder: Path) -> Model:
         weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
         (draft / WEIGHTS).write_bytes(save(weights))
         (draft / CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        if examples:
+            (draft / EXAMPLES).write_text(json.dumps(examples), encoding="utf-8")
     return Model(card, folder.absolute())
 
 

@@ -95,18 +95,19 @@ class Localiser(nn.Module):
         self.backbone: Any = timm.create_model(card.backbone, num_classes=0, **options)
         if card.backbone.startswith("vgg"):
             self.backbone.pre_logits = nn.Identity()  # the top, which holds most of VGG's weights
-        channels = self.backbone.num_features
+        self._blocks = list(card.feature_blocks or [-1]) if self._is_transformer else []
+        channels = self.backbone.num_features * max(1, len(self._blocks))
         self.head = (
             MaximumHead(channels) if card.pooling == "max" else ImageNetHead(channels, card.imagenet_classes)
         )
 
     def features(self, pictures: Tensor) -> Tensor:
-        features = self.backbone.forward_features(self.stem(pictures))
-        if self._is_transformer:
-            rows, columns = self.backbone.patch_embed.dynamic_feat_size(pictures.shape[1:3])
-            patches = features[:, self.backbone.num_prefix_tokens :]
-            return patches.transpose(1, 2).unflatten(2, (rows, columns))
-        return features
+        if not self._is_transformer:
+            return self.backbone.forward_features(self.stem(pictures))
+        grids = self.backbone.forward_intermediates(
+            self.stem(pictures), self._blocks, norm=True, intermediates_only=True
+        )
+        return torch.cat(grids, 1)
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         return self.head(self.features(pictures).float())

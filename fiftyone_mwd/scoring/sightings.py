@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 DEFAULT_GAP_SECONDS = 2.0
+HISTOGRAM_BINS = 100
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,13 @@ def find_sightings(
         )
         for run in np.split(positive, breaks)
     ]
+
+
+def histogram_bins(probabilities: ArrayLike) -> np.ndarray:
+    """Bin k holds probabilities from k hundredths up to the next, exactly as a threshold there would cut."""
+    millionths = np.rint(np.asarray(probabilities, dtype=float) * 1e6).astype(int)
+    return np.minimum(millionths * HISTOGRAM_BINS // 10**6, HISTOGRAM_BINS - 1)
+
+
+def probability_histogram(probabilities: ArrayLike) -> list[int]:
+    return np.bincount(histogram_bins(probabilities), minlength=HISTOGRAM_BINS).tolist()

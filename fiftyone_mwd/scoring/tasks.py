@@ -12,7 +12,7 @@ from fiftyone_mwd.media.video import VideoReader, probe_video
 from fiftyone_mwd.scoring.records import MAX_SCORED_FRAMES, ScoringJob, too_many_frames
 from fiftyone_mwd.scoring.worker import pulse
 
-_PREVIEW_SIDE, _THUMBNAIL_SIDE = 2048, 640
+_PREVIEW_SIDE, _KEPT_SIDE, _THUMBNAIL_SIDE = 2048, 1024, 640
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,10 @@ def pull(path: Path, pulls: Sequence[Pull], seekable: bool) -> None:
             target, heatmap = wanted.thumbnail
             picture = stills.read_still(wanted.target, longest_side=_THUMBNAIL_SIDE)
             stills.write_jpeg(drawing.why_image(picture, heatmap), target, quality=85)
+
+
+def shrink(path: Path, target: Path) -> None:
+    stills.write_jpeg(stills.read_still(path, longest_side=_KEPT_SIDE, salvage=True), target)
 
 
 def proxy(path: Path, target: Path, damaged: bool, threads: int) -> Iterator[float]:

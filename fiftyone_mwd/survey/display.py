@@ -9,6 +9,7 @@ from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.views import save_views
 
 _SIGHTING_ATTRIBUTES = ("start_seconds", "end_seconds", "best_seconds")
+_HIDDEN = (F.LOCATION, F.REGIONS)
 _SECOND_MODEL_COLOUR = (255, 200, 0)
 
 
@@ -35,12 +36,13 @@ def declare_output(survey: Survey, fields: F.OutputFields) -> None:
     images.reload()
     if fields.heatmap in F.declare(images, fields.image_schema()):
         images.create_index(fields.prob)
-        _show(images, [fields.prob, fields.outcome], fields.heatmap, colour)
+        _show(images, [fields.prob, fields.outcome, F.VERDICT], fields.heatmap, colour)
     if survey.videos:
         videos = survey.videos.dataset
         videos.reload()
         F.declare(videos, fields.video_schema())
         if fields.heatmap in F.declare(videos, fields.frame_schema(), frames=True):
+            survey.videos.index_frame_tags(fields.heatmap)
             for name in _SIGHTING_ATTRIBUTES:
                 videos.add_sample_field(f"{fields.sightings}.detections.{name}", fo.FloatField)
             _show(videos, [F.SOURCE_NAME, fields.prob, fields.sightings], f"frames.{fields.heatmap}", colour)
@@ -53,10 +55,10 @@ def _show(dataset: fo.Dataset, paths: list[str], heatmap: str, colour: tuple[int
     if active.exclude:
         hidden = set(active.paths)
         shown += [
-            name for name, field in _labels(dataset).items() if name not in hidden and name != F.LOCATION
+            name for name, field in _labels(dataset).items() if name not in hidden and name not in _HIDDEN
         ]
     else:
-        shown += [path for path in active.paths if path != F.LOCATION]
+        shown += [path for path in active.paths if path not in _HIDDEN]
     config.active_fields = ActiveFields(paths=list(dict.fromkeys(shown)), exclude=False)
     scheme = config.color_scheme or fo.ColorScheme(color_by="field", opacity=0.55)
     hex_colour = "#{:02x}{:02x}{:02x}".format(*colour)

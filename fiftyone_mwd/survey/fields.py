@@ -28,6 +28,15 @@ SOURCE = "mwd_source"
 SOURCE_NAME = "mwd_source_name"
 SECONDS = "mwd_seconds"
 FRAME_NUMBER = "mwd_frame_number"
+VERDICT = "mwd_verdict"
+HISTORY = "mwd_history"
+REGIONS = "mwd_regions"
+SPLIT = "mwd_split"
+CANDIDATE = "mwd_candidate"
+
+REAL = {ORIGIN: {"$ne": "negative"}}
+"""A filter: blurred negatives serve training only."""
+REVIEWED = {**REAL, f"{VERDICT}.label": {"$gt": ""}}
 
 Schema = dict[str, tuple[type, dict[str, Any]]]
 
@@ -65,6 +74,11 @@ IMAGE_SCHEMA: Schema = {
     SOURCE: _plain(fo.StringField, "The media id that it came from"),
     SECONDS: _plain(fo.FloatField, "Time since the video's first frame"),
     FRAME_NUMBER: _plain(fo.IntField, "The frame in the App's player"),
+    VERDICT: _label(fo.Classification, "A person's answer: present, empty or unusable"),
+    HISTORY: _plain(fo.ListField, "Every change of the verdict", subfield=fo.DictField),
+    REGIONS: _label(fo.Polylines, "Where the animals are, or on a negative were"),
+    SPLIT: _plain(fo.StringField, "Its part in the last round of training"),
+    CANDIDATE: _plain(fo.BooleanField, "Pulled from its video because its answer would teach much"),
 }
 
 
@@ -112,6 +126,18 @@ class OutputFields:
     def sighting_rule(self) -> str:
         return f"{self.prefix}_sighting_rule"
 
+    @property
+    def histogram(self) -> str:
+        return f"{self.prefix}_histogram"
+
+    @property
+    def instructive(self) -> str:
+        return f"{self.prefix}_instructive"
+
+    @property
+    def prediction(self) -> str:
+        return f"{self.prefix}_prediction"
+
     def frame_schema(self) -> Schema:
         return {**self._picture_schema(), SECONDS: IMAGE_SCHEMA[SECONDS]}
 
@@ -119,6 +145,9 @@ class OutputFields:
         return {
             self.prob: _plain(fo.FloatField, "The highest probability of any scored frame"),
             self.sightings: _label(fo.TemporalDetections, "Runs of frames above the threshold"),
+            # A query over all frames of a season takes many seconds, so each video sums up its own.
+            self.histogram: _plain(fo.ListField, "Frames in each 0.01 of probability", subfield=fo.IntField),
+            self.instructive: _plain(fo.ListField, "The frames most worth reviewing", subfield=fo.DictField),
             self.sighting_rule: _plain(fo.StringField, "The threshold and gap that the sightings follow"),
             **self._run_schema(),
         }
@@ -129,6 +158,13 @@ class OutputFields:
             self.best: _plain(fo.BooleanField, "The best frame of a sighting, or of a video without one"),
             self.outcome: _plain(fo.StringField, "TP, FP, FN or TN, from the verdict and the score"),
             **self._run_schema(),
+        }
+
+    def prediction_schema(self) -> Schema:
+        return {
+            self.prediction: _label(
+                fo.Classification, "The model's call on a reviewed picture, when last evaluated"
+            )
         }
 
     def _picture_schema(self) -> Schema:
@@ -160,3 +196,14 @@ def declare(dataset: fo.Dataset, schema: Schema, *, frames: bool = False) -> lis
             name, schema[name][0], **schema[name][1]
         )
     return missing
+
+
+def declare_verdict_attributes(images: fo.Dataset) -> None:
+    texts = dict.fromkeys(("by", "via", "scope"), fo.StringField)
+    for name, kind in {
+        **texts,
+        "at": fo.DateTimeField,
+        "start_seconds": fo.FloatField,
+        "end_seconds": fo.FloatField,
+    }.items():
+        images.add_sample_field(f"{VERDICT}.{name}", kind)

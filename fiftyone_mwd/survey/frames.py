@@ -18,7 +18,7 @@ from fiftyone_mwd.survey.table import Document, Table, heatmap_array, heatmap_do
 
 VIDEO_FACTS = (
     *("filepath", "metadata", F.MEDIA_ID, F.STATUS, F.ERROR, F.REPLACED, F.BROWSER_READY, F.CLOCK_RESET),
-    *(F.RECORDING, F.CAPTURED_AT, F.UTC_OFFSET, F.LOCATION, F.THUMBNAIL),
+    *(F.SOURCE_NAME, F.RECORDING, F.CAPTURED_AT, F.UTC_OFFSET, F.LOCATION, F.THUMBNAIL),
 )
 
 
@@ -97,9 +97,19 @@ def write_frames(videos: Table, video: Document, scores: FileScores, fields: F.O
     videos.replace_frame_fields(video["_id"], frames, owned=owned, shared=F.SECONDS)
 
 
-def read_frames(videos: Table, video: Document, fields: F.OutputFields) -> FileScores:
+def read_frames(
+    videos: Table, video: Document, fields: F.OutputFields, *, only: Sequence[float] | None = None
+) -> FileScores:
+    at = (
+        {}
+        if only is None
+        else {
+            "frame_number": {"$in": [frame_number(seconds, frame_rate(video)) for seconds in only]},
+            F.SECONDS: {"$in": only},
+        }
+    )
     wanted = (F.SECONDS, fields.prob, fields.heatmap, fields.peak)
-    frames = list(videos.frames_of(video["_id"], {fields.prob: {"$ne": None}}, *wanted))
+    frames = list(videos.frames_of(video["_id"], {fields.prob: {"$ne": None}, **at}, *wanted))
     return FileScores(
         video[F.MEDIA_ID],
         video[F.STATUS],
@@ -148,19 +158,20 @@ def keep_heatmap_tags(change: Document, sample: Document, fields: F.OutputFields
     return rest | {f"{fields.heatmap}.map": change[fields.heatmap]["map"]}
 
 
-def upsert_frame_samples(
-    survey: Survey, video: Document, changes: Mapping[float, Document], fields: F.OutputFields
+def add_missing_frame_samples(
+    survey: Survey, video: Document, values: Mapping[float, Document]
 ) -> dict[float, ObjectId]:
-    """Applies `changes` to the samples for those times, adding the ones that are missing."""
-    times = {frame_id(video[F.MEDIA_ID], seconds): seconds for seconds in changes}
+    """The sample for each time. One that is new starts with its `values`."""
+    times = {frame_id(video[F.MEDIA_ID], seconds): seconds for seconds in values}
     with survey.work.briefly("frames"):
-        existing = list(survey.images.having(F.MEDIA_ID, times, F.MEDIA_ID, f"{fields.heatmap}._id"))
-        ids = {times[sample[F.MEDIA_ID]]: sample["_id"] for sample in reversed(existing)}
-        missing = [seconds for seconds in changes if seconds not in ids]
-        added = survey.images.insert(
-            [frame_sample(survey, video, seconds) | changes[seconds] for seconds in missing]
+        existing = sorted(
+            survey.images.having(F.MEDIA_ID, times, F.MEDIA_ID),
+            key=lambda sample: sample["_id"],
+            reverse=True,
         )
-    survey.images.update(
-        {s["_id"]: keep_heatmap_tags(changes[times[s[F.MEDIA_ID]]], s, fields) for s in existing}
-    )
+        ids = {times[sample[F.MEDIA_ID]]: sample["_id"] for sample in existing}
+        missing = [seconds for seconds in values if seconds not in ids]
+        added = survey.images.insert(
+            [frame_sample(survey, video, seconds) | values[seconds] for seconds in missing]
+        )
     return ids | dict(zip(missing, added, strict=True))

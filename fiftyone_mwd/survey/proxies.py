@@ -10,6 +10,7 @@ from fiftyone_mwd.scoring.worker import Ended
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.describing import needs_proxy
 from fiftyone_mwd.survey.frames import VIDEO_FACTS
+from fiftyone_mwd.survey.pulling import not_connected
 from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
@@ -36,7 +37,7 @@ def make_playable(samples: Samples, *, progress: OnProgress = silent) -> list[Pa
 def _write(survey: Survey, video: Document, proxy: Path, report: OnProgress) -> None:
     path = Path(video["filepath"])
     if not survey.work.media_ids.holds(path, video[F.MEDIA_ID]):
-        raise MwdError(f"{path} is not there now. Connect its drive, or sort the folder where it lies.")
+        raise MwdError(not_connected(path))
     with WorkerPool(1) as pool:
         pool.submit(None, tasks.proxy, path, proxy, video.get(F.STATUS) == "partial", usable_cores())
         while pool.unfinished:

@@ -11,13 +11,15 @@ from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.scoring import tasks
 from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
 from fiftyone_mwd.scoring.records import FileScores
-from fiftyone_mwd.scoring.sightings import Sighting, find_sightings
+from fiftyone_mwd.scoring.sightings import Sighting, find_sightings, probability_histogram
 from fiftyone_mwd.scoring.worker import Ended
 from fiftyone_mwd.survey import describing, frames
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outputs import Output, RunKey
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
+from fiftyone_mwd.survey.tags import collect_video_tags
+from fiftyone_mwd.training.queue import instructive_frames
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,9 @@ class ScoreStore:
 
     def _write_video(self, scored: _ScoredVideo) -> None:
         fields, scores = self._fields, scored.scores
-        if not scored.frames_are_stored:
+        if scored.frames_are_stored:
+            collect_video_tags(self._survey, [video["_id"] for video in scored.samples])
+        else:
             self._write_frames(scored.samples, scores)
         self._write_best_frames(scored)
         for video in scored.samples:
@@ -123,6 +127,10 @@ class ScoreStore:
                 fields.prob: frames.stored_probability(scores.probabilities.max()),
                 fields.sightings: self._sightings_document(video, scored),
                 fields.sighting_rule: self._output.sighting_rule,
+                fields.histogram: probability_histogram(scores.probabilities),
+                fields.instructive: instructive_frames(
+                    scores.seconds, scores.probabilities, self._output.threshold
+                ),
                 F.CLOCK_RESET: scores.clock_was_reset or None,
             }
             last_frame = frame_number(float(scores.seconds[-1]), frames.frame_rate(video))
@@ -140,10 +148,11 @@ class ScoreStore:
 
     def _write_failed_video(self, samples: Sequence[Document], scores: FileScores, run: RunKey) -> None:
         self._write_frames(samples, scores)
-        cleared = dict.fromkeys((self._fields.prob, self._fields.sightings, self._fields.sighting_rule))
+        cleared = dict.fromkeys(self._fields.video_schema())
         self._videos.update({s["_id"]: cleared | self._ending(self._videos, s, scores, run) for s in samples})
 
     def _write_frames(self, samples: Sequence[Document], scores: FileScores) -> None:
+        collect_video_tags(self._survey, [video["_id"] for video in samples])
         for video in samples:
             self._videos.update({video["_id"]: {self._fields.run: None, F.STATUS: None}})
             frames.write_frames(self._videos, video, scores, self._fields)
@@ -157,18 +166,23 @@ class ScoreStore:
             for seconds in scores.seconds[scored.best].tolist()
             if survey.work.frame(scores.key, seconds).exists()
         }
-        earlier = {
-            sample[F.SECONDS]
-            for sample in survey.images.find({F.SOURCE: scores.key, F.ORIGIN: "frame"}, F.SECONDS)
-        }
-        changes: dict[float, Document] = {}
-        for seconds in sorted(best | earlier):
-            changes[seconds] = {fields.best: seconds in best}
-            if seconds in index_at:
-                changes[seconds] |= frames.scored_frame_fields(
-                    video, scores, index_at[seconds], fields, scored.run
-                )
-        frames.upsert_frame_samples(survey, video, changes, fields)
+
+        def values(seconds: float) -> Document:
+            index = index_at.get(seconds)
+            scored_there = (
+                {} if index is None else frames.scored_frame_fields(video, scores, index, fields, scored.run)
+            )
+            return {fields.best: seconds in best} | scored_there
+
+        earlier = list(
+            survey.images.find({F.SOURCE: scores.key, F.ORIGIN: "frame"}, F.SECONDS, f"{fields.heatmap}._id")
+        )
+        survey.images.update(
+            {s["_id"]: frames.keep_heatmap_tags(values(s[F.SECONDS]), s, fields) for s in earlier}
+        )
+        frames.add_missing_frame_samples(
+            survey, video, {seconds: values(seconds) for seconds in sorted(best)}
+        )
 
     def _sightings_document(self, video: Document, scored: _ScoredVideo) -> Document:
         rate, seconds = frames.frame_rate(video), scored.scores.seconds.tolist()

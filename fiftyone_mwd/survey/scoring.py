@@ -10,12 +10,16 @@ from fiftyone_mwd.scoring.setup import PrecisionChoice
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.display import configure_app, declare_output
+from fiftyone_mwd.survey.outcomes import refresh_outcomes
 from fiftyone_mwd.survey.outputs import Output
+from fiftyone_mwd.survey.pictures import PICTURE_FACTS
+from fiftyone_mwd.survey.pulling import restore_frame_pictures
 from fiftyone_mwd.survey.score_options import ScoreOptions
 from fiftyone_mwd.survey.score_result import ScoreResult, tally
 from fiftyone_mwd.survey.score_run import ScoreRun
 from fiftyone_mwd.survey.selection import Selection, select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
+from fiftyone_mwd.survey.tags import collect_survey_tags
 
 
 def score(
@@ -68,8 +72,13 @@ def score_selection(
             if table:
                 describing.describe(survey, table, ids, previews=False, report=report)
         configure_app(survey)
+        collect_survey_tags(survey)
+        restore_frame_pictures(survey, survey.images.find(F.REVIEWED, *PICTURE_FACTS), report)
         run = ScoreRun(survey, model, output, options, report)
-        run.score(chosen)
+        try:
+            run.score(chosen)
+        finally:
+            refresh_outcomes(survey)
         configure_app(survey)
     tally(survey, chosen, fields, run.result, run.offline)
     return run.result

@@ -18,6 +18,7 @@ from fiftyone_mwd.survey.ingesting import IngestResult, add_files, find_footage
 from fiftyone_mwd.survey.score_options import ScoreOptions
 from fiftyone_mwd.survey.score_result import ScoreResult
 from fiftyone_mwd.survey.scoring import score_selection
+from fiftyone_mwd.survey.selection import with_pulled_frames
 from fiftyone_mwd.survey.sort_csv import require_replaceable, write_sort_csv
 from fiftyone_mwd.survey.survey import IMAGES_SUFFIX, Folder, Survey, survey_names
 
@@ -58,7 +59,9 @@ def sort(
     survey = Survey.named(name, work_dir=work_dir)
     survey.state_target(target)
     ingested = add_files(survey, root, found, progress)
-    scored = score_selection(survey, ingested.selection(), model, scoring, progress)
+    scored = score_selection(
+        survey, with_pulled_frames(survey, ingested.selection()), model, scoring, progress
+    )
     if csv is not None:
         write_sort_csv(survey, ingested, F.OutputFields(scoring.field), Path(csv))
     return SortResult(survey.name, ingested, scored)

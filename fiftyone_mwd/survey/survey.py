@@ -95,6 +95,8 @@ class Survey:
                 F.declare(table.dataset, schema)
                 for indexed in {F.MEDIA_ID, F.SOURCE} & set(schema):
                     table.dataset.create_index(indexed)
+                if table is survey.images:
+                    F.declare_verdict_attributes(table.dataset)
         return survey
 
     @classmethod

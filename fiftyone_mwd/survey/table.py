@@ -14,11 +14,12 @@ import numpy as np
 from bson import Binary, ObjectId
 from fiftyone.core.frame import Frame
 from fiftyone.core.utils import deserialize_numpy_array, iter_batches, serialize_numpy_array
-from pymongo import DeleteOne, InsertOne, UpdateOne
+from pymongo import DeleteOne, InsertOne, UpdateOne, WriteConcern
 
 Document = dict[str, Any]
 
 _IDS_PER_QUERY = 20_000
+_ANY_TEXT = {"$gt": ""}
 _FRAME_BOOKKEEPING = {"_id", "_sample_id", "_dataset_id", "frame_number", "created_at", "last_modified_at"}
 
 
@@ -47,6 +48,7 @@ class Table:
     def __init__(self, dataset: fo.Dataset) -> None:
         self.dataset = dataset
         self.samples = dataset._sample_collection
+        self._journalled = self.samples.with_options(write_concern=WriteConcern(j=True))
 
     @property
     def frames(self) -> Any:
@@ -91,15 +93,18 @@ class Table:
             [({"_id": sample_id}, {"$set": change}) for sample_id, change in changes.items() if change]
         )
 
-    def modify(self, steps: Sequence[tuple[Document, Document]]) -> int:
-        """Applies MongoDB update operators to the first match of each filter, and counts the matches."""
+    def modify(self, steps: Sequence[tuple[Document, Document]], *, durably: bool = False) -> int:
+        """Applies MongoDB update operators to the first match of each filter, and counts the matches.
+
+        `durably` returns only once the change would survive a crash of the database.
+        """
         if not steps:
             return 0
         stamp = {"last_modified_at": now()}
         operations = [
             UpdateOne(where, change | {"$set": change.get("$set", {}) | stamp}) for where, change in steps
         ]
-        matched = self.samples.bulk_write(operations).matched_count
+        matched = (self._journalled if durably else self.samples).bulk_write(operations).matched_count
         self._refresh_loaded_samples([where["_id"] for where, _ in steps if "_id" in where])
         return matched
 
@@ -108,6 +113,18 @@ class Table:
 
     def frames_of(self, sample_id: ObjectId, where: Mapping[str, Any], *fields: str) -> Iterator[Document]:
         return self.frames.find({"_sample_id": sample_id, **where}, list(fields) or None).sort("frame_number")
+
+    def index_frame_tags(self, label: str) -> None:
+        """Covers tagged labels only, so it costs nothing to keep and finds them at once."""
+        self.frames.create_index(f"{label}.tags", partialFilterExpression={f"{label}.tags": _ANY_TEXT})
+
+    def frames_with_tags(self, label: str, *fields: str) -> Iterator[Document]:
+        return self.frames.find({f"{label}.tags": _ANY_TEXT}, ["_sample_id", f"{label}.tags", *fields])
+
+    def untag_frames(self, frames: Sequence[Document], label: str, tags: Sequence[str]) -> None:
+        ids = [frame["_id"] for frame in frames]
+        self.frames.update_many({"_id": {"$in": ids}}, {"$pullAll": {f"{label}.tags": list(tags)}})
+        Frame._reload_docs(self.dataset._frame_collection_name, frame_ids=ids)
 
     def replace_frame_fields(
         self, sample_id: ObjectId, frames: Mapping[int, Document], *, owned: Sequence[str], shared: str

@@ -1,11 +1,14 @@
 """The saved views that a survey opens with."""
 
+from collections.abc import Sequence
+
 import fiftyone as fo
 from fiftyone import ViewField
 
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.table import now, root_dataset
 
 RANKED = "Ranked"
 _OURS = " Kept up to date by mwd."
@@ -25,15 +28,25 @@ def save_views(survey: Survey, fields: F.OutputFields, output: Output) -> None:
     for table in survey.tables:
         dataset = table.dataset
         for name, (view, description) in _views(dataset, fields, output).items():
-            name = view_name(name, fields)
-            taken = next(
-                (saved for saved in dataset.list_saved_views(info=True) if _same_slug(saved["name"], name)),
-                None,
-            )
-            if taken is None:
-                dataset.save_view(name, view, description=description + _OURS)
-            elif (taken["description"] or "").endswith(_OURS) and taken["description"] != description + _OURS:
-                dataset.save_view(name, view, description=description + _OURS, overwrite=True)
+            keep_view(view_name(name, fields), view, description)
+
+
+def keep_view(name: str, view: fo.DatasetView, description: str) -> None:
+    """Saves the view unless a user's own has that name, or ours has this description already."""
+    dataset, description = root_dataset(view), description + _OURS
+    taken = next(
+        (saved for saved in dataset.list_saved_views(info=True) if _same_slug(saved["name"], name)), None
+    )
+    if taken is None or (
+        (taken["description"] or "").endswith(_OURS) and taken["description"] != description
+    ):
+        dataset.save_view(name, view, description=description, overwrite=True)
+
+
+def keep_list(name: str, dataset: fo.Dataset, ids: Sequence[str], description: str) -> None:
+    keep_view(
+        name, dataset.select(ids, ordered=True), f"{description} As of {now():%Y-%m-%d %H:%M:%S.%f} UTC."
+    )
 
 
 def _same_slug(one: str, other: str) -> bool:
@@ -45,13 +58,13 @@ def _views(
 ) -> dict[str, tuple[fo.DatasetView, str]]:
     """Each description states all that its view depends on, so an unchanged one needs no saving."""
     threshold, (low, high) = output.threshold, uncertain_range(output.threshold)
-    real = dataset.match({F.ORIGIN: {"$ne": "negative"}}) if dataset.media_type == "image" else dataset.view()
+    real = dataset.match(F.REAL) if dataset.media_type == "image" else dataset.view()
     by_other_model = ViewField(fields.run).exists() & ~ViewField(fields.run).starts_with(output.model_id)
 
     def ranked(where: dict[str, object]) -> fo.DatasetView:
         return real.match(where).sort_by(fields.prob, reverse=True)
 
-    return {
+    views = {
         RANKED: (real.sort_by(fields.prob, reverse=True), "The likeliest first."),
         "Sightings": (ranked({fields.prob: {"$gte": threshold}}), f"A probability of {threshold} or more."),
         "Low scores": (
@@ -67,4 +80,11 @@ def _views(
             "Files read in part or not at all.",
         ),
         "Stale": (real.match(by_other_model), f"Scored by another model than {output.model_id}."),
+    }
+    if dataset.media_type == "video":
+        return views
+    proposed = {F.ORIGIN: "negative", F.VERDICT: None}
+    return views | {
+        "Errors": (ranked({fields.outcome: {"$in": ["FN", "FP"]}}), "The model and a person disagree."),
+        "Proposed negatives": (dataset.match(proposed), "Mark as empty those that show no animal."),
     }

@@ -34,6 +34,20 @@ class WorkFolder:
     def calibrations(self) -> Path:
         return self.path / "calibrations"
 
+    @property
+    def cache(self) -> Path:
+        """What training computes from pictures. It alone may be deleted."""
+        return self.path / "cache"
+
+    def round(self, number: int) -> Path:
+        return self.path / "rounds" / str(number)
+
+    def kept_still(self, media_id: str) -> Path:
+        return self.path / "stills" / f"{media_id}.jpg"
+
+    def negative(self, media_id: str) -> Path:
+        return self.path / "negatives" / f"{media_id}.jpg"
+
     def frame(self, media_id: str, seconds: float) -> Path:
         return self.path / "frames" / media_id / f"{seconds:013.6f}.jpg"
 

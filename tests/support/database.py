@@ -50,9 +50,9 @@ class Mongod:
 
 
 @contextmanager
-def scratch_fiftyone():
+def scratch_fiftyone(parent=None):
     """Must be entered before anything uses the database. Child processes inherit it."""
-    with tempfile.TemporaryDirectory(prefix="mwd-scratch-", ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(prefix="mwd-scratch-", dir=parent, ignore_cleanup_errors=True) as name:
         folder = Path(name)
         server = Mongod(folder / "database")
         server.start()

@@ -1,0 +1,58 @@
+"""`mwd train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.cli.console import output, progress_bar
+from fiftyone_mwd.errors import MwdError
+
+
+def train(
+    name: Annotated[
+        str | None, typer.Option(help="Train on this survey's verdicts, as its next round.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="Or on a CSV file (file,label), or a folder of class folders.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The model folder to write. A survey keeps its own copy.")
+    ] = None,
+    recipe: Annotated[str, typer.Option(help="quick, or paper, which wants a GPU.")] = "quick",
+    target: Annotated[
+        str | None, typer.Option(help="With --labels: your animal's name, if a label spells it.")
+    ] = None,
+    recall_target: Annotated[
+        float | None, typer.Option(help="The share of animals that the threshold should keep.")
+    ] = None,
+    everyday: Annotated[
+        Path | None, typer.Option(help="A folder of everyday photos, as extra negatives.")
+    ] = None,
+    backbone: Annotated[str | None, typer.Option(help="For paper: resnet50 or vgg13_bn.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="For paper: fewer than its 100.")] = None,
+    epoch_images: Annotated[int | None, typer.Option(help="For paper: fewer than its 1,000.")] = None,
+    seed: int = 0,
+    device: Annotated[str, typer.Option(help="auto, cuda, mps or torch.")] = "auto",
+) -> None:
+    """Train a model for your own animal. Repeat the command to resume."""
+    if (name is None) == (labels is None):
+        raise MwdError("Give either --name or --labels")
+    if labels and out is None:
+        raise MwdError("Give --out, the folder to write the model to")
+    settings = {"backbone": backbone, "epochs": epochs, "epoch_images": epoch_images}
+    options: dict[str, Any] = {
+        "recipe": recipe,
+        "recall_target": recall_target,
+        "everyday": everyday,
+        "seed": seed,
+        "device": device,
+        "settings": {setting: value for setting, value in settings.items() if value is not None},
+    }
+    with progress_bar() as progress:
+        if labels:
+            result = mwd.train_from_labels(labels, out, target=target, progress=progress, **options)
+        else:
+            result = mwd.train(name, out=out, progress=progress, **options)
+    output.print(f"{result}\nThe model is in {result.model.folder}")

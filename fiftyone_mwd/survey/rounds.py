@@ -1,0 +1,111 @@
+"""The record of a survey's rounds of training."""
+
+import hashlib
+import json
+from collections.abc import Collection
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.outcomes import scored_by
+from fiftyone_mwd.survey.survey import Samples, Survey
+from fiftyone_mwd.training.metrics import Metrics
+
+
+class Round(BaseModel, frozen=True):
+    number: int
+    field: str
+    recipe: str
+    model_id: str
+    threshold: float
+    at: datetime
+    present: int
+    empty: int
+    negatives: int
+    """These three count what it trained on."""
+    validation: Metrics
+    validation_set: str
+    """Rounds compare if this is the same."""
+
+
+class RoundScores(BaseModel):
+    """The images' probabilities just before a newer model replaced them."""
+
+    model_name: str
+    threshold: float
+    probabilities: dict[str, float]
+
+
+def rounds(samples: Samples) -> list[Round]:
+    """The survey's rounds of training, oldest first."""
+    survey = Survey.find(samples)
+    return rounds_of(survey) if survey else []
+
+
+def rounds_of(survey: Survey) -> list[Round]:
+    stored = (survey.store.get(key) for key in survey.store.list_keys() if key.startswith("round:"))
+    return sorted(map(Round.model_validate, stored), key=lambda one: one.number)
+
+
+def store_round(survey: Survey, finished: Round) -> None:
+    survey.store.set(f"round:{finished.number}", finished.model_dump(mode="json"))
+
+
+def model_folder(survey: Survey, number: int) -> Path:
+    return survey.work.round(number) / "model"
+
+
+def fingerprint(keys: Collection[str]) -> str:
+    return hashlib.sha256(json.dumps(sorted(keys)).encode()).hexdigest()[:6]
+
+
+def keep_scores(survey: Survey, fields: F.OutputFields) -> None:
+    """Keeps the current model's scores for later comparison. A model from before any round is round 0."""
+    output = survey.output(fields.prefix)
+    if output is None:
+        return
+    number = next((one.number for one in reversed(rounds_of(survey)) if one.model_id == output.model_id), 0)
+    samples = survey.images.find(F.REAL, F.MEDIA_ID, fields.prob, fields.run)
+    probabilities = {s[F.MEDIA_ID]: s[fields.prob] for s in samples if scored_by(s, fields, output)}
+    scores = RoundScores(
+        model_name=output.model_name, threshold=output.threshold, probabilities=probabilities
+    )
+    with written_whole(survey.work.round(number) / "scores.json") as draft:
+        draft.write_text(scores.model_dump_json(), encoding="utf-8")
+
+
+def comparable_rounds(survey: Survey) -> list[int]:
+    """The latest first."""
+    return sorted(
+        (int(path.parent.name) for path in survey.work.round(0).parent.glob("*/scores.json")), reverse=True
+    )
+
+
+def kept_scores(survey: Survey, number: int) -> RoundScores:
+    stored = survey.work.round(number) / "scores.json"
+    if not stored.exists():
+        known = ", ".join(map(str, comparable_rounds(survey))) or "none"
+        raise MwdError(f"There is no earlier round {number} to compare with. Earlier rounds: {known}.")
+    return RoundScores.model_validate_json(stored.read_bytes())
+
+
+def store_looks(survey: Survey, model_id: str, looks: dict[str, np.ndarray]) -> None:
+    with written_whole(_looks_file(survey, model_id)) as draft:
+        np.savez(draft, keys=list(looks), looks=np.array(list(looks.values()), np.float16))
+
+
+def stored_looks(survey: Survey, model_id: str) -> dict[str, np.ndarray]:
+    """What each image looks like to the model, by media id. The review queue keeps its picks apart with it."""
+    if not _looks_file(survey, model_id).exists():
+        return {}
+    with np.load(_looks_file(survey, model_id)) as stored:
+        return dict(zip(stored["keys"].tolist(), stored["looks"], strict=True))
+
+
+def _looks_file(survey: Survey, model_id: str) -> Path:
+    return survey.work.cache / "looks" / f"{model_id}.npz"

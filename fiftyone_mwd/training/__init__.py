@@ -1,0 +1,1 @@
+"""Teaching: from labelled pictures to a model folder. Needs no database."""

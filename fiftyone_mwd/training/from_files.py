@@ -1,0 +1,53 @@
+"""Training from a table or from class folders, with no database."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import cache_folder
+from fiftyone_mwd.labelled_files import read_labelled_files, verdict_of
+from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.media.discovery import kind_of
+from fiftyone_mwd.model.folder import require_vacant
+from fiftyone_mwd.progress import OnProgress, counted, silent
+from fiftyone_mwd.training.examples import Example
+from fiftyone_mwd.training.options import TrainOptions
+from fiftyone_mwd.training.recipes import Trained, train_model
+
+
+def train_from_labels(
+    labels: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    target: str | None = None,
+    progress: OnProgress = silent,
+    **options: Any,
+) -> Trained:
+    """Trains on a CSV file or a folder of class folders, and writes the model to `out`. Options are `train`'s."""
+    training, folder = TrainOptions(**options), Path(out).expanduser()
+    require_vacant(folder)
+    examples = read_examples(Path(labels), target, progress)
+    facts = {"name": folder.absolute().name, "target": target}
+    return train_model(
+        examples, folder, training, cache=cache_folder() / "training", facts=facts, report=progress
+    )
+
+
+def read_examples(labels: Path, target: str | None, report: OnProgress = silent) -> list[Example]:
+    files = read_labelled_files(labels)
+    verdicts = [verdict_of(file.label, target=target, where=file.where) for file in files]
+    examples: dict[str, Example] = {}
+    for file, verdict in zip(counted(files, report, "Identifying files"), verdicts, strict=True):
+        if kind_of(file.path) != "still":
+            raise MwdError(
+                f"{file.where}: {file.path.name} is not a still. Train on videos through a survey, with --name."
+            )
+        if verdict != "unusable":
+            example = Example(media_id(file.path), file.path, verdict == "present", file.group)
+            if examples.setdefault(example.key, example).present != example.present:
+                raise MwdError(
+                    f"{file.where}: {file.path.name} is the same picture as "
+                    f"{examples[example.key].path.name}, but has the other label"
+                )
+    return list(examples.values())

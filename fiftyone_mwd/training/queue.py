@@ -1,0 +1,90 @@
+"""Ranking unreviewed frames by how much their answer would teach."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import logit
+
+_FRAMES_PER_VIDEO = 5
+_SAME_MOMENT_SECONDS = 3.0
+_SAME_RECORDING = 0.3
+_MOST_CONSIDERED = 5000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    value: float
+    recording: str | None = None
+    video: str | None = None
+    seconds: float = 0.0
+    look: NDArray[np.float32] | None = None
+    """A unit vector that is alike for pictures that are alike."""
+
+
+def uncertainty(probabilities: ArrayLike, threshold: float) -> NDArray[np.float64]:
+    """1 at the threshold, and falling slowly enough to keep the order of sure frames."""
+    logits = logit(np.clip(np.asarray(probabilities, dtype=float), 1e-6, 1 - 1e-6))
+    return 1 / (1 + np.abs(logits - logit(threshold)))
+
+
+def instructive_frames(
+    seconds: NDArray[np.float64], probabilities: ArrayLike, threshold: float
+) -> list[dict[str, float]]:
+    """A video's few best frames, apart in time.
+
+    Animals do not blink in and out, so a frame on the other side of the threshold from its neighbours is
+    probably an error. That is its `odds`, from 0 to 1.
+    """
+    scores = np.asarray(probabilities, dtype=float)
+    called = (scores >= threshold).astype(float)
+    neighbours = np.ones(len(called))
+    around = np.convolve(called, [1, 1, 0, 1, 1])[2:-2] / np.maximum(
+        np.convolve(neighbours, [1, 1, 0, 1, 1])[2:-2], 1
+    )
+    odds = np.abs(called - around) if len(called) > 2 else np.zeros(len(called))
+    values = uncertainty(scores, threshold) + odds / 2
+    chosen: list[dict[str, float]] = []
+    while len(chosen) < _FRAMES_PER_VIDEO and values.max() > 0:
+        best = int(values.argmax())
+        chosen.append(
+            {
+                "seconds": float(seconds[best]),
+                "probability": round(float(scores[best]), 6),
+                "odds": float(odds[best]),
+            }
+        )
+        values[np.abs(seconds - seconds[best]) < _SAME_MOMENT_SECONDS / 2] = 0
+    return chosen
+
+
+def value_of(probability: float, threshold: float, odds: float = 0.0) -> float:
+    return float(uncertainty(probability, threshold)) + odds / 2
+
+
+def rank(candidates: Sequence[Candidate], count: int) -> list[int]:
+    """Indices, best first. Each pick lowers the value of those like it, so the queue spreads across videos."""
+    considered = np.argsort([-candidate.value for candidate in candidates], kind="stable")[:_MOST_CONSIDERED]
+    pool = [candidates[index] for index in considered]
+    values, seconds = np.array([c.value for c in pool], dtype=float), np.array([c.seconds for c in pool])
+    recordings, videos = _numbered([c.recording for c in pool]), _numbered([c.video for c in pool])
+    length = next((len(c.look) for c in pool if c.look is not None), 1)
+    looks = np.array([np.zeros(length) if c.look is None else c.look for c in pool], np.float32)
+    novelty, spread, picks = np.ones(len(pool)), np.ones(len(pool)), []
+    for _ in range(min(count, len(pool))):
+        pick = int((values * (0.01 + novelty * spread)).argmax())
+        picks.append(int(considered[pick]))
+        moment = (videos == videos[pick]) * np.exp(-np.abs(seconds - seconds[pick]) / _SAME_MOMENT_SECONDS)
+        novelty = np.minimum(novelty, 1 - np.maximum(moment, (looks @ looks[pick]).clip(0, 1) ** 2))
+        spread[recordings == recordings[pick]] *= 1 - _SAME_RECORDING
+        values[pick] = -1
+    return picks
+
+
+def _numbered(names: Sequence[str | None]) -> NDArray[np.int64]:
+    """Equal numbers for equal names. None equals nothing."""
+    first: dict[str, int] = {}
+    return np.array(
+        [index if name is None else first.setdefault(name, index) for index, name in enumerate(names)]
+    )

@@ -1,0 +1,182 @@
+"""From examples to a model folder, by either recipe."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.media.discovery import discover, kind_of
+from fiftyone_mwd.model.card import ModelCard
+from fiftyone_mwd.model.folder import Model, require_vacant, write_model
+from fiftyone_mwd.model.network import Localiser
+from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.training import quick
+from fiftyone_mwd.training.examples import Example, with_decoys
+from fiftyone_mwd.training.likeness import thumbnails_of
+from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure, threshold_for_recall
+from fiftyone_mwd.training.options import TrainOptions
+from fiftyone_mwd.training.paper import PaperSettings, PaperTrainer
+from fiftyone_mwd.training.splits import Groups, Split, find_groups, require_enough, split_examples
+
+_VALIDATION_SHARE = {"quick": 0.2, "paper": 0.1}
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    split: Split
+    validation: Metrics
+
+    def __str__(self) -> str:
+        validation = f"Validation at threshold {self.model.card.threshold:g}: {self.validation}."
+        return f"Trained on {len(self.split.train):,} pictures. {validation}"
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    network: Localiser
+    card: ModelCard
+    unseen: dict[str, float]
+    """Probabilities from networks that had not seen those pictures."""
+    record: dict[str, Any]
+    checkpoint: Path | None = None
+
+
+def grouped(examples: Sequence[Example], cache: Path, report: OnProgress) -> tuple[list[Example], Groups]:
+    """The examples in an order of their own, with their decoys, and which of them belong together."""
+    require_enough(examples)
+    everything = with_decoys(sorted(examples, key=lambda example: example.key))
+    return everything, find_groups(everything, thumbnails_of(everything, cache, report))
+
+
+def everyday_examples(folder: str | os.PathLike[str] | None) -> list[Example]:
+    if folder is None:
+        return []
+    photos = [
+        Example(media_id(path), path)
+        for path in discover(Path(folder).expanduser()).media
+        if kind_of(path) == "still"
+    ]
+    if not photos:
+        raise MwdError(f"There are no photos in {folder}")
+    return sorted(photos, key=lambda photo: photo.key)
+
+
+def train_model(
+    examples: Sequence[Example],
+    out: Path,
+    options: TrainOptions,
+    *,
+    cache: Path,
+    validation: Collection[str] = (),
+    facts: dict[str, Any] | None = None,
+    report: OnProgress = silent,
+) -> Trained:
+    """`validation` names the set to keep from an earlier round. `facts` go on the card."""
+    require_vacant(out)
+    settings = options.recipe_settings(quick.QuickSettings if options.recipe == "quick" else PaperSettings)
+    everyday = everyday_examples(options.everyday)
+    examples, groups = grouped(examples, cache, report)
+    split = split_examples(
+        examples, groups, share=_VALIDATION_SHARE[options.recipe], seed=options.seed, fixed=validation
+    )
+    fitted = (_fit_quick if options.recipe == "quick" else _fit_paper)(
+        split, everyday, settings, options, cache, report
+    )
+
+    recall_target = options.recall_target or DEFAULT_RECALL_TARGET
+    unseen = [example for example in examples if example.key in fitted.unseen]
+    for_recall = threshold_for_recall(
+        [e.present for e in unseen], [fitted.unseen[e.key] for e in unseen], recall_target
+    )
+    threshold = (
+        fitted.card.threshold if options.recipe == "paper" and options.recall_target is None else for_recall
+    )
+
+    def metrics_on(part: Sequence[Example]) -> Metrics:
+        return measure([e.present for e in part], [fitted.unseen[e.key] for e in part], threshold)
+
+    training = {
+        "recipe": options.recipe,
+        "settings": asdict(settings),
+        "seed": options.seed,
+        "trained_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "data": _counts(split) | {"everyday": len(everyday)},
+        "recall_target": recall_target,
+        "threshold_for_recall_target": for_recall,
+        **fitted.record,
+    }
+    metrics = {
+        "validation": metrics_on(split.validation).as_dict(),
+        "all_unseen": metrics_on(unseen).as_dict(),
+    }
+    changes = {"threshold": threshold, "training": training, "metrics": metrics}
+    parts = {
+        name: [e.key for e in getattr(split, name)] for name in ("train", "validation", "held_out", "thinned")
+    }
+    model = write_model(fitted.network, fitted.card.model_copy(update=changes | (facts or {})), out, parts)
+    if fitted.checkpoint:
+        fitted.checkpoint.unlink()
+    return Trained(model, split, metrics_on(split.validation))
+
+
+def _fit_quick(
+    split: Split,
+    everyday: list[Example],
+    settings: quick.QuickSettings,
+    options: TrainOptions,
+    cache: Path,
+    report: OnProgress,
+) -> _Fitted:
+    fit = quick.fit_best_size(
+        split.train,
+        split.groups,
+        everyday,
+        settings,
+        cache=cache,
+        device=options.torch_device,
+        seed=options.seed,
+        report=report,
+    )
+    aside = [*split.validation, *split.held_out]
+    fit.features.fill(aside, report)
+    unseen = fit.out_of_fold | {
+        example.key: float(fit.head.heatmap(fit.features[example]).max()) for example in aside
+    }
+    return _Fitted(fit.network(), fit.card, unseen, {"sizes_tried": fit.sizes_tried})
+
+
+def _fit_paper(
+    split: Split,
+    everyday: list[Example],
+    settings: PaperSettings,
+    options: TrainOptions,
+    cache: Path,
+    report: OnProgress,
+) -> _Fitted:
+    trainer = PaperTrainer(settings, device=options.torch_device, seed=options.seed)
+    checkpoint = trainer.fit(
+        split.train, split.validation, everyday=everyday, checkpoints=cache / "checkpoints", report=report
+    )
+    aside = [*split.validation, *split.held_out]
+    unseen = dict(zip((example.key for example in aside), trainer.probabilities(aside).tolist(), strict=True))
+    return _Fitted(trainer.network, settings.card(), unseen, {"curve": trainer.curve}, checkpoint)
+
+
+def _counts(split: Split) -> dict[str, Any]:
+    def classes(part: Sequence[Example]) -> dict[str, int]:
+        present = np.array([example.present for example in part if not example.source], bool)
+        return {"present": int(present.sum()), "empty": int((~present).sum())}
+
+    copies = [example.present for example in split.train if example.source]
+    return {
+        **{name: classes(getattr(split, name)) for name in ("train", "validation", "held_out", "thinned")},
+        "blurred_negatives": copies.count(False),
+        "blurred_positives": copies.count(True),
+    }

@@ -1,0 +1,47 @@
+"""Turns FN and FP tags into verdicts, and asks about those that landed on a whole video."""
+
+from typing import Any, ClassVar
+
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.tags import unconfirmed_tags
+
+from .base import Context, VerbOperator
+from .forms import ask_for_choice
+
+_CHOICES = {"wait": "Decide later", "confirm": "They are true of all those frames", "discard": "Discard them"}
+
+
+class CollectTags(VerbOperator):
+    verb = "collect_tags"
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "collect_tags",
+        "label": "Turn FN and FP tags into verdicts",
+        "icon": "sell",
+    }
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        inputs.view(
+            "about",
+            types.Notice(label="FN becomes present, and FP becomes empty. The tags are then removed."),
+        )
+        survey = Survey.find(ctx.dataset)
+        if waiting := unconfirmed_tags(survey) if survey else []:
+            inputs.list(
+                "waiting",
+                types.String(),
+                default=list(map(str, waiting)),
+                label="Waiting",
+                view=types.ListView(read_only=True),
+            )
+            ask_for_choice(inputs, "runs", "Tags that landed on a run of frames", _CHOICES)
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        return str(
+            mwd.collect_tags(
+                ctx.dataset, confirm={"confirm": True, "discard": False}.get(ctx.params.get("runs"))
+            )
+        )

@@ -1,0 +1,33 @@
+"""Cross-validates the quick recipe on the verdicts."""
+
+from typing import Any, ClassVar
+
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.training_set import require_enough_verdicts
+
+from .base import Context, VerbOperator
+from .forms import ask_for_choice
+
+
+class CrossValidate(VerbOperator):
+    verb = "cross_validate"
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "cross_validate",
+        "label": "Cross-validate a recipe",
+        "icon": "view_week",
+    }
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        require_enough_verdicts(Survey.find(ctx.dataset))
+        ask_for_choice(
+            inputs, "recipe", "Recipe", {"quick": "Quick", "paper": "Paper: two full trainings a fold"}
+        )
+        inputs.int("folds", default=5, min=2, label="Folds")
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        recipe, folds = ctx.params.get("recipe") or "quick", int(ctx.params.get("folds") or 5)
+        return str(mwd.cross_validate(ctx.dataset, recipe=recipe, folds=folds, progress=progress))

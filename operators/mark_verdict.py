@@ -1,0 +1,48 @@
+"""Records a verdict on the selection or the view."""
+
+from typing import Any, ClassVar
+
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.errors import plural
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.selection import is_clips, is_frames
+
+from .base import Context, VerbOperator
+from .forms import ask_for_choice, ask_for_scope, chosen_samples
+
+_ANSWERS = {
+    "present": "Present",
+    "empty": "Empty",
+    "unusable": "Unusable: an animal, but too little of it",
+    "withdraw": "Withdraw the verdict",
+}
+
+
+class MarkVerdict(VerbOperator):
+    verb = "mark"
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "mark_verdict",
+        "label": "Mark present or empty",
+        "icon": "how_to_vote",
+    }
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        ask_for_scope(ctx, inputs)
+        samples = chosen_samples(ctx)
+        if not len(samples):
+            raise mwd.MwdError("There is nothing here to mark.")
+        kind = (
+            "picture"
+            if is_frames(samples) or samples.media_type == "image"
+            else "sighting"
+            if is_clips(samples)
+            else "whole video"
+        )
+        ask_for_choice(inputs, "verdict", f"Verdict on {plural(len(samples), kind)}", _ANSWERS, default=False)
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        verdict = ctx.params["verdict"]
+        result = mwd.mark(chosen_samples(ctx), None if verdict == "withdraw" else verdict, progress=progress)
+        return f"Stored {plural(result.count, 'change')}. The operator Undo my last verdicts takes it back."

@@ -1,0 +1,47 @@
+"""Makes blurred negatives of the selected pictures."""
+
+from typing import Any, ClassVar
+
+import fiftyone as fo
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.negatives import REGION_LABELS
+
+from .base import Context, VerbOperator
+from .forms import ask_for_choice, ask_for_scope, chosen_samples
+
+
+class SpawnNegatives(VerbOperator):
+    verb = "spawn_negatives"
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "spawn_negatives",
+        "label": "Make blurred negatives",
+        "icon": "blur_on",
+    }
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        if ctx.dataset.media_type != "image":
+            raise mwd.MwdError(f"Negatives are made from pictures. Open {ctx.dataset.name}-images.")
+        ask_for_scope(ctx, inputs)
+        present = chosen_samples(ctx).match(fo.ViewField(f"{F.VERDICT}.label") == "present")
+        if not ctx.dataset.has_field(F.VERDICT) or not len(present):
+            raise mwd.MwdError("None of these pictures is marked present. Mark them first.")
+        fields = ctx.dataset.get_field_schema(embedded_doc_type=REGION_LABELS)
+        choices = {F.REGIONS: "Regions drawn in the Review panel, or else a proposal from the heatmap"}
+        ask_for_choice(
+            inputs,
+            "regions",
+            "Blur",
+            choices | {name: f"The field {name}" for name in fields if name != F.REGIONS},
+        )
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        regions = ctx.params.get("regions")
+        return str(
+            mwd.spawn_negatives(
+                chosen_samples(ctx), regions=None if regions == F.REGIONS else regions, progress=progress
+            )
+        )

@@ -22,6 +22,8 @@ def stored_calibration(
     if earlier:
         return max(earlier, key=lambda found: found[0])[1]
     calibration = calibrate()
+    if not calibration.stranger_trials:
+        return calibration  # defaults are not kept: the photos may only have been out of reach
     with written_whole(folder / f"{digest(sorted(entries))}.json") as draft:
         draft.write_text(json.dumps({"entries": sorted(entries), "calibration": asdict(calibration)}))
     return calibration

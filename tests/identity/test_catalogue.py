@@ -13,8 +13,11 @@ from fiftyone_mwd.identity import (
     Identification,
     Photo,
     Unreadable,
+    calibration,
+    fused,
     hog_picture,
     match_picture,
+    self_matching,
     subject,
 )
 from fiftyone_mwd.media.stills import read_still, shrunk
@@ -139,7 +142,7 @@ def test_adding_a_photo_describes_only_that_photo(catalogue, photos, cache, tmp_
 
 def test_a_damaged_cache_is_made_again(photos, query, answer, cache, tmp_path):
     shutil.copytree(cache, tmp_path / "cache")
-    for number, path in enumerate((tmp_path / "cache").glob("*/[ct][ae]*/*")):  # calibrations and textures
+    for number, path in enumerate((tmp_path / "cache").glob("*/texture/*")):
         path.write_bytes(path.read_bytes()[: 100 * (number % 2)])
     assert Catalogue(photos, cache=tmp_path / "cache").identify(query) == answer
 
@@ -172,6 +175,31 @@ def test_groups_are_proposed_without_names(photos, cache):
     name_of = {photo.id: photo.individual for photo in photos}
     groups = [[name_of[photo.id] for photo in group] for group in catalogue.propose_groups()]
     assert groups == [["animal 0"] * 2, ["animal 1"] * 2, ["animal 2"], ["animal 3"]]
+
+
+def test_a_catalogue_calibrates_on_itself_once(photos, query, cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(calibration, "FEWEST_TRIALS", 4)
+    monkeypatch.setattr(calibration, "STRANGERS_MATCHED", 0.2)
+    monkeypatch.setattr(self_matching, "FEWEST_TRIALS", 4)
+    shutil.copytree(cache, tmp_path / "cache")
+    stages = []
+    first, second = (
+        Catalogue(
+            photos, cache=tmp_path / "cache", on_progress=lambda progress: stages.append(progress.stage)
+        )
+        for _ in range(2)
+    )
+    assert (first.calibration.known_trials, first.calibration.stranger_trials) == (4, 6)
+    assert second.calibration == first.calibration
+    assert stages.count("Calibrating") == 6
+    assert second.identify(query).decision == "match"
+
+
+def test_a_large_catalogue_is_narrowed_without_losing_the_match(catalogue, query, monkeypatch):
+    monkeypatch.setattr(fused, "_SEARCHED", 2)
+    best, *others = catalogue.identify(query).candidates
+    assert best.individual == "animal 2"
+    assert sum(bool(other.evidence.query_points) for other in others) == 1
 
 
 def test_evaluation_keeps_a_day_in_one_fold(catalogue):

@@ -113,12 +113,16 @@ def test_too_few_trials_keep_the_defaults():
 
 def test_a_calibration_is_kept_until_a_tenth_of_the_catalogue_changes(tmp_path):
     photos = [Photo(str(number), Path(f"{number}.jpg"), f"animal {number}") for number in range(50)]
-    first, second = Calibration(match_lead=1), Calibration(match_lead=2)
+    first, second = Calibration(stranger_trials=40), Calibration(stranger_trials=50)
+    assert stored_calibration(tmp_path, photos[:40], Calibration) == Calibration()
     assert stored_calibration(tmp_path, photos[:40], lambda: first) == first
     assert stored_calibration(tmp_path, photos[:42], lambda: second) == first
     assert stored_calibration(tmp_path, photos, lambda: second) == second
     renamed = [replace(photo, individual="one") for photo in photos]
     assert stored_calibration(tmp_path, renamed, Calibration) == Calibration()
+    for path in tmp_path.iterdir():
+        path.write_text(path.read_text()[:100])
+    assert stored_calibration(tmp_path, photos, lambda: first) == first
 
 
 @seeded

@@ -1,6 +1,7 @@
 """Nearest neighbours among all of a catalogue's keypoints, through an inverted file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,19 @@ _KEPT_PER_LIST = 8
 Vectors = NDArray[np.float32]
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Thousands of small products gain little from threads, and on a busy machine each waits for them all."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 @dataclass(frozen=True)
 class Neighbours:
     """Query keypoints × neighbours, nearest first. A place that nothing filled has the photo -1."""
@@ -27,6 +41,7 @@ class Neighbours:
 class KeypointIndex:
     """Keypoints are filed under their nearest centre; a search reads only the lists nearest to it."""
 
+    @_one_thread()
     def __init__(self, descriptors: Sequence[NDArray[np.uint8]]) -> None:
         import torch
 
@@ -49,6 +64,7 @@ class KeypointIndex:
         self._photos = np.repeat(np.arange(len(counts)), counts)[self._filed]
         self._starts = np.searchsorted(lists[self._filed], np.arange(len(self._centres) + 1))
 
+    @_one_thread()
     def nearest(
         self, descriptors: NDArray[np.uint8], allowed: NDArray[np.bool_], *, count: int, lists: int
     ) -> Neighbours:

@@ -195,11 +195,12 @@ def test_a_catalogue_calibrates_on_itself_once(photos, query, cache, tmp_path, m
     assert second.identify(query).decision == "match"
 
 
-def test_a_large_catalogue_is_narrowed_without_losing_the_match(catalogue, query, monkeypatch):
+def test_a_large_catalogue_is_narrowed_without_losing_the_match(catalogue, query, answer, monkeypatch):
     monkeypatch.setattr(fused, "_SEARCHED", 2)
     best, *others = catalogue.identify(query).candidates
     assert best.individual == "animal 2"
-    assert sum(bool(other.evidence.query_points) for other in others) == 1
+    assert sum(bool(other.evidence.query_points) for other in others) <= 1
+    assert sum(bool(other.evidence.query_points) for other in answer.candidates[1:]) == 3
 
 
 def test_evaluation_keeps_a_day_in_one_fold(catalogue):

@@ -1,0 +1,83 @@
+"""`mwd export` and `mwd audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.cli.console import errors, output, progress_bar
+
+INCOMPLETE = 1
+
+
+def export(
+    name: Annotated[str, Argument(help="The survey.")],
+    format: Annotated[
+        str, Argument(help="csv, report, clips, sorted, training, megadetector, darwin-core or wildbook.")
+    ],
+    out: Annotated[Path, Argument(help="The new file or folder to write.")],
+    view: Annotated[str | None, Option(help="Export this saved view only.")] = None,
+    rows: Annotated[str | None, Option(help="For csv: sightings (the default), frames or files.")] = None,
+    deployments: Annotated[
+        Path | None, Option(help="A sheet of sites, positions, time zones and species.")
+    ] = None,
+    species: Annotated[str | None, Option(help="The scientific name, where the sheet gives none.")] = None,
+    confirmed_only: Annotated[
+        bool, Option("--confirmed-only", help="For darwin-core and wildbook: only what a person confirmed.")
+    ] = False,
+    position_decimals: Annotated[
+        int | None, Option(help="For darwin-core: round positions to hide a site.")
+    ] = None,
+    pad_seconds: Annotated[float | None, Option(help="For clips: kept on either side; 2 by default.")] = None,
+    all_frames: Annotated[bool, Option("--all-frames", help="For sorted: every scored frame.")] = False,
+    why: Annotated[bool, Option("--why", help="For sorted: why-images too.")] = False,
+    validation: Annotated[float | None, Option(help="For training: its share; 0.1 by default.")] = None,
+    test: Annotated[float | None, Option(help="For training: its share; 0.1 by default.")] = None,
+    seed: Annotated[int | None, Option(help="For training: another one gives other splits.")] = None,
+    root: Annotated[Path | None, Option(help="The folder that file names are relative to.")] = None,
+    field: Annotated[str, Option(help="Whose scores to export, if several models have scored.")] = "mwd",
+) -> None:
+    """Hand the results on to another tool, or write the season report. Nothing is overwritten."""
+    with progress_bar() as progress:
+        result = mwd.export(
+            name,
+            format,
+            out,
+            view=view,
+            root=root,
+            field=field,
+            progress=progress,
+            rows=rows,
+            deployments=deployments,
+            species=species,
+            confirmed_only=confirmed_only or None,
+            position_decimals=position_decimals,
+            pad_seconds=pad_seconds,
+            all_frames=all_frames or None,
+            why=why or None,
+            validation=validation,
+            test=test,
+            seed=seed,
+        )
+    for problem in result.problems:
+        errors.print(problem)
+    output.print(str(result))
+    if result.problems:
+        raise typer.Exit(INCOMPLETE)
+
+
+def audit(
+    name: Annotated[str, Argument(help="The survey.")],
+    size: Annotated[int, Option(help="How many frames the audit should have in all.")] = 500,
+    target: Annotated[float | None, Option(help="The share that may be missed; 0.001 by default.")] = None,
+    target_of: Annotated[str | None, Option(help="A share of all frames, or of those present.")] = None,
+    field: Annotated[str, Option(help="Whose scores to audit, if several models have scored.")] = "mwd",
+) -> None:
+    """Draw frames to answer blind in the App. Repeat the command to see how much the model missed."""
+    with progress_bar() as progress:
+        result = mwd.audit(
+            name, size=size, target=target, target_of=target_of, field=field, progress=progress
+        )
+    output.print(str(result))

@@ -1,0 +1,178 @@
+"""What a frame, a stretch or a file is called, once people and the model have both been heard.
+
+A person outranks the model, a narrower verdict a wider one, and only a file read to its end is empty.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fiftyone_mwd.exports.records import Answer, Footage, Frame, Run, Span
+from fiftyone_mwd.scoring.sightings import find_sightings
+
+Label = Literal["present", "empty", "low score", "unread"]
+
+
+@dataclass(frozen=True)
+class Call:
+    label: Label
+    decided_by: Literal["person", "model"] | None
+
+
+@dataclass(frozen=True)
+class Sighting(Run):
+    answers: tuple[Answer, ...] = ()
+    """Those of people who saw an animal in it."""
+
+    @property
+    def decided_by(self) -> str:
+        return "person" if self.answers else "model"
+
+    @property
+    def individuals(self) -> list[str]:
+        return sorted({answer.individual for answer in self.answers if answer.individual})
+
+    @property
+    def reviewers(self) -> list[str]:
+        return sorted({answer.by for answer in self.answers if answer.by})
+
+
+def call_file(footage: Footage) -> Call:
+    if found := all_sightings(footage):
+        return Call("present", "person" if any(sighting.answers for sighting in found) else "model")
+    if footage.status in ("partial", "failed"):
+        return Call("unread", None)
+    if is_dismissed(footage):
+        return Call("empty", "person")
+    if footage.scorer is None:
+        return Call("unread", None)
+    return Call("empty" if footage.scorer.trusted else "low score", "model")
+
+
+def is_dismissed(footage: Footage) -> bool:
+    """Whether a person called the whole file empty."""
+    whole = [answer for answer in footage.answers if answer.scope == "video" or footage.kind == "still"]
+    return bool(whole) and not whole[-1].has_animal
+
+
+def called_frames(footage: Footage, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Call]]:
+    """`frames`, and the unscored ones that a person answered for, in order."""
+    own = _answers_by_frame(footage)
+    by_number = {number: Frame(number, answer.seconds) for number, answer in own.items()}
+    by_number |= {frame.number: frame for frame in frames}
+    spans = sorted(
+        (answer for answer in reversed(footage.answers) if answer.span),
+        key=lambda answer: (answer.scope == "video", answer.span and answer.span[1] - answer.span[0]),
+    )
+    for number in sorted(by_number):
+        frame = by_number[number]
+        around = next((answer for answer in spans if _covers(footage, answer, number)), None)
+        yield frame, _call_frame(footage, frame, own.get(number), around)
+
+
+def frames_in_view(footage: Footage, *, heatmaps: bool = False) -> Iterator[tuple[Frame, Call]]:
+    called = called_frames(footage, footage.source.frames(heatmaps=heatmaps))
+    return ((frame, call) for frame, call in called if footage.in_view(frame.number))
+
+
+def _answers_by_frame(footage: Footage) -> dict[int, Answer]:
+    """A verdict of present on a span speaks for its best frame too, unless that frame has its own."""
+    shown = [a for a in footage.answers if a.span and a.has_animal and not a.elsewhere]
+    ranked = [*shown, *(answer for answer in footage.answers if not answer.span)]
+    return {footage.number_at(answer.seconds): answer for answer in ranked}
+
+
+def _covers(footage: Footage, answer: Answer, number: int) -> bool:
+    first, last = map(footage.number_at, answer.span or (answer.seconds, answer.seconds))
+    return answer.scope == "video" or first <= number <= last
+
+
+def _call_frame(footage: Footage, frame: Frame, own: Answer | None, around: Answer | None) -> Call:
+    scorer, half_seen = footage.scorer, footage.kind == "still" and footage.status in ("partial", "failed")
+    if own and own.has_animal:
+        return Call("present", "person")
+    if own or (around and not around.has_animal):
+        return Call("unread", None) if half_seen else Call("empty", "person")
+    if scorer is None or frame.probability is None:
+        return Call("unread", None)
+    if frame.probability >= scorer.threshold:
+        return Call("present", "model")
+    if half_seen:
+        return Call("unread", None)
+    # Where a person saw an animal, the model may not rule it out.
+    in_doubt = around and (around.scope == "sighting" or around.elsewhere)
+    return Call("empty" if scorer.trusted and not in_doubt else "low score", "model")
+
+
+def sightings_in_view(footage: Footage) -> list[Sighting]:
+    return [
+        sighting
+        for sighting in all_sightings(footage)
+        if footage.in_view(footage.number_at(sighting.start_seconds), footage.number_at(sighting.end_seconds))
+    ]
+
+
+def all_sightings(footage: Footage) -> list[Sighting]:
+    """The model's runs, less what people dismissed, joined with what people saw."""
+    if not footage.answers:
+        return [Sighting(**vars(run)) for run in footage.runs]
+    called = list(called_frames(footage, footage.source.frames()))
+    present = [frame for frame, call in called if call.label == "present"]
+    numbers = {frame.number for frame in present}
+    runs = find_sightings(
+        [frame.seconds for frame, _ in called],
+        [frame.number in numbers for frame, _ in called],
+        1,
+        gap_seconds=footage.scorer.gap_seconds if footage.scorer else 0,
+    )
+    seen = [answer for answer in footage.answers if answer.has_animal]
+    spans = [(run.start_seconds, run.end_seconds) for run in runs] if footage.scorer else []
+    spans += [(frame.seconds, frame.seconds) for frame in present]
+    spans += [answer.span for answer in seen if answer.span and answer.scope == "sighting"]
+    placed = [a for a in seen if a.scope == "sighting" or footage.number_at(a.seconds) in numbers]
+    placed = [answer for answer in placed if not answer.elsewhere]
+    if not placed and (unplaced := [answer for answer in seen if answer.scope == "video"]):
+        # Nobody has said where the animal is, so it may be anywhere.
+        spans, placed = [*spans, (0.0, footage.duration_seconds)], unplaced
+    return [_sighting(span, called, placed) for span in merged(spans)]
+
+
+def _sighting(span: Span, called: Sequence[tuple[Frame, Call]], seen: Sequence[Answer]) -> Sighting:
+    start, end = span
+    answers = tuple(answer for answer in seen if start - 1e-3 <= answer.seconds <= end + 1e-3)
+    best, _ = max(
+        (pair for pair in called if start <= pair[0].seconds <= end),
+        key=lambda pair: (
+            pair[1].label == "present",
+            pair[1].decided_by == "person",
+            pair[0].probability or 0,
+        ),
+        default=(Frame(1, answers[0].seconds if answers else start), None),
+    )
+    return Sighting(start, end, best.seconds, best.probability, answers)
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def rest_is_empty(footage: Footage) -> bool:
+    """Whether all outside a video's sightings may be given up. Not if the model is known to have missed in it."""
+    scorer = footage.scorer
+    if footage.status in ("partial", "failed") or footage.parts is not None:
+        return False
+    if is_dismissed(footage) and not all_sightings(footage):
+        return True
+    if scorer is None or not scorer.trusted:
+        return False
+    return all(
+        not answer.elsewhere and any(r.start_seconds <= answer.seconds <= r.end_seconds for r in footage.runs)
+        for answer in footage.answers
+        if answer.has_animal
+    )

@@ -1,0 +1,103 @@
+"""The `megadetector` format: batch JSON 1.6, as Timelapse and AddaxAI read it."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from fiftyone_mwd.errors import plural
+from fiftyone_mwd.exports.calls import Call, all_sightings, call_file, called_frames
+from fiftyone_mwd.exports.records import Box, Footage, Frame, Season, Written
+from fiftyone_mwd.exports.writing import some_of
+from fiftyone_mwd.media.drawing import Heatmap
+
+_WHOLE_PICTURE: Box = (0.0, 0.0, 1.0, 1.0)
+_SMALLEST_CONFIDENCE = 0.001
+_NO_FRAME_RATE = -1.0  # the format's own mark for a video that failed
+
+
+def write_megadetector(season: Season, target: Path, *, model_name: str, threshold: float) -> Written:
+    head = {
+        "info": {
+            "format_version": "1.6",
+            "detector": f"fiftyone-mwd: {model_name}",
+            "detection_completion_time": f"{datetime.now():%Y-%m-%d %H:%M:%S}",
+            "detector_metadata": {"typical_detection_threshold": threshold},
+        },
+        "detection_categories": {"1": "animal"},
+    }
+    written, replaced = Written(notes=[f"Its paths are relative to {season.root}."]), []
+    with target.open("w", encoding="utf-8") as file:
+        file.write(json.dumps(head).removesuffix("}") + ', "images": [')
+        for footage in season.read():
+            if footage.replaced:  # readers join on the path, and would give its result to the other file
+                replaced.append(footage.name)
+                continue
+            entry = _entry(footage)
+            for name in footage.names:
+                file.write((",\n" if written.count else "\n") + json.dumps({"file": name} | entry))
+                written.count += 1
+        file.write("\n]}\n")
+    if replaced:
+        written.notes.append(
+            f"Left out {plural(len(replaced), 'file')} whose path another file has now: {some_of(replaced)}."
+        )
+    return written
+
+
+def _entry(footage: Footage) -> dict[str, Any]:
+    call = call_file(footage)
+    entry: dict[str, Any] = {"detections": None, "failure": footage.unread_reason}
+    called = []
+    if call.label != "unread":
+        called = list(called_frames(footage, footage.source.frames(heatmaps=call.label != "empty")))
+        entry = {"detections": _detections(footage, call, called), "mwd_call": call.label}
+        # The format cannot hold both detections and a failure.
+        entry |= {"mwd_warning": footage.error} if footage.error else {}
+    if footage.kind == "video":
+        numbers = {frame.number - 1 for frame, _ in called}
+        numbers |= {detection["frame_number"] for detection in entry["detections"] or ()}
+        entry |= {"frame_rate": footage.frame_rate or _NO_FRAME_RATE, "frames_processed": sorted(numbers)}
+    return entry
+
+
+def _detections(footage: Footage, call: Call, called: list[tuple[Frame, Call]]) -> list[dict[str, Any]]:
+    shown = [(frame, own.decided_by == "person") for frame, own in called if own.label == "present"]
+    if call.label == "low score":
+        # An empty list would claim absence, so the likeliest frame goes in with its low confidence.
+        likeliest = max(called, key=lambda pair: (pair[1].decided_by == "model", pair[0].probability or 0))
+        shown = [(likeliest[0], False)] if likeliest[1].decided_by == "model" else []
+    if call.label == "present":
+        certain = {frame.number for frame, by_person in shown if by_person}
+        for sighting in all_sightings(footage):
+            number = footage.number_at(sighting.best_seconds)
+            if sighting.answers and number not in certain:
+                shown.append((Frame(number, sighting.best_seconds), True))
+    drawn = {footage.number_at(answer.seconds): answer.boxes for answer in footage.answers if answer.boxes}
+    return [
+        {
+            "category": "1",
+            "conf": 1.0 if by_person else max(_SMALLEST_CONFIDENCE, float(frame.probability or 0)),
+            "bbox": [round(side, 4) for side in box],
+        }
+        | ({"frame_number": frame.number - 1} if footage.kind == "video" else {})
+        for frame, by_person in sorted(shown, key=lambda pair: pair[0].number)
+        for box in drawn.get(frame.number) or [_box(footage, frame, by_person)]
+    ]
+
+
+def _box(footage: Footage, frame: Frame, by_person: bool) -> Box:
+    """Where the model missed what a person saw, its heatmap says nothing of the place."""
+    missed = by_person and not (footage.scorer and (frame.probability or 0) >= footage.scorer.threshold)
+    return _WHOLE_PICTURE if frame.heatmap is None or missed else box_around_peak(frame.heatmap)
+
+
+def box_around_peak(heatmap: Heatmap) -> Box:
+    """Around the cells that touch the peak and reach half its height."""
+    _, regions, boxes, _ = cv2.connectedComponentsWithStats((heatmap >= heatmap.max() / 2).astype(np.uint8))
+    x, y, width, height = boxes[regions.flat[heatmap.argmax()], :4].tolist()
+    rows, columns = heatmap.shape
+    return x / columns, y / rows, width / columns, height / rows

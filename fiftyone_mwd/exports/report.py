@@ -1,0 +1,134 @@
+"""The `report` format: a season on one self-contained page."""
+
+import base64
+import heapq
+import io
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+
+import jinja2
+from PIL import Image
+from rich.filesize import decimal as file_size
+
+from fiftyone_mwd.exports.calls import Sighting, call_file, sightings_in_view
+from fiftyone_mwd.exports.clip_folder import padded_spans, reason_to_keep
+from fiftyone_mwd.exports.deployments import Deployments
+from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
+from fiftyone_mwd.exports.records import Footage, Season, Written
+from fiftyone_mwd.media.stills import read_still
+
+_MOST_PICTURES, _MOST_UNREAD, _PICTURE_SIDE = 60, 500, 480
+
+
+@dataclass(frozen=True)
+class Background:
+    """What the page says of the model and the audit."""
+
+    target: str | None
+    model: str
+    methods: str
+    rounds: list[dict[str, str]]
+    audit_figures: dict[str, str]
+    audit_sentences: list[str]
+
+
+@dataclass
+class _Tally:
+    files: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By kind and status."""
+    calls: Counter[tuple[str, str | None]] = field(default_factory=Counter)
+    video_seconds: float = 0
+    video_bytes: int = 0
+    spare_bytes: float = 0
+    videos_to_keep: Counter[str] = field(default_factory=Counter)
+    sightings: Counter[str] = field(default_factory=Counter)
+    unread: list[tuple[str, str, str]] = field(default_factory=list)
+    individuals: dict[str, list[str | None]] = field(default_factory=lambda: defaultdict(list))
+    """The time of each of its sightings."""
+    best: list[tuple[tuple[bool, float, int], Footage, Sighting]] = field(default_factory=list)
+
+    def add(self, footage: Footage, deployments: Deployments, pad_seconds: float) -> None:
+        call = call_file(footage)
+        self.files[footage.kind, footage.status] += 1
+        self.calls[call.label, call.decided_by] += 1
+        if reason := footage.unread_reason:
+            self.unread.append((footage.name, footage.status, reason))
+        for sighting in sightings_in_view(footage):
+            self.sightings[sighting.decided_by] += 1
+            for name in sighting.individuals:
+                self.individuals[name].append(deployments.of(footage).iso_time(sighting.start_seconds))
+            rank = bool(sighting.answers), sighting.probability or 0, -self.sightings.total()
+            keep = heapq.heappush if len(self.best) < _MOST_PICTURES else heapq.heappushpop
+            keep(self.best, (rank, footage, sighting))
+        if footage.kind == "video":
+            self._add_video(footage, pad_seconds)
+
+    def _add_video(self, video: Footage, pad_seconds: float) -> None:
+        size, length = video.size_bytes or 0, video.duration_seconds
+        self.video_seconds += length
+        self.video_bytes += size
+        if reason := reason_to_keep(video):
+            self.videos_to_keep[reason.partition(":")[0]] += 1
+        elif length and not video.replaced:
+            clipped = sum(min(end, length) - start for start, end in padded_spans(video, pad_seconds))
+            self.spare_bytes += size * max(0, 1 - clipped / length)
+
+
+def write_report(
+    season: Season,
+    target: Path,
+    background: Callable[[], Background],
+    deployments: Deployments,
+    *,
+    pad_seconds: float,
+) -> Written:
+    """`background` is asked for once the files have been read, as it states how they were scored."""
+    tally = _Tally()
+    for footage in season.read():
+        tally.add(footage, deployments, pad_seconds)
+    shown = [(footage, sighting) for _, footage, sighting in sorted(tally.best, reverse=True)]
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    pages.filters |= {
+        "size": lambda count: file_size(round(count)),
+        "clock": lambda seconds: timedelta(seconds=round(seconds)),
+        "number": "{:,}".format,
+    }
+    page = pages.get_template("report.html").render(
+        name=season.name,
+        today=date.today(),
+        about=background(),
+        tally=tally,
+        gallery=[(*pair, picture) for pair, picture in zip(shown, _why_images(shown), strict=True)],
+        pad_seconds=pad_seconds,
+        most_unread=_MOST_UNREAD,
+    )
+    target.write_text(page, encoding="utf-8")
+    return Written(tally.files.total())
+
+
+def _why_images(shown: Sequence[tuple[Footage, Sighting]]) -> list[str | None]:
+    """As data addresses; None where neither the original nor a copy is at hand."""
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs = []
+        for index, (footage, sighting) in enumerate(shown):
+            frames = footage.source.frames(heatmaps=True, numbers=[footage.number_at(sighting.best_seconds)])
+            heatmap, path = frames[0].heatmap if frames else None, Path(scratch, f"{index}.jpg")
+            wanted = Wanted(sighting.best_seconds, path, None if heatmap is None else (path, heatmap), True)
+            jobs.append((path, picture_task(footage, [wanted])))
+        saved = {path for path, _, error in in_workers(jobs) if not error}
+        return [_data_address(path) if path in saved else None for path, _ in jobs]
+
+
+def _data_address(picture: Path) -> str:
+    data = io.BytesIO()
+    Image.fromarray(read_still(picture, longest_side=_PICTURE_SIDE)).save(data, "JPEG", quality=80)
+    return f"data:image/jpeg;base64,{base64.b64encode(data.getvalue()).decode()}"

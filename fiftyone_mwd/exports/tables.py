@@ -1,0 +1,94 @@
+"""The `csv` format: a row for each frame, sighting or file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from fiftyone_mwd.errors import plural
+from fiftyone_mwd.exports.calls import call_file, frames_in_view, sightings_in_view
+from fiftyone_mwd.exports.deployments import Deployments
+from fiftyone_mwd.exports.records import Footage, Season, Written
+from fiftyone_mwd.exports.writing import path_cell, some_of, table
+
+Rows = Literal["sightings", "frames", "files"]
+
+_FILE = ("file", "media_id", "status", "error", "call", "decided_by", "model", "probability")
+_PLACE = ("time", "site", "latitude", "longitude", "species")
+_COLUMNS = {
+    "frames": (*_FILE, "frame", "seconds", "peak_x", "peak_y"),
+    "sightings": (
+        *_FILE,
+        "start_seconds",
+        "end_seconds",
+        "best_seconds",
+        "individuals",
+        "reviewers",
+        *_PLACE,
+    ),
+    "files": (*_FILE, "kind", "bytes", "duration_seconds", "sightings", "individuals", *_PLACE),
+}
+
+
+def write_table(season: Season, target: Path, rows: Rows, deployments: Deployments) -> Written:
+    written, unread = Written(), []
+    rows_of = {"frames": _frames, "sightings": _sightings, "files": _files}[rows]
+    with table(target, _COLUMNS[rows]) as write:
+        for footage in season.read():
+            before = written.count
+            for row in rows_of(footage, deployments):
+                write(row)
+                written.count += 1
+            if footage.unread_reason:
+                unread.append(footage.name)
+                if written.count == before and call_file(footage).label == "unread":
+                    # Without a row, it would pass for a file with nothing in it.
+                    head = [*_head(footage), "unread"]
+                    write(head + [None] * (len(_COLUMNS[rows]) - len(head)))
+                    written.count += 1
+    if unread:
+        written.notes.append(f"{plural(len(unread), 'file')} not read to the end: {some_of(unread)}.")
+    return written
+
+
+def _head(footage: Footage, name: str | None = None) -> list[object]:
+    return [path_cell(name or footage.name), footage.media_id, footage.status, footage.error]
+
+
+def _model(footage: Footage) -> str | None:
+    return footage.scorer.name if footage.scorer else None
+
+
+def _place(footage: Footage, seconds: float, deployments: Deployments) -> list[object]:
+    place = deployments.of(footage)
+    return [place.iso_time(seconds), place.site, place.latitude, place.longitude, place.species]
+
+
+def _frames(footage: Footage, deployments: Deployments) -> Iterator[list[object]]:
+    head, model = _head(footage), _model(footage)
+    for frame, call in frames_in_view(footage):
+        where = (frame.number, frame.seconds, *(frame.peak or (None, None)))
+        yield [*head, call.label, call.decided_by, model, frame.probability, *where]
+
+
+def _sightings(footage: Footage, deployments: Deployments) -> Iterator[list[object]]:
+    for one in sightings_in_view(footage):
+        yield [
+            *_head(footage),
+            *("present", one.decided_by, _model(footage), one.probability),
+            *(one.start_seconds, one.end_seconds, one.best_seconds),
+            *(" | ".join(one.individuals), " | ".join(one.reviewers)),
+            *_place(footage, one.start_seconds, deployments),
+        ]
+
+
+def _files(footage: Footage, deployments: Deployments) -> Iterator[list[object]]:
+    call, sightings = call_file(footage), sightings_in_view(footage)
+    individuals = " | ".join(sorted({name for sighting in sightings for name in sighting.individuals}))
+    for name in footage.names:
+        yield [
+            *_head(footage, name),
+            *(call.label, call.decided_by, _model(footage), footage.probability),
+            *(footage.kind, footage.size_bytes, footage.duration_seconds or None),
+            *(None if call.label == "unread" else len(sightings), individuals),
+            *_place(footage, 0, deployments),
+        ]

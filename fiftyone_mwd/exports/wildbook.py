@@ -1,0 +1,113 @@
+"""The `wildbook` format: sheets of encounters for its bulk import, and one flat folder of photos."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.exports.calls import Sighting, sightings_in_view
+from fiftyone_mwd.exports.darwin_core import sighting_id
+from fiftyone_mwd.exports.deployments import Deployment, Deployments, Gaps
+from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
+from fiftyone_mwd.exports.records import Footage, Season, Written
+from fiftyone_mwd.exports.writing import table
+from fiftyone_mwd.scoring.pool import Task
+
+ROWS_PER_SHEET = 200
+_MOST_PHOTOS = 10
+
+_Row = dict[str, object]
+_Encounter = tuple[_Row, list[Wanted]]
+
+
+def write_wildbook(
+    season: Season, folder: Path, deployments: Deployments, *, confirmed_only: bool
+) -> Written:
+    gaps, work = Gaps(), []
+    for footage in season.read():
+        if sightings := [one for one in sightings_in_view(footage) if one.answers or not confirmed_only]:
+            place = deployments.of(footage)
+            where = place.site or place.latitude
+            if not gaps.note(
+                footage, {"species": place.species, "date": place.time_at(0), "site or position": where}
+            ):
+                encounters = [
+                    e for one in sightings for e in _encounters(footage, one, place, folder / "photos")
+                ]
+                work.append((footage, encounters))
+    gaps.refuse("Wildbook")
+
+    def jobs() -> Iterator[tuple[Footage, Task | None]]:
+        for footage, encounters in work:
+            photos = {photo.target: photo for _, photos in encounters for photo in photos}
+            yield footage, picture_task(footage, list(photos.values()))
+
+    written = Written(problems=[f"{file.name}: {error}" for file, _, error in in_workers(jobs()) if error])
+    rows = [
+        {f"Encounter.mediaAsset{index}": name for index, name in enumerate(names)} | row
+        for _, encounters in work
+        for row, photos in encounters
+        if (names := [photo.target.name for photo in photos if photo.target.exists()])
+    ]
+    if not rows:
+        raise MwdError(
+            " ".join(["There are no sightings with a usable photo to export.", *written.problems[:1]])
+        )
+    for number, start in enumerate(range(0, len(rows), ROWS_PER_SHEET), 1):
+        _write_sheet(rows[start : start + ROWS_PER_SHEET], folder / f"encounters-{number}.csv")
+    written.count = len(rows)
+    return written
+
+
+def _write_sheet(rows: list[_Row], target: Path) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name, value in row.items() if value is not None))
+    with table(target, columns) as write:
+        for row in rows:
+            write(row.get(column) for column in columns)
+
+
+def _encounters(
+    footage: Footage, sighting: Sighting, place: Deployment, photos: Path
+) -> Iterator[_Encounter]:
+    """One for each named individual, or one for the sighting. Too little of an animal makes none."""
+    usable = [answer for answer in sighting.answers if answer.label == "present" and not answer.elsewhere]
+    if sighting.answers and all(answer.label == "unusable" for answer in sighting.answers):
+        return
+    individuals: list[str | None] = [*sighting.individuals] or [None]
+    for individual in individuals:
+        times = [answer.seconds for answer in usable if answer.individual == individual]
+        if individual and not times:
+            continue
+        by_number = {footage.number_at(seconds): seconds for seconds in times or [sighting.best_seconds]}
+        wanted = [
+            Wanted(seconds, photos / f"{footage.media_id}.{number}.jpg", as_jpeg=True)
+            for number, seconds in sorted(by_number.items())[:_MOST_PHOTOS]
+        ]
+        row = _facts(footage, place, wanted[0].seconds) | {
+            "Encounter.sightingID": str(sighting_id(footage, sighting)),
+            "MarkedIndividual.individualID": individual,
+            "Encounter.state": "approved" if times else "unapproved",
+        }
+        yield row, wanted
+
+
+def _facts(footage: Footage, place: Deployment, seconds: float) -> _Row:
+    genus, *rest = (place.species or "").split()
+    if not rest or not rest[0].isalpha():
+        raise MwdError(
+            f"Wildbook needs a genus and an epithet, such as Chelonia mydas, and {footage.name} has {place.species!r}"
+        )
+    time = place.time_at(seconds)
+    assert time
+    return {
+        "Encounter.genus": genus.capitalize(),
+        "Encounter.specificEpithet": rest[0].lower(),
+        "Encounter.year": time.year,
+        "Encounter.month": time.month,
+        "Encounter.day": time.day,
+        "Encounter.hour": time.hour if isinstance(time, datetime) else None,
+        "Encounter.minutes": time.minute if isinstance(time, datetime) else None,
+        "Encounter.verbatimLocality": place.site,
+        "Encounter.decimalLatitude": place.latitude,
+        "Encounter.decimalLongitude": place.longitude,
+    }

@@ -1,0 +1,54 @@
+"""What all formats share: never overwriting, and tables that keep text as text."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.sheets import as_text
+
+MANIFEST = "manifest.csv"
+_MOST_NAMED = 5
+
+
+@contextmanager
+def new_target(target: Path, *, folder: bool) -> Iterator[Path]:
+    """A draft that gets the target's name only once it is whole."""
+    _require_free(target, folder)
+    with written_whole(target) as draft:
+        if folder:
+            draft.mkdir()
+        yield draft
+        _require_free(target, folder)
+        if target.is_dir():
+            target.rmdir()
+
+
+def _require_free(target: Path, folder: bool) -> None:
+    if folder and target.is_dir() and not any(target.iterdir()):
+        return
+    if target.exists() or target.is_symlink():
+        wanted = "a new or empty folder" if folder else "a new file"
+        raise MwdError(f"{target} exists already, and an export overwrites nothing. Name {wanted}.")
+
+
+@contextmanager
+def table(target: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[object]], object]]:
+    """Gives a function that writes a row."""
+    with target.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        yield lambda cells: writer.writerow(as_text(cells))
+
+
+def path_cell(name: str) -> str:
+    """The same relative path, in a form that no spreadsheet takes for a formula."""
+    return name if as_text([name]) == [name] else f"./{name}"
+
+
+def some_of(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    rest = f" and {len(distinct) - _MOST_NAMED:,} more" if len(distinct) > _MOST_NAMED else ""
+    return ", ".join(distinct[:_MOST_NAMED]) + rest

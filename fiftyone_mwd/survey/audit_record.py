@@ -1,0 +1,66 @@
+"""An audit as the survey stores it, and its blind answers."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.training.audit_design import Band
+from fiftyone_mwd.training.audit_estimate import PAPERS_TARGET, TargetOf
+
+FORMAT_VERSION = 1
+VIA = "audit"
+_CURRENT = "audit"
+
+
+class Drawn(BaseModel, frozen=True):
+    media_id: str
+    band: int
+    place: int
+
+
+class Audit(BaseModel, frozen=True):
+    """It keeps the bands of the model that it was drawn for, so later scoring changes nothing in it."""
+
+    format_version: int = FORMAT_VERSION
+    field: str
+    model_id: str
+    model_name: str
+    threshold: float
+    population: str
+    """The same only for the same frames with the same scores."""
+    drawn_at: datetime
+    bands: list[Band]
+    unread_files: int
+    drawn: list[Drawn] = []
+    target: float = PAPERS_TARGET
+    target_of: TargetOf = "all"
+
+
+def stored_audit(survey: Survey, population: str | None = None) -> Audit | None:
+    """By default the one drawn last."""
+    population = population or survey.store.get(_CURRENT)
+    stored = survey.store.get(f"audit:{population}") if population else None
+    if stored and stored["format_version"] > FORMAT_VERSION:
+        raise MwdError(f"{survey.name} has audit format {stored['format_version']}. Upgrade fiftyone-mwd.")
+    return Audit.model_validate(stored) if stored else None
+
+
+def store_audit(survey: Survey, audit: Audit) -> None:
+    survey.store.set(f"audit:{audit.population}", audit.model_dump(mode="json"))
+    survey.store.set(_CURRENT, audit.population)
+
+
+def blind_answers(survey: Survey, audit: Audit) -> dict[str, bool]:
+    """Whether each answered frame shows an animal. A verdict given with the score in sight changes none of them."""
+    samples = survey.images.having(F.MEDIA_ID, [one.media_id for one in audit.drawn], F.MEDIA_ID, F.HISTORY)
+    entries = [
+        (sample[F.MEDIA_ID], entry)
+        for sample in samples
+        for entry in sample.get(F.HISTORY) or ()
+        if entry.get("via") == VIA and not entry.get("undone_at")
+    ]
+    latest = {media_id: entry["label"] for media_id, entry in sorted(entries, key=lambda pair: pair[1]["at"])}
+    return {media_id: label != "empty" for media_id, label in latest.items() if label}

@@ -1,0 +1,150 @@
+"""The `export` verb: any dataset or view, in a format that another tool reads."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fiftyone.core.collections import SampleCollection
+from rich.filesize import decimal as file_size
+
+from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.exports.clip_folder import write_clips
+from fiftyone_mwd.exports.darwin_core import write_darwin_core
+from fiftyone_mwd.exports.deployments import Deployments, read_deployments
+from fiftyone_mwd.exports.megadetector import write_megadetector
+from fiftyone_mwd.exports.records import Written
+from fiftyone_mwd.exports.report import write_report
+from fiftyone_mwd.exports.sorted_folders import write_sorted
+from fiftyone_mwd.exports.tables import write_table
+from fiftyone_mwd.exports.wildbook import write_wildbook
+from fiftyone_mwd.exports.writing import new_target, some_of
+from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.export_background import background
+from fiftyone_mwd.survey.export_options import FORMATS, ExportOptions, Format, checked_options
+from fiftyone_mwd.survey.export_records import SeasonReader
+from fiftyone_mwd.survey.export_training import export_training
+from fiftyone_mwd.survey.selection import narrowed
+from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
+from fiftyone_mwd.survey.table import root_dataset
+from fiftyone_mwd.survey.tags import collect_survey_tags
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    format: str
+    path: Path
+    count: int
+    """Of the format's own unit: rows, pictures, clips, occurrences, encounters or files."""
+    notes: list[str]
+    problems: list[str]
+    """What should be in the export and is not, such as the clips of a video that is not connected."""
+    bytes_saved: int | None = None
+    """For clips: the space that giving up the originals with nothing more in them would free."""
+
+    def __str__(self) -> str:
+        sentences = [f"Exported {plural(self.count, FORMATS[self.format].unit)} to {self.path}."]
+        if self.problems:
+            sentences.append(f"It is incomplete: {some_of(self.problems)}.")
+        if self.bytes_saved:
+            sentences.append(
+                f"Keeping only the clips would save {file_size(self.bytes_saved)}; nothing was deleted."
+            )
+        return " ".join([*sentences, *self.notes])
+
+
+def export(
+    samples: Samples,
+    format: Format,
+    out: Folder,
+    *,
+    view: str | None = None,
+    root: Folder | None = None,
+    field: str = F.DEFAULT_FIELD,
+    progress: OnProgress = silent,
+    **options: Any,
+) -> ExportResult:
+    """Writes a new file or folder at `out`. `view` names a saved view, and `options` are those of `ExportOptions`.
+
+    Files are named relative to `root`, by default the folder that holds all of the survey's footage.
+    """
+    chosen, collection = checked_options(format, options), as_collection(samples)
+    deployments = read_deployments(
+        _absolute(chosen.deployments) if chosen.deployments else None, chosen.species
+    )
+    survey, target = Survey.of(collection), _absolute(out)
+    if view is not None:
+        collection = _saved_view(survey, collection, view)
+    if field != F.DEFAULT_FIELD:
+        survey.require_output(field)
+    with new_target(target, folder=FORMATS[format].suffix is None) as draft:
+        tags = collect_survey_tags(survey)
+        reader = SeasonReader(survey, collection, F.OutputFields(field), _absolute(root) if root else None)
+        written = _write(format, survey, collection, reader, draft, chosen, deployments, field, progress)
+    if unused := deployments.unused(reader.paths):
+        written.notes.append(f"No footage lies in these folders of the deployments sheet: {some_of(unused)}.")
+    if unsettled := len(tags.unconfirmed) + tags.contradictory:
+        written.notes.append(
+            f"{plural(unsettled, 'FN or FP tag')} did not count: settle them with Collect tags."
+        )
+    return ExportResult(format, target, written.count, written.notes, written.problems, written.bytes_saved)
+
+
+def _write(
+    format: Format,
+    survey: Survey,
+    collection: SampleCollection,
+    reader: SeasonReader,
+    draft: Path,
+    options: ExportOptions,
+    deployments: Deployments,
+    field: str,
+    report: OnProgress,
+) -> Written:
+    season, confirmed_only = reader.season(report), options.confirmed_only
+    match format:
+        case "csv":
+            return write_table(season, draft, options.rows, deployments)
+        case "sorted":
+            return write_sorted(season, draft, all_frames=options.all_frames, why=options.why)
+        case "clips":
+            return write_clips(season, draft, pad_seconds=options.pad_seconds)
+        case "megadetector":
+            output = survey.require_output(field)
+            return write_megadetector(season, draft, model_name=output.model_name, threshold=output.threshold)
+        case "darwin-core":
+            decimals = options.position_decimals
+            return write_darwin_core(
+                season, draft, deployments, confirmed_only=confirmed_only, decimals=decimals
+            )
+        case "wildbook":
+            return write_wildbook(season, draft, deployments, confirmed_only=confirmed_only)
+        case "report":
+            survey.require_output(field)
+            return write_report(
+                season,
+                draft,
+                lambda: background(survey, field, reader.runs),
+                deployments,
+                pad_seconds=options.pad_seconds,
+            )
+        case "training":
+            within = narrowed(survey, collection)
+            return export_training(
+                survey, within, season, draft, shares=options.shares, seed=options.seed, report=report
+            )
+
+
+def _saved_view(survey: Survey, collection: SampleCollection, name: str) -> SampleCollection:
+    """From the dataset that was named, or else from its partner."""
+    datasets = [root_dataset(collection), *(table.dataset for table in survey.tables)]
+    for dataset in datasets:
+        if name in dataset.list_saved_views():
+            return dataset.load_saved_view(name)
+    known = dict.fromkeys(saved for dataset in datasets for saved in dataset.list_saved_views())
+    raise MwdError(f"{survey.name} has no saved view {name!r}. Its views: {', '.join(known) or 'none'}.")
+
+
+def _absolute(path: Folder) -> Path:
+    return Path(os.path.normpath(Path(path).expanduser().absolute()))

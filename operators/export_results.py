@@ -1,0 +1,78 @@
+"""Hands the results on to another tool."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.export_options import FORMATS, ExportOptions
+from fiftyone_mwd.survey.survey import Survey
+
+from .base import Context, VerbOperator
+from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_path, chosen_samples, required_path
+
+_ROWS = {"sightings": "Sighting", "frames": "Scored frame", "files": "File"}
+_SWITCHES = {
+    "confirmed_only": "Only what a person confirmed",
+    "all_frames": "Every scored frame, and not only the best",
+    "why": "Why-images too",
+}
+_NUMBERS = {
+    "pad_seconds": "Seconds to keep on either side of a sighting",
+    "validation": "Share for validation",
+    "test": "Share for test",
+}
+
+
+class ExportResults(VerbOperator):
+    verb = "export"
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "export_results",
+        "label": "Export results",
+        "icon": "file_download",
+    }
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        if Survey.find(ctx.dataset) is None:
+            raise mwd.MwdError("There are no results here yet. Run Score footage first.")
+        ask_for_scope(ctx, inputs, whole_first=True)
+        ask_for_choice(inputs, "format", "Format", {name: facts.title for name, facts in FORMATS.items()})
+        ask_for_path(inputs, "folder", "Folder to export into", folder=True)
+        inputs.str("name", label="Name", description="By default the survey's, with the format and the time.")
+        for option in FORMATS[ctx.params.get("format") or "csv"].options:
+            _ask_for_option(inputs, option)
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        format = ctx.params.get("format") or "csv"
+        options = {
+            option: chosen_path(ctx, option) if option == "deployments" else ctx.params.get(option)
+            for option in FORMATS[format].options
+            if ctx.params.get(option) != ""
+        }
+        name = ctx.params.get("name") or f"{ctx.dataset.slug}-{format}-{datetime.now():%Y%m%d-%H%M%S}"
+        out = required_path(ctx, "folder") / (
+            name if Path(name).suffix else name + (FORMATS[format].suffix or "")
+        )
+        return str(
+            mwd.export(chosen_samples(ctx, whole_first=True), format, out, progress=progress, **options)
+        )
+
+
+def _ask_for_option(inputs: types.Object, option: str) -> None:
+    if option in _SWITCHES:
+        inputs.bool(option, default=False, label=_SWITCHES[option], view=types.CheckboxView())
+    elif option in _NUMBERS:
+        inputs.float(option, default=getattr(ExportOptions(), option), min=0, label=_NUMBERS[option])
+    elif option == "rows":
+        ask_for_choice(inputs, option, "A row for each", _ROWS)
+    elif option == "deployments":
+        columns = "A CSV file with the column folder, and any of site, latitude, longitude, time_zone, species, date."
+        ask_for_path(inputs, option, "Deployments sheet", folder=False, required=False, description=columns)
+    elif option == "species":
+        inputs.str(option, label="Scientific name", description="Used where the sheet gives none.")
+    elif option == "position_decimals":
+        hint = "Rounds positions to protect a site: 1 is about 10 km. Leave it empty for exact ones."
+        inputs.int(option, min=0, max=5, label="Decimals of positions", description=hint)

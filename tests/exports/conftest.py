@@ -1,0 +1,50 @@
+import uuid
+from types import SimpleNamespace
+
+import fiftyone as fo
+import pytest
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.survey.survey import Survey
+from tests.support import footage
+
+CLOCK = {"creation_time": "2024-07-01T09:00:00Z"}
+
+
+@pytest.fixture(scope="session")
+def sorted_season(tmp_path_factory, tiny):
+    card = tmp_path_factory.mktemp("exports") / "card"
+    seen_twice = [*range(60, 91), *range(270, 291)]
+    footage.write_video(card / "reef" / "animal.mp4", 360, animal=seen_twice, sound_seconds=12, tags=CLOCK)
+    footage.write_video(card / "reef" / "water.mp4", 60, seed=50, tags=CLOCK)
+    footage.cut(footage.write_video(card / "reef" / "flat.mp4", 20, seed=60))
+    footage.cut(
+        footage.write_video(card / "reef" / "short.mp4", 60, seed=70, muxer={"movflags": "faststart"})
+    )
+    footage.write_still(card / "=1+1.jpg", footage.ANIMAL_AT, seed=1)
+    footage.write_still(card / "bay" / "<b>water.jpg", seed=2)
+    (card / "bay" / "copy.jpg").write_bytes((card / "bay" / "<b>water.jpg").read_bytes())
+    scored = mwd.sort(card, name=f"season-{uuid.uuid4().hex[:8]}", model=tiny).scored
+    scored.images.add_sample_field("mwd_individual", fo.StringField)
+    return SimpleNamespace(
+        card=card, videos=scored.videos, images=scored.images, survey=Survey.of(scored.videos)
+    )
+
+
+@pytest.fixture
+def season(sorted_season):
+    """Shared, as sorting is slow. Each test finds it with no verdicts, and with its own model."""
+    survey, output = sorted_season.survey, sorted_season.survey.output()
+    yield sorted_season
+    survey.set_output("mwd", output)
+    survey.images.update_where({}, dict.fromkeys(("mwd_verdict", "mwd_history", "mwd_individual")))
+    for key in survey.store.list_keys():
+        if key.startswith("audit"):
+            survey.store.delete(key)
+
+
+@pytest.fixture
+def as_starter(season):
+    """The same scores, said to be the starter's, whose weights would need a download."""
+    season.survey.set_output("mwd", season.survey.output().model_copy(update={"imagenet_classes": (1, 2)}))
+    return season

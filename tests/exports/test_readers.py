@@ -1,0 +1,88 @@
+import json
+from datetime import datetime
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.exports.deployments import read_deployments
+from fiftyone_mwd.exports.megadetector_reader import read_megadetector
+from fiftyone_mwd.media.info import Capture
+
+NOON = datetime(2024, 7, 1, 12)
+
+
+def deployment(tmp_path, text, path="/card/Reef/dive 1/a.mp4", position=()):
+    (tmp_path / "sheet.csv").write_text(text, encoding="utf-8")
+    file = SimpleNamespace(path=Path(path), capture=Capture(NOON, *position))
+    return read_deployments(tmp_path / "sheet.csv").of(file)
+
+
+@pytest.mark.parametrize(
+    "latitude", ["-14.5", "-14,5", "−14.5", "14.5 S", "S 14 30", "14°30′00″S", "14° 30' s"]
+)
+def test_positions_as_people_write_them(latitude, tmp_path):
+    assert deployment(tmp_path, f"folder;latitude;longitude\nreef;{latitude};145").latitude == -14.5
+
+
+@pytest.mark.parametrize(
+    "zone", ["Australia/Darwin", "australia/darwin", "UTC+9:30", "+0930", "9.5", "GMT +09:30"]
+)
+def test_time_zones_as_people_write_them(zone, tmp_path):
+    assert deployment(tmp_path, f"Folder,Time zone\n*,{zone}").iso_time(5) == "2024-07-01T12:00:05+09:30"
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("reef,145,14,", "line 2: '145' is not a latitude"),
+        ("reef,-14 S,145,", "not a latitude"),
+        ("reef,14 E,145,", "not a latitude"),
+        ("reef,14,,", "both a latitude and a longitude"),
+        ("reef,,,AEST", "not a time zone"),
+        (",14,145,", "names no folder"),
+        ("reef,14,145,\nREEF/,15,145,", "line 3: an earlier row"),
+    ],
+)
+def test_a_doubtful_cell_is_refused_by_its_line(row, message, tmp_path):
+    with pytest.raises(MwdError, match=message):
+        deployment(tmp_path, f"folder,latitude,longitude,time_zone\n{row}")
+
+
+def test_a_deeper_row_outranks_a_wider_one_and_the_files_own_position_both(tmp_path):
+    text = "folder,site,latitude,longitude\nreef\\dive 1,Pinnacle,,\nreef,Ribbon,1,2\ndive,Other,5,6\n"
+    found = deployment(tmp_path, text)
+    assert (found.site, found.latitude) == ("Pinnacle", 1)
+    assert deployment(tmp_path, text, position=(3, 4)).latitude == 3
+    assert deployment(tmp_path, text, "/card/bay/a.mp4").site is None
+    assert read_deployments(tmp_path / "sheet.csv").unused([Path("/card/Reef/dive 1/a.mp4")]) == ["dive"]
+
+
+def batch_with(tmp_path, encoding="utf-8", **changes):
+    detection = {"category": 1, "conf": "0.9", "bbox": [-0.01, 0.5, 0.51, 0.52]} | changes
+    content = {
+        "detection_categories": {"1": "fish"},
+        "images": [{"file": "a.jpg", "detections": [detection]}],
+    }
+    (tmp_path / "md.json").write_text(json.dumps(content), encoding=encoding)
+    return read_megadetector(tmp_path / "md.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_detector_json_as_other_tools_write_it(encoding, tmp_path):
+    (found,) = batch_with(tmp_path, encoding).images[0].detections
+    assert (found.category, found.conf, found.bbox) == ("1", 0.9, (0, 0.5, 0.5, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"bbox": [10, 20, 30, 40]}, "not in pixels"),
+        ({"conf": 90}, "0.conf"),
+        ({"category": "7"}, "category '7'"),
+    ],
+)
+def test_detector_json_that_would_be_misread_is_refused(change, message, tmp_path):
+    with pytest.raises(MwdError, match=message):
+        batch_with(tmp_path, **change)

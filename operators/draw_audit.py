@@ -17,6 +17,7 @@ _TARGETS_OF = {"all": "All frames, as in the paper", "present": "The frames with
 
 class DrawAudit(VerbOperator):
     verb = "audit"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "draw_audit",
         "label": "Audit: how much was missed?",

@@ -29,6 +29,7 @@ _NUMBERS = {
 
 class ExportResults(VerbOperator):
     verb = "export"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "export_results",
         "label": "Export results",

@@ -14,6 +14,7 @@ from .forms import ask_for_path, chosen_path, required_path
 
 class ImportDetections(VerbOperator):
     verb = "import_detections"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "import_detections",
         "label": "Import MegaDetector boxes",

@@ -77,7 +77,17 @@ def write_clips(season: Season, folder: Path, *, pad_seconds: float) -> Written:
             size, reason = footage.size_bytes or 0, error or reason_to_keep(footage)
             saving = 0 if reason else max(0, size - sum(clip.path.stat().st_size for clip in clips))
             call = call_file(footage).label
-            account([path_cell(footage.name), footage.media_id, call, size, len(clips), saving, reason])
+            account(
+                [
+                    path_cell(footage.name),
+                    footage.media_id,
+                    call,
+                    footage.size_bytes,
+                    len(clips),
+                    saving,
+                    reason,
+                ]
+            )
             written.count, saved, kept = written.count + len(clips), saved + saving, kept + bool(reason)
     written.bytes_saved = saved
     if whole:

@@ -44,8 +44,8 @@ def write_darwin_core(
     written.notes += wanted.sentences()
     if doubtful:
         written.notes.append(
-            f"{plural(doubtful, 'sighting')} rest on the starter or an earlier model alone, which may have "
-            "seen another species. Review them, or export the confirmed ones only."
+            f"Only the starter or an earlier model vouches for {plural(doubtful, 'sighting')}, and it may have "
+            "seen another species. Review those, or export the confirmed ones only."
         )
     if unread:
         written.notes.append(f"{plural(len(unread), 'file')} not read to the end: {some_of(unread)}.")

@@ -21,6 +21,7 @@ from fiftyone_mwd.media.video import VideoReader
 _RUN_UPS_SECONDS = (2, 20, float("inf"))
 _INTERLEAVE_SECONDS = 5
 """How far the sound may lie from its picture in a file."""
+_CLOCK_SLACK_SECONDS = 0.002
 _CHECK_SIZE = (96, 96)
 _CHUNK_BYTES = 2**24
 _STALE_TAGS = ("timecode", "duration", "major_brand", "minor_version", "compatible_brands", "encoder")
@@ -139,7 +140,7 @@ def _key_frame(original: Path, seconds: float, origin: float, pulse: Pulse) -> t
         with _read_from(original, seconds - run_up, origin, pulse) as (_, video, packets):
             for packet, time in packets:
                 if packet.stream is video and packet.is_keyframe:
-                    keys += [time] if time <= seconds + 1e-3 else []
+                    keys += [time] if time <= seconds + _CLOCK_SLACK_SECONDS else []
                 if packet.stream is video and time > seconds + 1:
                     break
         if keys:
@@ -163,23 +164,36 @@ def _copy_packets(
             stream.index: output.add_stream_from_template(stream, opaque=True)
             for stream in (video, *container.streams.audio)
         }
-        started, heard = False, set()
-        for packet, time in packets:
-            if packet.stream is video:
-                if time > cut.end_seconds + _INTERLEAVE_SECONDS:
-                    break
-                started |= packet.is_keyframe and time == start
-                # A frame shown after the end may be needed to decode one before it.
-                decoded = time if packet.dts is None else float(packet.dts * packet.time_base) - origin
-                wanted = started and time >= start and decoded <= cut.end_seconds + 1e-3
-            elif wanted := start <= time <= cut.end_seconds:
-                heard.add(packet.stream.index)
-            if wanted:
-                shift = round((origin + start) / packet.time_base)
-                packet.pts, packet.dts = (t if t is None else t - shift for t in (packet.pts, packet.dts))
-                packet.stream = copies[packet.stream.index]
-                output.mux(packet)
-    return round(start, 6), len(heard)
+        if video.codec_context.name == "hevc" and video.codec_context.codec_tag == "hvc1" and options:
+            copies[video.index].codec_context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1
+        used = set()
+        for packet in _between(packets, video, start, cut.end_seconds):
+            shift = round((origin + start) / packet.time_base)
+            packet.pts, packet.dts = (t if t is None else t - shift for t in (packet.pts, packet.dts))
+            used.add(packet.stream.index)
+            packet.stream = copies[packet.stream.index]
+            output.mux(packet)
+    return round(start, 6), len(used) - 1
+
+
+def _between(
+    packets: Iterator[tuple[Packet, float]], video: VideoStream, key_seconds: float, end_seconds: float
+) -> Iterator[Packet]:
+    """A frame shown after the end stays if it is stored before one that is shown in time, which may need it."""
+    started, late = False, []
+    for packet, time in packets:
+        if packet.stream is not video:
+            if key_seconds <= time <= end_seconds:
+                yield packet
+            continue
+        if time > end_seconds + _INTERLEAVE_SECONDS:
+            return
+        started |= packet.is_keyframe and time == key_seconds
+        if started and time >= key_seconds:
+            late.append(packet)
+            if time <= end_seconds + _CLOCK_SLACK_SECONDS:
+                yield from late
+                late = []
 
 
 def _tags(container: InputContainer, captured: datetime | None, start_seconds: float) -> dict[str, str]:

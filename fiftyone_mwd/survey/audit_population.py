@@ -44,13 +44,17 @@ class Population:
             *(survey.videos.with_ids(chosen.videos, *facts) if survey.videos else ()),
             *(s for s in survey.images.with_ids(chosen.images, *facts) if s.get(F.ORIGIN) in (None, "still")),
         ]
-        scored = {file[F.MEDIA_ID]: file for file in files if file.get(fields.prob) is not None}
+        scored = {
+            file[F.MEDIA_ID]: file
+            for file in files
+            if file.get(fields.prob) is not None and file.get(fields.run)
+        }
         if stale := sum(not scored_by(file, fields, output) for file in scored.values()):
             raise MwdError(
-                f"An audit is of one model, and {plural(stale, 'file')} still have scores from an earlier one "
-                f"than {output.model_name}. Score the survey again, or audit a view without them."
+                f"An audit is of one model, and another than {output.model_name} scored "
+                f"{plural(stale, 'file')}. Score the survey again, or audit a view without them."
             )
-        self.unread_files = sum(f.get(fields.prob) is None or f.get(F.STATUS) != "done" for f in files)
+        self.unread_files = sum(f.get(F.MEDIA_ID) not in scored or f.get(F.STATUS) != "done" for f in files)
         self._files = [scored[media_id] for media_id in sorted(scored)]
         counts = np.array([self._counts(file) for file in counted(self._files, report, "Counting frames")])
         if not counts.any():

@@ -26,10 +26,9 @@ from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
 
-DETECTED = "mwd_detected"
 DEFAULT_CONFIDENCE, DEFAULT_PER_VIDEO = 0.2, 10
 _SCHEMA: F.Schema = {
-    DETECTED: (
+    F.DETECTED: (
         fo.EmbeddedDocumentField,
         {"embedded_doc_type": fo.Detections, "description": "Another detector's boxes; never a verdict"},
     )
@@ -193,8 +192,8 @@ def _store(
     )
     survey.images.dataset.reload()
     F.declare(survey.images.dataset, _SCHEMA)
-    earlier = survey.images.having(F.SOURCE, sources, DETECTED)
-    changes: dict[ObjectId, Document] = {s["_id"]: {DETECTED: None} for s in earlier if s.get(DETECTED)}
+    earlier = survey.images.having(F.SOURCE, sources, F.DETECTED)
+    changes: dict[ObjectId, Document] = {s["_id"]: {F.DETECTED: None} for s in earlier if s.get(F.DETECTED)}
     for subject, found in boxes.items():
         sample_id = pulled.get(subject) if isinstance(subject, Moment) else subject
         if sample_id is None:
@@ -206,7 +205,7 @@ def _store(
             )
             for d in found
         ]
-        changes[sample_id] = {DETECTED: fo.Detections(detections=labels).to_dict()}
+        changes[sample_id] = {F.DETECTED: fo.Detections(detections=labels).to_dict()}
         result.sample_ids.append(str(sample_id))
         result.boxes += len(labels)
     survey.images.update(changes)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import get_args
 
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.report import Background
@@ -14,6 +15,7 @@ from fiftyone_mwd.survey.auditing import audit_estimate
 from fiftyone_mwd.survey.outputs import Output, RunKey
 from fiftyone_mwd.survey.rounds import Round, rounds_of
 from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.training.options import Recipe
 
 
 def background(survey: Survey, field: str, runs: Collection[str]) -> Background:
@@ -79,9 +81,10 @@ def _scoring_methods(output: Output, keys: Collection[RunKey]) -> list[str]:
             f"The model, {output.model_name}, was a {card.backbone} network on {size.width}×{size.height} "
             f"{colour} pictures."
         )
-        if trained := (card.training or {}).get("data", {}).get("train"):
+        if card.training and card.training.get("recipe") in get_args(Recipe):
+            trained = card.training["data"]["train"]
             sentences.append(
-                f"It was trained by the {(card.training or {})['recipe']} recipe on "
+                f"It was trained by the {card.training['recipe']} recipe on "
                 f"{plural(trained['present'], 'picture')} with the animal and {trained['empty']:,} without."
             )
     if output.is_starter:

@@ -110,16 +110,13 @@ class SeasonReader:
         return Path(path).relative_to(self.root).as_posix()
 
     def _scorer(self, sample: Document) -> Scorer | None:
-        """None also for a file whose scoring was interrupted."""
-        run = sample.get(self._fields.run)
-        if (
-            not run
-            or sample.get(self._fields.prob) is None
-            or sample.get(F.STATUS) not in ("done", "partial")
-        ):
+        """None also for a file whose scoring was interrupted. One that is to be tried again has no run key."""
+        if sample.get(self._fields.prob) is None or sample.get(F.STATUS) not in ("done", "partial"):
             return None
-        self.runs.add(run)
-        scorer = self._scorers.get(RunKey.parse(run).model_id) or self._scorers[None]
+        scorer = self._scorers[None]
+        if run := sample.get(self._fields.run):
+            self.runs.add(run)
+            scorer = self._scorers.get(RunKey.parse(run).model_id, scorer)
         if rule := sample.get(self._fields.sighting_rule):
             threshold, gap = (float(part.partition("=")[2]) for part in rule.split("/"))
             return replace(scorer, threshold=threshold, gap_seconds=gap)

@@ -44,7 +44,9 @@ class ExportResult:
     """For clips: the space that giving up the originals with nothing more in them would free."""
 
     def __str__(self) -> str:
-        sentences = [f"Exported {plural(self.count, FORMATS[self.format].unit)} to {self.path}."]
+        unit = FORMATS[self.format].unit
+        what = ("the results of " if unit == "file" else "") + plural(self.count, unit)
+        sentences = [f"Exported {what} to {self.path}."]
         if self.problems:
             sentences.append(f"It is incomplete: {some_of(self.problems)}.")
         if self.bytes_saved:

@@ -11,8 +11,8 @@ from fiftyone_mwd.scoring.sightings import HISTOGRAM_BINS
 
 _CUTS_BELOW, _CUTS_ABOVE = (0.04, 0.12, 0.3, 0.6), (0.4, 0.8)
 _FEWEST_OF_A_BAND = 4
-_KEPT_SHARE = (0.12, 0.5)
-_BLIND_SPOT = 0.03
+_KEPT_SHARE = (0.09, 0.5)
+_BLIND_SPOT = 0.05
 """Keeps the lowest band well sampled: only answers from it can show animals that the model is blind to."""
 
 

@@ -15,7 +15,7 @@ PAPERS_TARGET = 0.001
 
 _DRAWS = 4000
 _TAILS = (0.025, 0.975)
-_BENEFIT_OF_DOUBT = 0.65
+_BENEFIT_OF_DOUBT = 0.6
 """Answers added against each bound. With no miss found, the bound is then about the rule of three."""
 _GROWTH = 1.15
 

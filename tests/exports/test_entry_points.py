@@ -55,7 +55,7 @@ def test_the_operators_run_from_their_forms(season, tmp_path):
         context = foo.ExecutionContext({"dataset_name": season.videos.name, "params": {"format": format}})
         asked = ExportResults().resolve_input(context).to_json()["type"]["properties"]
         assert set(FORMATS[format].options) - {"seed"} <= set(asked)
-    assert "Exported 7 files" in submit(
+    assert "results of 7 files" in submit(
         ExportResults(), season.videos, format="megadetector", folder=folder, name="md"
     )
     file = {"absolute_path": str(tmp_path / "md.json")}

@@ -13,6 +13,7 @@ from fiftyone_mwd.media.stills import read_still
 from fiftyone_mwd.media.video import VideoReader
 from tests.support.commands import read_csv
 from tests.support.footage import ANIMAL_AT, number_in
+from tests.support.models import write_altered_model
 
 SHEET = """folder,site,latitude,longitude,time_zone,species,date
 *,=Lizard,-14.6612,145.4587,Australia/Brisbane,Chelonia mydas,2024-06-30
@@ -235,3 +236,17 @@ def test_a_users_own_dataset_exports_before_any_scoring(season, name, tmp_path):
     )
     mwd.mark(own.limit(1), "present")
     assert calls(own, tmp_path) == {"./=1+1.jpg": ("present", "person"), "bay/copy.jpg": ("unread", "")}
+
+
+@pytest.mark.parametrize(
+    ("training", "told"),
+    [
+        ({"recipe": "quick", "data": {"train": {"present": 12, "empty": 34}}}, True),
+        ({"data": "a sentence, as on the starter's card"}, False),
+    ],
+)
+def test_the_methods_tell_of_training_only_where_there_was_some(training, told, season, tiny, tmp_path):
+    folder = write_altered_model(tiny, tmp_path / "model", training=training).folder
+    season.survey.set_output("mwd", season.survey.output().model_copy(update={"model_folder": str(folder)}))
+    page = mwd.export(named(season.videos, "water.mp4"), "report", tmp_path / "r.html").path.read_text()
+    assert ("quick recipe on 12 pictures with the animal and 34 without" in page) == told

@@ -21,3 +21,8 @@ operators:
   - train_model
   - evaluate_model
   - cross_validate
+  - apply_threshold
+panels:
+  - mwd_survey
+  - mwd_review
+  - mwd_timeline

@@ -1,6 +1,7 @@
 """Operators: a form, then one SDK call. Each must also be named in fiftyone.yml."""
 
 from .add_folder import AddFolder
+from .apply_threshold import ApplyThreshold
 from .collect_tags import CollectTags
 from .cross_validate import CrossValidate
 from .evaluate_model import EvaluateModel
@@ -17,6 +18,7 @@ from .undo_verdicts import UndoVerdicts
 REGISTERED = (
     AddFolder,
     ScoreFootage,
+    ApplyThreshold,
     MakePlayable,
     PullFrames,
     MarkVerdict,

@@ -1,3 +1,7 @@
-"""Panels. Each must also be named in fiftyone.yml."""
+"""Panels. Each must also be named in fiftyone.yml, and its component in index.js."""
 
-REGISTERED = ()
+from .review import ReviewPanel
+from .survey import SurveyPanel
+from .timeline import TimelinePanel
+
+REGISTERED = (SurveyPanel, ReviewPanel, TimelinePanel)

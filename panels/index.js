@@ -3,10 +3,17 @@
   const { React, __fop__: plugins, __foo__: operators } = window;
   const folder = new URL(".", document.currentScript.src);
   const fresh = `?t=${Date.now()}`; // or browsers would keep the modules of an older release
-  const modules = { MwdPlayback: "playback.js" };
+  const load = (file) => import(new URL(file + fresh, folder));
+  window.mwdLoad = load; // how the modules import each other
+  const modules = {
+    MwdViewerActions: "viewer_actions.js",
+    MwdSurvey: "survey.js",
+    MwdReview: "review.js",
+    MwdTimeline: "timeline.js",
+  };
 
   for (const [name, file] of Object.entries(modules)) {
-    const Loaded = React.lazy(() => import(new URL(file + fresh, folder)));
+    const Loaded = React.lazy(() => load(file));
     const component = (props) =>
       React.createElement(React.Suspense, { fallback: null }, React.createElement(Loaded, props));
     plugins.registerComponent({
@@ -19,15 +26,15 @@
   }
 
   // Only an operator written in JavaScript can place a component in the sample viewer.
-  class WatchPlayback extends operators.Operator {
+  class ViewerActions extends operators.Operator {
     get config() {
-      return new operators.OperatorConfig({ name: "watch_playback", label: "Watch playback", unlisted: true });
+      return new operators.OperatorConfig({ name: "viewer_actions", label: "Viewer actions", unlisted: true });
     }
 
     async resolvePlacement() {
       const { Placement, Places, ComponentView } = operators.types;
-      return new Placement(Places.SAMPLES_VIEWER_ACTIONS, new ComponentView("MwdPlayback"));
+      return new Placement(Places.SAMPLES_VIEWER_ACTIONS, new ComponentView("MwdViewerActions"));
     }
   }
-  operators.registerOperator(WatchPlayback, "@fiftyone-mwd/mwd");
+  operators.registerOperator(ViewerActions, "@fiftyone-mwd/mwd");
 }

@@ -1,16 +1,15 @@
-// Sits in the sample viewer. When the open video's proxy is missing, has it made and shows how far that is.
-const { React, ReactDOM, recoil, __fos__: state, __fou__: http, __mui__: mui } = window;
-const h = React.createElement;
+// When the open video's proxy is missing, has it made and shows how far that is.
+const { React, ReactDOM, recoil, __fos__: state, __mui__: mui } = window;
+const { PLUGIN, h, mediaUrl, serverUrl } = await window.mwdLoad("kit.js");
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-const serverUrl = (path) => http.getFetchOrigin() + http.getFetchPathPrefix() + path;
 
 async function makeProxy(datasetName, sampleId, onProgress) {
   const response = await fetch(serverUrl("/operators/execute/generator"), {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({
-      operator_uri: "@fiftyone-mwd/mwd/make_playable",
+      operator_uri: `${PLUGIN}/make_playable`,
       dataset_name: datasetName,
       current_sample: sampleId,
       params: { scope: "open" },
@@ -41,7 +40,7 @@ export default function Playback() {
     let open = true;
     const show = (next) => open && setStatus(next);
     (async () => {
-      const found = await fetch(serverUrl(`/media?filepath=${encodeURIComponent(proxy)}`), { method: "HEAD" });
+      const found = await fetch(mediaUrl(proxy), { method: "HEAD" });
       if (found.ok) return;
       show({ progress: 0 });
       // Someone who is only leafing past a video should not start its transcoding.

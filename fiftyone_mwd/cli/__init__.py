@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from fiftyone_mwd.cli import app, sort, train
+from fiftyone_mwd.cli import app, backup, sort, train
 from fiftyone_mwd.cli.console import errors
 from fiftyone_mwd.errors import MwdError
 
@@ -18,7 +18,16 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (sort.sort, app.app, train.train, app.setup, sort.starter):
+for command in (
+    sort.sort,
+    app.app,
+    train.train,
+    backup.backup,
+    backup.restore,
+    sort.demo,
+    app.setup,
+    sort.starter,
+):
     commands.command()(command)
 
 

@@ -1,0 +1,47 @@
+"""What our panels share. Each is drawn by a JavaScript component, which calls the methods marked `@request`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeAlias
+
+import fiftyone.operators as foo
+from fiftyone.operators import types
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.survey.survey import Survey
+
+Context: TypeAlias = foo.ExecutionContext
+
+
+def request(method: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
+    """Passes the component's arguments by name, and answers with a value or with a message for the user."""
+
+    @functools.wraps(method)
+    def answer(panel: Any, ctx: Context) -> dict[str, Any]:
+        try:
+            return {"value": method(panel, ctx, **ctx.params.get("arguments", {}))}
+        except (MwdError, OSError) as error:
+            return {"problem": str(error)}
+
+    return answer
+
+
+def survey_of(ctx: Context) -> Survey:
+    survey = Survey.find(ctx.dataset)
+    if survey is None:
+        raise MwdError(
+            "Nothing here has been scored yet. Open the Survey panel, and add a folder or score this dataset."
+        )
+    return survey
+
+
+class ComponentPanel(foo.Panel):
+    component: ClassVar[str]
+    settings: ClassVar[dict[str, Any]]
+
+    @property
+    def config(self) -> foo.PanelConfig:
+        return foo.PanelConfig(**self.settings)
+
+    def render(self, ctx: Context) -> types.Property:
+        return types.Property(types.Object(), view=types.View(component=self.component, composite_view=True))

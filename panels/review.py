@@ -1,0 +1,75 @@
+"""The Review panel, with its contact sheet and its blur editor."""
+
+from typing import Any, ClassVar
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.labelled_files import verdict_of
+from fiftyone_mwd.survey import blur_editing, review_cards, review_queues, verdicts
+from fiftyone_mwd.survey.review_queues import Entry
+from fiftyone_mwd.survey.survey import Survey
+
+from .base import ComponentPanel, Context, request, survey_of
+
+
+class AnsweringPanel(ComponentPanel):
+    """A panel that takes verdicts."""
+
+    @request
+    def answer(
+        self, ctx: Context, entries: list[Entry], verdict: str, kind: str | None = None, position: int = 0
+    ) -> str:
+        """Returns once the verdicts are on disk."""
+        survey = survey_of(ctx)
+        subjects = list(filter(None, review_cards.subjects_of(survey, entries)))
+        via = "timeline" if kind is None else "audit" if kind == "audit" else f"queue:{kind}"
+        result = verdicts.record(survey, [(subject, verdict_of(verdict)) for subject in subjects], via=via)
+        if len(result.sample_ids) < len(entries):
+            raise MwdError("It is no longer in the survey.")
+        if kind:
+            review_queues.remember_position(survey, kind, position)
+        return result.action
+
+    @request
+    def undo(self, ctx: Context, action: str) -> None:
+        verdicts.take_back(survey_of(ctx), action)
+
+
+class ReviewPanel(AnsweringPanel):
+    component = "MwdReview"
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "mwd_review",
+        "label": "Review",
+        "icon": "fact_check",
+        "priority": 2,
+    }
+
+    @request
+    def queue(self, ctx: Context, kind: str | None = None, redraw: bool = False) -> dict[str, Any]:
+        survey = Survey.of(ctx.dataset) if len(ctx.dataset) else survey_of(ctx)
+        return review_queues.open_queue(
+            survey, kind, lambda: ctx.view.select(ctx.selected) if ctx.selected else ctx.view, redraw=redraw
+        )
+
+    @request
+    def cards(self, ctx: Context, entries: list[Entry], kind: str) -> list[dict[str, Any]]:
+        return review_cards.cards_for(survey_of(ctx), entries, blind=kind == "audit")
+
+    @request
+    def neighbours(self, ctx: Context, sample: str) -> dict[str, str]:
+        return review_cards.neighbours_of(survey_of(ctx), sample)
+
+    @request
+    def move(self, ctx: Context, kind: str, position: int) -> None:
+        review_queues.remember_position(survey_of(ctx), kind, position)
+
+    @request
+    def blur_preview(self, ctx: Context, sample: str, regions: list[Any]) -> str:
+        return blur_editing.preview(survey_of(ctx), sample, regions)
+
+    @request
+    def blur_accept(self, ctx: Context, sample: str, regions: list[Any]) -> str:
+        return blur_editing.accept(survey_of(ctx), sample, regions)
+
+    @request
+    def blur_score(self, ctx: Context, negative: str) -> float | None:
+        return blur_editing.score_of(survey_of(ctx), negative)

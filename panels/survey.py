@@ -1,0 +1,58 @@
+"""The Survey panel: where things stand, and a button for each next step."""
+
+from dataclasses import asdict
+from typing import Any, ClassVar
+
+from fiftyone_mwd.survey import jobs, tags
+from fiftyone_mwd.survey.auditing import audit_estimate
+from fiftyone_mwd.survey.overview import chart_view, overview
+from fiftyone_mwd.survey.survey import Survey
+
+from .base import ComponentPanel, Context, request, survey_of
+
+
+class SurveyPanel(ComponentPanel):
+    component = "MwdSurvey"
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "mwd_survey",
+        "label": "Survey",
+        "icon": "scuba_diving",
+        "priority": 1,
+    }
+
+    @request
+    def standing(self, ctx: Context) -> dict[str, Any]:
+        survey = Survey.find(ctx.dataset)
+        if survey is None:
+            return {
+                "name": ctx.dataset.name,
+                "files": {"waiting": len(ctx.dataset)} if len(ctx.dataset) else {},
+            }
+        tags.collect_survey_tags(survey)
+        estimate = audit_estimate(survey)
+        return overview(survey) | {"audit": estimate and str(estimate)}
+
+    @request
+    def job_list(self, ctx: Context) -> dict[str, Any]:
+        survey = Survey.find(ctx.dataset)
+        datasets = [table.dataset for table in survey.tables] if survey else [ctx.dataset]
+        return {"jobs": list(map(asdict, jobs.jobs_on(datasets))), "workers": jobs.workers_are_running()}
+
+    @request
+    def cancel(self, ctx: Context, job: str) -> None:
+        jobs.cancel_job(job)
+
+    @request
+    def resume(self, ctx: Context, job: str) -> None:
+        jobs.resume_job(job)
+
+    @request
+    def filter_grid(self, ctx: Context, chart: str, value: Any) -> None:
+        ctx.ops.set_view(view=chart_view(survey_of(ctx), ctx.dataset, chart, value))
+
+    @request
+    def settle_tag(self, ctx: Context, key: str, confirm: bool) -> None:
+        survey = survey_of(ctx)
+        for waiting in tags.unconfirmed_tags(survey):
+            if waiting.key == key:
+                tags.settle(survey, waiting, confirm=confirm)

@@ -1,0 +1,57 @@
+// Background jobs, as the panels show them.
+const { React, __mui__: mui } = window;
+const { Button, Note, Row, h } = await window.mwdLoad("kit.js");
+
+const POLL_MILLISECONDS = 1500;
+const UNDER_WAY = ["queued", "running", "stopping"];
+const RESUMABLE = ["failed", "cancelled", "interrupted"];
+
+/** Follows the survey's jobs, and calls `onFinished` when one ends. */
+export function useJobs(call, onFinished) {
+  const [jobs, setJobs] = React.useState({ list: [], workers: true });
+  const ended = React.useRef(null);
+  const refresh = async () => {
+    const { jobs: list, workers } = await call("job_list");
+    const ids = list.filter((job) => !UNDER_WAY.includes(job.state)).map((job) => job.id);
+    if (ended.current && ids.some((id) => !ended.current.includes(id))) onFinished();
+    ended.current = ids;
+    setJobs({ list, workers });
+  };
+  React.useEffect(() => {
+    let watching = true;
+    (async () => {
+      while (watching) {
+        if (!document.hidden) await refresh().catch(() => {});
+        await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+      }
+    })();
+    return () => void (watching = false);
+  }, [call]);
+  return { ...jobs, refresh };
+}
+
+function Job({ job, onAct }) {
+  const bar = job.fraction == null ? {} : { variant: "determinate", value: 100 * job.fraction };
+  return h(
+    "div",
+    { "data-cy": "mwd-job", "data-state": job.state },
+    h(
+      Row,
+      { justifyContent: "space-between" },
+      h(mui.Typography, { variant: "body2", color: job.state === "failed" ? "error" : undefined }, `${job.label}: ${job.state}`),
+      ["queued", "running"].includes(job.state) && h(Button, { label: "Cancel", onClick: () => onAct("cancel", job.id) }),
+      RESUMABLE.includes(job.state) && h(Button, { label: "Resume", onClick: () => onAct("resume", job.id) }),
+    ),
+    job.state === "running" && h(mui.LinearProgress, { ...bar, sx: { my: 0.5 } }),
+    h(Note, null, job.message),
+  );
+}
+
+export function Jobs({ jobs, onAct }) {
+  return h(
+    mui.Stack,
+    { spacing: 1 },
+    !jobs.workers && h(Note, null, "Long jobs stop if you leave the page. For background jobs, start the App with: mwd app"),
+    jobs.list.map((job) => h(Job, { key: job.id, job, onAct })),
+  );
+}

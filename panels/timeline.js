@@ -1,0 +1,129 @@
+// The Timeline panel: an open video's probability curve, to seek by and to mark frames from.
+const { React, recoil, __fos__: state, __mui__: mui } = window;
+const kit = await window.mwdLoad("kit.js");
+const { ACCENT, Button, COLOURS, Centred, HEAT, HeatmapControls, Note, Problem, Row, VERDICT_KEYS } = kit;
+const { clamp, clock, h, handleKey, useCall, useRemembered, useSaving, verdictButtons } = kit;
+const { lastAtOrBefore, useHeatmapOverlay, usePlayer, useTimelineLayout } = await window.mwdLoad("timeline_player.js");
+
+const MOST_POINTS = 2000;
+
+/** A long video keeps each stretch's highest score, so that no short sighting vanishes from the curve. */
+function curvePoints({ frames, probabilities }) {
+  const stride = Math.ceil(frames.length / MOST_POINTS);
+  const points = [];
+  for (let start = 0; start < frames.length; start += stride) {
+    points.push(`${frames[start]},${1 - Math.max(...probabilities.slice(start, start + stride))}`);
+  }
+  return points.join(" ");
+}
+
+const Curve = React.memo(({ curve }) => {
+  const line = { vectorEffect: "non-scaling-stroke", fill: "none" };
+  const band = (key, [first, last], more) => h("path", { key, d: `M${first} ${more.top}H${last}V${more.bottom}H${first}Z`, ...line, ...more.look });
+  const frameAt = (seconds) => Math.round(seconds * curve.rate) + 1;
+  const level = 1 - curve.threshold;
+  return h(
+    "g",
+    null,
+    curve.sightings.map(({ support }, key) => band(key, support, { top: 0, bottom: 1, look: { fill: ACCENT, stroke: ACCENT, opacity: 0.2 } })),
+    curve.threshold != null && h("line", { x1: 1, x2: curve.last_frame, y1: level, y2: level, stroke: "currentColor", strokeDasharray: "4 4", opacity: 0.6, ...line }),
+    h("polyline", { points: curvePoints(curve), stroke: HEAT, strokeWidth: 2, ...line }),
+    curve.verdicts.map(({ start, end, label, scope }, key) => {
+      const look = { fill: COLOURS[label], stroke: COLOURS[label], strokeWidth: scope === "frame" ? 5 : 1, "data-cy": "mwd-mark" };
+      return band(key, [frameAt(start), frameAt(end)], scope === "frame" ? { top: 1.02, bottom: 1.13, look } : { top: 1.15, bottom: 1.2, look });
+    }),
+  );
+});
+
+export default function Timeline() {
+  const call = useCall("mwd_timeline");
+  const { sample } = recoil.useRecoilValue(state.modalSample);
+  const video = sample._sample_id ?? sample._id;
+  const [curve, setCurve] = React.useState(null);
+  const [problem, setProblem] = React.useState(null);
+  const [stored, setStored] = React.useState("");
+  const [heat, setHeat] = useRemembered("heatmap", { shown: true, opacity: 0.5 });
+  const [save, saving] = useSaving();
+  const done = React.useRef([]);
+  const player = usePlayer();
+  React.useEffect(useTimelineLayout(), []);
+  useHeatmapOverlay(player.looker, curve, heat, (first, last) => call("heatmaps", { video, first, last }));
+
+  React.useEffect(() => {
+    let open = true;
+    setCurve(null);
+    setProblem(null);
+    setStored("");
+    done.current = [];
+    call("curve", { video }).then((loaded) => open && setCurve({ ...loaded, video }), (error) => open && setProblem(error.message));
+    return () => void (open = false);
+  }, [call, video]);
+
+  const change = (work, message) => save(async () => {
+    await work();
+    const verdicts = await call("verdicts", { video });
+    setCurve((now) => (now?.video === video ? { ...now, verdicts } : now));
+    setStored(message);
+  }).catch((error) => setProblem(`Not stored. ${error.message}`));
+  const answer = (verdict) => {
+    const frame = player.frameNow();
+    if (frame) change(async () => done.current.push(await call("answer", { entries: [{ video, frame }], verdict })), `Stored: frame ${frame} as ${verdict}`);
+  };
+  const undo = () => change(() => done.current.length && call("undo", { action: done.current.pop() }), "");
+  const jump = (backwards) => {
+    const bests = curve.sightings.map((sighting) => Math.round(sighting.best_seconds * curve.rate) + 1);
+    const frame = player.frameNow();
+    const target = backwards ? bests.findLast((best) => best < frame) ?? bests.at(-1) : bests.find((best) => best > frame) ?? bests[0];
+    if (target) player.seek(target);
+  };
+  const actions = {
+    ...Object.fromEntries(Object.entries(VERDICT_KEYS).map(([key, verdict]) => [key, () => answer(verdict)])),
+    n: (event) => jump(event.shiftKey),
+    z: undo,
+    h: () => setHeat({ ...heat, shown: !heat.shown }),
+  };
+  // The curator's clicks go to the player as often as to us, so we listen on the whole viewer.
+  React.useEffect(() => {
+    const listen = (event) => curve && handleKey(event, actions);
+    window.addEventListener("keydown", listen, true);
+    return () => window.removeEventListener("keydown", listen, true);
+  });
+
+  if (!curve) return h(Centred, null, problem ? h(Note, null, problem) : h(mui.CircularProgress));
+  const span = Math.max(1, curve.last_frame - 1);
+  const seek = ({ clientX, currentTarget }) => {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    player.seek(Math.round(1 + span * clamp((clientX - left) / width, 0, 1)));
+  };
+  const scored = lastAtOrBefore(curve.frames, player.frame);
+  const score = curve.frames[scored] === player.frame ? `, scored ${curve.probabilities[scored].toFixed(2)}` : "";
+  const remark = !curve.frames.length ? "Not scored yet: run Score footage." : curve.stale ? "These scores are from an older model." : "";
+  return h(
+    mui.Stack,
+    { spacing: 1, "data-cy": "mwd-timeline", sx: { position: "absolute", inset: 0, p: 1.5, overflow: "auto", color: "text.primary" } },
+    h(Problem, { text: problem, onClose: () => setProblem(null) }),
+    h(
+      Row,
+      null,
+      verdictButtons(answer, !player.frame),
+      h(Button, { label: "Undo", hotkey: "Z", onClick: undo }),
+      h(Button, { label: "Next sighting", hotkey: "N", disabled: !curve.sightings.length, onClick: () => jump(false) }),
+      h(HeatmapControls, { ...heat, onChange: setHeat }),
+      player.frame && h(Note, { "data-cy": "mwd-frame" }, `Frame ${player.frame}, ${clock((player.frame - 1) / curve.rate)}${score}`),
+      h(Note, { "data-cy": "mwd-stored" }, saving ? "Saving…" : stored || remark),
+    ),
+    h(
+      "svg",
+      {
+        viewBox: `1 -0.03 ${span} 1.25`,
+        preserveAspectRatio: "none",
+        "data-cy": "mwd-curve",
+        style: { flex: 1, minHeight: 50, width: "100%", cursor: "pointer", overflow: "visible" },
+        onPointerDown: seek,
+        onPointerMove: (event) => event.buttons && seek(event),
+      },
+      h(Curve, { curve }),
+      player.frame && h("line", { x1: player.frame, x2: player.frame, y2: 1.2, stroke: "currentColor", vectorEffect: "non-scaling-stroke" }),
+    ),
+  );
+}

@@ -1,0 +1,30 @@
+"""The Timeline panel, beside an open video."""
+
+from typing import Any, ClassVar
+
+from fiftyone_mwd.survey import timeline
+
+from .base import Context, request, survey_of
+from .review import AnsweringPanel
+
+
+class TimelinePanel(AnsweringPanel):
+    component = "MwdTimeline"
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "mwd_timeline",
+        "label": "Timeline",
+        "icon": "timeline",
+        "surfaces": "modal",
+    }
+
+    @request
+    def curve(self, ctx: Context, video: str) -> dict[str, Any]:
+        return timeline.timeline(survey_of(ctx), video)
+
+    @request
+    def verdicts(self, ctx: Context, video: str) -> list[dict[str, Any]]:
+        return timeline.verdicts_on(survey_of(ctx), video)
+
+    @request
+    def heatmaps(self, ctx: Context, video: str, first: int, last: int) -> dict[str, Any] | None:
+        return timeline.heatmaps_between(survey_of(ctx), video, first, last)

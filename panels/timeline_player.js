@@ -1,0 +1,89 @@
+// All that the Timeline needs of FiftyOne's video player, whose seeking and geometry are not documented.
+const { React, recoil, __fos__: state } = window;
+const { heatmapsOf, paintHeatmap } = await window.mwdLoad("kit.js");
+
+const MAPS_PER_REQUEST = 300;
+const TIMELINE = "mwd_timeline";
+const STOCK_HEATMAP = "frames.mwd_heatmap";
+
+const isLoaded = (looker) => Boolean(looker?.seekToFrame && looker.state.loaded && looker.state.duration);
+
+function useEveryFrame(step, dependencies) {
+  React.useEffect(() => {
+    let handle = requestAnimationFrame(function loop() {
+      step();
+      handle = requestAnimationFrame(loop);
+    });
+    return () => cancelAnimationFrame(handle);
+  }, dependencies);
+}
+
+export function lastAtOrBefore(ascending, value) {
+  let [low, high] = [0, ascending.length];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    [low, high] = ascending[middle] <= value ? [middle, high] : [low, middle];
+  }
+  return low;
+}
+
+export function usePlayer() {
+  const looker = recoil.useRecoilValue(state.modalLooker);
+  const [frame, setFrame] = React.useState(null);
+  const frameNow = () => (isLoaded(looker) ? looker.state.frameNumber : null);
+  useEveryFrame(() => setFrame(frameNow()), [looker]);
+  return { looker, frame, frameNow, seek: (number) => isLoaded(looker) && looker.seekToFrame(number) };
+}
+
+/** The App draws a heatmap on its own frame only, so it blinks. This one blends between the scored frames. */
+export function useHeatmapOverlay(looker, curve, heat, fetchMaps) {
+  const [stockShown, showStock] = recoil.useRecoilState(state.activeField({ modal: true, path: STOCK_HEATMAP }));
+  React.useEffect(() => {
+    if (!stockShown) return undefined;
+    showStock(false);
+    return () => showStock(true);
+  }, []);
+
+  const canvas = React.useMemo(() => Object.assign(document.createElement("canvas"), { className: "mwd-overlay" }), []);
+  React.useEffect(() => () => canvas.remove(), [looker]);
+  const pages = React.useMemo(() => new Map(), [curve?.frames]);
+  const mapAt = (index) => {
+    const page = Math.floor(index / MAPS_PER_REQUEST);
+    if (!pages.has(page) && index < curve.frames.length) {
+      const frames = curve.frames.slice(page * MAPS_PER_REQUEST, (page + 1) * MAPS_PER_REQUEST);
+      pages.set(page, []);
+      fetchMaps(frames[0], frames.at(-1)).then((maps) => maps && pages.set(page, heatmapsOf(maps)), () => {});
+    }
+    return pages.get(page)?.[index % MAPS_PER_REQUEST];
+  };
+
+  useEveryFrame(() => {
+    const place = isLoaded(looker) && looker.state.transformedMediaBBox;
+    const index = place && curve?.frames.length && heat.shown ? lastAtOrBefore(curve.frames, looker.state.frameNumber) : null;
+    const map = index != null && mapAt(index);
+    canvas.hidden = !map;
+    if (!map) return;
+    mapAt(index + MAPS_PER_REQUEST / 3); // fetched before playback gets there
+    const [from, to] = [curve.frames[index], curve.frames[index + 1] ?? Infinity];
+    paintHeatmap(canvas, map, mapAt(index + 1), Math.max(0, looker.state.frameNumber - from) / (to - from));
+    const host = looker.lookerElement.element;
+    if (canvas.parentNode !== host) host.append(canvas);
+    const [left, top] = [place[0] - looker.state.windowBBox[0], place[1] - looker.state.windowBBox[1]];
+    canvas.style.cssText = `position: absolute; pointer-events: none; opacity: ${heat.opacity}; left: ${left}px; top: ${top}px; width: ${place[2]}px; height: ${place[3]}px`;
+  }, [looker, curve?.frames, heat]);
+}
+
+/** Gives a function that puts the Timeline under the player. As a tab beside it, it would hide the video. */
+export function useTimelineLayout() {
+  const { spaces, updateSpaces } = window.__fosp__.useSpaces("fiftyone-modal-spaces");
+  const panelsIn = (node) => (node.children?.length ? node.children.flatMap(panelsIn) : [node]);
+  return () => {
+    const root = spaces.toJSON();
+    const panels = panelsIn(root);
+    const timeline = panels.find((panel) => panel.type === TIMELINE) ?? { id: crypto.randomUUID(), type: TIMELINE, children: [] };
+    if (root.layout && panels.includes(timeline)) return;
+    const container = (children) => ({ id: crypto.randomUUID(), type: "panel-container", children, activeChild: children[0].id });
+    const children = [container(panels.filter((panel) => panel !== timeline)), container([timeline])];
+    updateSpaces({ id: root.id, type: root.type, layout: "vertical", sizes: [0.72, 0.28], children });
+  };
+}

@@ -7,19 +7,26 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import arguments, auc, rows_of, share
+from fiftyone_mwd.model.backends import choose_device
 from fiftyone_mwd.model.starter import load_model
 from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.records import ScoringJob
-from fiftyone_mwd.scoring.setup import prepare_backend
+from fiftyone_mwd.scoring.setup import plan_backend
 
 
 def scores_of(jobs, model, precision):
     with tempfile.TemporaryDirectory() as scratch:
         threshold = model.card.threshold
-        backend, choice = prepare_backend(
-            model, jobs, threshold=threshold, calibrations=Path(scratch), precision=precision
+        plan = plan_backend(
+            model,
+            jobs,
+            choose_device("openvino"),
+            threshold=threshold,
+            calibrations=Path(scratch),
+            precision=precision,
         )
-    print(choice)
+        backend = plan.start(model)
+    print(plan.choice)
     batches = score_files(jobs, backend, model.card.preprocessing.size, every=10)
     return {scores.key: scores for _, finished in batches for scores in finished}
 

@@ -13,6 +13,7 @@ from .forms import ask_for_path, required_path
 
 class AddFolder(VerbOperator):
     verb = "ingest"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "add_folder",
         "label": "Add a folder of footage",

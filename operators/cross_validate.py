@@ -15,6 +15,7 @@ from .forms import ask_for_choice
 
 class CrossValidate(VerbOperator):
     verb = "cross_validate"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "cross_validate",
         "label": "Cross-validate a recipe",

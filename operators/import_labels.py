@@ -16,6 +16,7 @@ _SOURCES = {"table": "A CSV file (file,label)", "folders": "Class folders", "fie
 
 class ImportLabels(VerbOperator):
     verb = "import_labels"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "import_labels",
         "label": "Import labels as verdicts",

@@ -14,6 +14,7 @@ from .forms import ask_for_choice, ask_for_scope, chosen_samples, scored_survey
 
 class PullFrames(VerbOperator):
     verb = "pull_frames"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "pull_frames",
         "label": "Pull frames into the images",

@@ -16,6 +16,7 @@ from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_samples, 
 
 class ScoreFootage(VerbOperator):
     verb = "score"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {"name": "score_footage", "label": "Score footage", "icon": "radar"}
 
     def form(self, ctx: Context, inputs: types.Object) -> None:

@@ -16,6 +16,7 @@ from .forms import ask_for_choice, ask_for_scope, chosen_samples
 
 class SpawnNegatives(VerbOperator):
     verb = "spawn_negatives"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "spawn_negatives",
         "label": "Make blurred negatives",

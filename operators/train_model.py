@@ -21,6 +21,7 @@ _RECIPES = {
 
 class TrainModel(VerbOperator):
     verb = "train"
+    is_long = True
     settings: ClassVar[dict[str, Any]] = {
         "name": "train_model",
         "label": "Train on the verdicts",

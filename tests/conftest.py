@@ -1,5 +1,7 @@
 import os
+import shutil
 import uuid
+from pathlib import Path
 
 import pytest
 import torch
@@ -26,7 +28,9 @@ def pytest_runtest_makereport():
 @pytest.fixture(scope="session", autouse=True)
 def database(tmp_path_factory):
     """Every test gets it, so that none can reach the user's own by accident."""
-    with scratch_fiftyone() as server:
+    memory = Path("/dev/shm")  # making a dataset waits for the disk a dozen times
+    roomy = memory.is_dir() and shutil.disk_usage(memory).free > 8 * 2**30
+    with scratch_fiftyone(memory if roomy else None) as server:
         os.environ["MWD_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
         yield server
 

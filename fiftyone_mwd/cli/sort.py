@@ -1,4 +1,4 @@
-"""`mwd sort` and `mwd starter`."""
+"""`mwd sort`, `mwd demo` and `mwd starter`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -48,6 +48,9 @@ def sort(
     workers: Annotated[
         int | None, typer.Option(help="Decoding processes. Default: one for each core.")
     ] = None,
+    ray: Annotated[
+        str | None, typer.Option(help="The address of a Ray cluster that sees the footage at the same path.")
+    ] = None,
     app: Annotated[bool, typer.Option(help="Open the App afterwards.")] = True,
     port: app_command.Port = None,
     browser: app_command.Browser = True,
@@ -69,6 +72,7 @@ def sort(
             device=device,
             precision=precision,
             workers=workers,
+            ray=ray,
         )
     output.print("\n".join(sort_summary(result)))
     if app and result.scored.done + result.scored.partial:
@@ -76,6 +80,22 @@ def sort(
     else:
         mwd.setup()
     raise typer.Exit(0 if result.complete else SOME_FILES_UNREAD)
+
+
+def demo(
+    app: Annotated[bool, typer.Option(help="Open the App afterwards.")] = True,
+    port: app_command.Port = None,
+    browser: app_command.Browser = True,
+) -> None:
+    """Try the whole loop on a small synthetic survey."""
+    with progress_bar() as progress:
+        result = mwd.demo(progress=progress)
+    output.print("\n".join(sort_summary(result)))
+    output.print(
+        "This footage is synthetic. The starter knows real animals only, so review some frames and train."
+    )
+    if app:
+        app_command.app(result.name, port, browser)
 
 
 def starter(folder: Annotated[Path, typer.Argument(help="A new folder.")], animals: Animals = None) -> None:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.discovery import kind_of
 
 _HASH_WHOLE_BELOW = 64 * 2**20
@@ -40,11 +41,14 @@ class MediaIds:
 
     def of(self, paths: Sequence[Path]) -> Iterator[str | OSError]:
         """The id of each path in turn, or the error that reading it gave."""
-        with closing(sqlite3.connect(self._memo, timeout=60)) as memo, ThreadPoolExecutor(4) as readers:
-            memo.execute("PRAGMA synchronous = NORMAL")
-            memo.execute("CREATE TABLE IF NOT EXISTS ids (path TEXT PRIMARY KEY, stamp TEXT, id TEXT)")
-            for start in range(0, len(paths), _FILES_PER_COMMIT):
-                yield from _identify(paths[start : start + _FILES_PER_COMMIT], memo, readers)
+        try:
+            with closing(sqlite3.connect(self._memo, timeout=60)) as memo, ThreadPoolExecutor(4) as readers:
+                memo.execute("PRAGMA synchronous = NORMAL")
+                memo.execute("CREATE TABLE IF NOT EXISTS ids (path TEXT PRIMARY KEY, stamp TEXT, id TEXT)")
+                for start in range(0, len(paths), _FILES_PER_COMMIT):
+                    yield from _identify(paths[start : start + _FILES_PER_COMMIT], memo, readers)
+        except sqlite3.DatabaseError as error:
+            raise MwdError(f"Cannot write to the work folder: {self._memo}: {error}") from error
 
 
 def _identify(

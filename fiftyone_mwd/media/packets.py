@@ -41,7 +41,7 @@ class PacketPlanner:
             wanted = set(shown[-shown_before % every :: every])
             shown_before += len(shown)
             needs: list[Need] = [
-                "wanted" if packet.pts in wanted else "if_referenced" if self._is_sound(packet) else "whole"
+                "wanted" if packet.pts in wanted else "if_referenced" if self.is_sound(packet) else "whole"
                 for packet in group
             ]
             while fresh_start_follows and needs and needs[-1] == "if_referenced":
@@ -68,7 +68,7 @@ class PacketPlanner:
             return any(header & 0x1F == 5 for header in headers)
         return any(header >> 1 in (19, 20) for header in headers)
 
-    def _is_sound(self, packet: Packet) -> bool:
+    def is_sound(self, packet: Packet) -> bool:
         data = bytes(packet)
         return not packet.is_corrupt and self._unit_headers(data) is not None and _ZEROED not in data
 

@@ -13,6 +13,7 @@ from av.video.reformatter import VideoReformatter
 
 from fiftyone_mwd.errors import UnreadableMedia
 from fiftyone_mwd.media import container as containers
+from fiftyone_mwd.media import nvdec
 from fiftyone_mwd.media.damage import DamageLog
 from fiftyone_mwd.media.demuxer import Demuxer
 from fiftyone_mwd.media.info import MediaInfo, Picture, Size
@@ -43,7 +44,7 @@ class VideoReader:
         self._format = self._container.format.name
         self._demuxer = Demuxer(self._container, self.stream, origin_ticks=0, pulse=pulse)
         self._reformatter = VideoReformatter()
-        self._threads = threads
+        self._threads, self._decoder = threads, self.stream.codec_context
         first = next(self._timed(self._decoded(self.packets())), None)
         if first is None:
             self.close()
@@ -51,6 +52,7 @@ class VideoReader:
         self.origin_ticks = first[0]
         self.info = containers.describe(path, self._container, self.stream, first[1])
         self._turns = containers.quarter_turns(first[1])
+        self._first_frame = first[1]
         self.rewind()
 
     def __enter__(self) -> Self:
@@ -66,8 +68,9 @@ class VideoReader:
         """Opens the file again, as not every format can seek to its very start."""
         self.close()
         self._container, self.stream = containers.open_video(self._path)
-        self.stream.codec_context.thread_type = "AUTO"
-        self.stream.codec_context.thread_count = self._threads
+        self._decoder = self.stream.codec_context
+        self._decoder.thread_type = "AUTO"
+        self._decoder.thread_count = self._threads
         self._demuxer = Demuxer(
             self._container, self.stream, origin_ticks=self.origin_ticks, pulse=self._pulse
         )
@@ -92,6 +95,31 @@ class VideoReader:
         for index, (ticks, frame) in enumerate(self._timed(self._decoded(self.packets()))):
             if index % every == 0:
                 yield TimedFrame(self._seconds(ticks), frame)
+
+    def frames_from_gpu(self, every: int, size: Size) -> Iterator[TimedFrame]:
+        """As `frames`, but shrunk towards `size`. Raises NotForTheGpu at any doubt, also part-way.
+
+        The first frame must be the one that the CPU decoded, so a faulty driver cannot cost an animal.
+        """
+        planner = PacketPlanner.for_stream(self.stream)
+        if planner is None:
+            raise nvdec.NotForTheGpu
+        try:
+            self._decoder = nvdec.open_decoder(self.stream, size[::-1] if self._turns % 2 else size)
+        except (av.FFmpegError, ValueError) as error:
+            raise nvdec.NotForTheGpu from error
+        frames = self._planned_frames(planner, every)
+        first = next(frames, None)
+        if (
+            not first
+            or first.seconds
+            or not nvdec.agree(self.picture(first.frame, size), self.picture(self._first_frame, size))
+        ):
+            raise nvdec.NotForTheGpu
+        yield first
+        yield from frames
+        if self.damage.describe():
+            raise nvdec.NotForTheGpu
 
     def frames_at(self, times: Iterable[float], *, seekable: bool = True) -> Iterator[TimedFrame]:
         """The frame on show at each of `times`, which must ascend. Pass `seekable=False` if the clock resets."""
@@ -123,7 +151,9 @@ class VideoReader:
             for packet, need in planner.plan(self.packets(), every=every, first_pts=self.origin_ticks):
                 if need == "wanted":
                     awaited.add(packet.pts)
-                self.stream.codec_context.skip_frame = "NONREF" if need == "if_referenced" else "DEFAULT"
+                if self._decoder is not self.stream.codec_context and not planner.is_sound(packet):
+                    raise nvdec.NotForTheGpu  # it would hide the damage
+                self._decoder.skip_frame = "NONREF" if need == "if_referenced" else "DEFAULT"
                 yield packet
 
         for frame in self._decoded(needed_packets()):
@@ -137,7 +167,7 @@ class VideoReader:
         started = False
         for packet in packets:
             try:
-                frames = self.stream.codec_context.decode(packet)
+                frames = self._decoder.decode(packet)
             except av.FFmpegError:
                 frames = []
                 # A transport stream may begin part-way between key frames, and that is no damage.
@@ -149,7 +179,7 @@ class VideoReader:
                     self.damage.note(self._seconds(frame.pts))
                 yield frame
         try:
-            yield from self.stream.codec_context.decode(None)
+            yield from self._decoder.decode(None)
         except av.FFmpegError:
             self.damage.note(containers.seconds_from_header(self.stream) or 0)
 

@@ -21,6 +21,7 @@ Predictions = tuple[Floats, Floats]
 
 class Backend(Protocol):
     batch_size: int
+    on_cuda: bool
 
     def predict(self, pictures: NDArray[np.uint8]) -> Predictions: ...
 
@@ -69,7 +70,8 @@ class TorchBackend:
         if half:  # the head stays in float32
             self._network.stem.half()
             self._network.backbone.half()
-        self.batch_size = {"cuda": 32, "mps": 16}.get(self._device.type, 4)
+        self.on_cuda = self._device.type == "cuda"
+        self.batch_size = {"cuda": 64, "mps": 16}.get(self._device.type, 4)
 
     def predict(self, pictures: NDArray[np.uint8]) -> Predictions:
         import torch
@@ -86,6 +88,8 @@ class TorchBackend:
 
 class OpenVinoBackend:
     """One picture to a core at a time, which is faster on CPUs than all cores on one batch."""
+
+    on_cuda = False
 
     def __init__(self, network_file: Path) -> None:
         import openvino
@@ -117,6 +121,8 @@ class OpenVinoBackend:
 
 class RecheckedBackend:
     """Scores fast, then scores again exactly whatever fell just short of the threshold."""
+
+    on_cuda = False
 
     def __init__(self, fast: Backend, exact: Backend, *, doubtful: tuple[float, float]) -> None:
         self._fast, self._exact, self._doubtful = fast, exact, doubtful

@@ -1,19 +1,25 @@
 """Workers decode while this process runs the network, on batches that span files."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from fiftyone_mwd.media.info import Picture, Size
 from fiftyone_mwd.model.backends import Backend
+from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.scoring import tasks
 from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
-from fiftyone_mwd.scoring.records import FileScores, ScoringJob, as_bytes, peaks_of
+from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob, as_bytes, peaks_of
 from fiftyone_mwd.scoring.worker import Ended
 
 _WAIT_SECONDS = 0.5
 _MOST_DECODER_THREADS = 8
+_NVDEC_WORKERS = 4
+_BATCHES_AHEAD = 64
 
 
 @dataclass
@@ -51,17 +57,19 @@ def score_files(
     *,
     every: int,
     workers: int | None = None,
-) -> Iterator[tuple[int, list[FileScores]]]:
+) -> Generator[Batch, None, None]:
     """After each batch, yields its size and the files that it finished. Every job gives one result."""
     cores = usable_cores()
-    workers = max(1, min(workers or cores, len(jobs)))
+    # NVDEC's workers mostly wait for the GPU, so they come on top of one for each core.
+    on_gpu = _NVDEC_WORKERS if backend.on_cuda and any(job.kind == "video" for job in jobs) else 0
+    workers = max(1, min((workers or cores) + on_gpu, len(jobs)))
     videos_at_once = min(workers, sum(job.kind == "video" for job in jobs)) or 1
     # The network needs cores too, so a lone video gets only half of them.
     threads = min(_MOST_DECODER_THREADS, max(1, cores // (2 * videos_at_once)))
     waiting = iter(jobs)
     batch: list[tuple[_Underway, Picture]] = []
     ended: list[tuple[_Underway, Ended]] = []
-    with WorkerPool(workers, backlog=max(32, 2 * backend.batch_size)) as pool:
+    with WorkerPool(workers, backlog=max(32, 2 * backend.batch_size), on_gpu=on_gpu) as pool:
         while True:
             while pool.unfinished < workers + 2 * backend.batch_size and (job := next(waiting, None)):
                 pool.submit(_Underway(job), tasks.decode, job, size, every, threads)
@@ -72,6 +80,9 @@ def score_files(
                     ended.append((file, end))
                 case (file, tasks.ReadToEnd() as read):
                     file.read = read
+                case (file, tasks.StartAgain()):
+                    file.seconds, file.scores = [], []
+                    batch = [(owner, picture) for owner, picture in batch if owner is not file]
                 case (file, (seconds, picture)):
                     file.seconds.append(seconds)
                     batch.append((file, picture))
@@ -91,3 +102,33 @@ def _score(batch: list[tuple[_Underway, Picture]], backend: Backend) -> None:
     for file in {id(file): file for file, _ in batch}.values():
         own = [owner is file for owner, _ in batch]
         file.scores.append((probabilities[own], maps[own], peaks[own]))
+
+
+@contextmanager
+def running_ahead(batches: Generator[Batch, None, None]) -> Iterator[Iterator[Batch]]:
+    """Scores in a thread, so that the network does not stand idle while results are written."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = deque(thread.submit(next, batches, None) for _ in range(_BATCHES_AHEAD))
+
+        def in_order() -> Iterator[Batch]:
+            while (batch := coming.popleft().result()) is not None:
+                coming.append(thread.submit(next, batches, None))
+                yield batch
+
+        try:
+            yield in_order()
+        finally:
+            thread.shutdown(cancel_futures=True)
+            batches.close()
+
+
+def make_previews(jobs: Sequence[ScoringJob], report: OnProgress) -> None:
+    """Local scoring leaves them on its way, but a cluster may not see the work folder."""
+    work = [
+        (job.key, (tasks.probe, (job.path, job.kind, job.preview)))
+        for job in jobs
+        if job.preview and not job.preview.exists()
+    ]
+    with WorkerPool(usable_cores()) as pool:
+        for _, _, ended in counted(pool.results(work), report, "Making previews", total=len(work)):
+            ended.raise_if_disk_is_full()

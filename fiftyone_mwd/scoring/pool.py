@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.scoring.worker import Ended
+from fiftyone_mwd.scoring.worker import NVDEC_FLAG, Ended
 
 STALL_SECONDS = 120.0
 _WATCH_SECONDS = 0.25
@@ -28,7 +28,8 @@ def usable_cores() -> int:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, flags: list[str]) -> None:
+        self._flags = flags
         self.process: subprocess.Popen[bytes] | None = None
         self.silent_seconds: float | None = None
         """None unless we are waiting for it: a full queue is not its fault."""
@@ -38,7 +39,7 @@ class _Worker:
         if self.process is None or self.process.poll() is not None:
             self.stop()
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _SERVE],
+                [sys.executable, "-P", "-c", _SERVE, *self._flags],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -76,12 +77,14 @@ class _Worker:
 class WorkerPool:
     """Runs tasks in order of submission. Workers start when first needed, and wait when `backlog` is full."""
 
-    def __init__(self, size: int, *, backlog: int = 32, watch_for_stalls: bool = True) -> None:
+    def __init__(
+        self, size: int, *, backlog: int = 32, watch_for_stalls: bool = True, on_gpu: int = 0
+    ) -> None:
         self.unfinished = 0
         self._tasks: queue.SimpleQueue[tuple[Any, Task] | None] = queue.SimpleQueue()
         self._messages: queue.Queue[tuple[Any, Any]] = queue.Queue(backlog)
         self._closed = threading.Event()
-        self._workers = [_Worker() for _ in range(size)]
+        self._workers = [_Worker([NVDEC_FLAG] if index < on_gpu else []) for index in range(size)]
         self._threads = [threading.Thread(target=self._drive, args=(w,), daemon=True) for w in self._workers]
         if watch_for_stalls:
             self._threads.append(threading.Thread(target=self._watch, daemon=True))

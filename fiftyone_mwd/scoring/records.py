@@ -26,8 +26,11 @@ class ScoringJob:
     kind: Kind
     seconds_from_header: float = 0
     expected_frames: int = 1
+    browser_can_show: bool = True
     preview: Path | None = None
     """Where to leave a JPEG of a still that browsers cannot show."""
+    is_original: bool = True
+    """Its key is then its media id, which a picture that we made does not have."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ class FileScores:
     heatmaps: NDArray[np.uint8] = field(default_factory=lambda: np.empty((0, 1, 1), np.uint8))
     peaks: NDArray[np.float32] = field(default_factory=lambda: np.empty((0, 2), np.float32))
     """x and y, in 0..1 of the upright picture."""
+
+
+Batch = tuple[int, list[FileScores]]
+"""How many pictures were scored, and the files that this finished."""
 
 
 def as_bytes(heatmaps: NDArray[np.float32]) -> NDArray[np.uint8]:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -13,11 +13,9 @@ from fiftyone_mwd.model import compiling
 from fiftyone_mwd.model.backends import (
     Backend,
     BackendChoice,
-    Device,
     OpenVinoBackend,
     RecheckedBackend,
     TorchBackend,
-    choose_device,
 )
 from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.progress import OnProgress, Progress, silent
@@ -38,47 +36,61 @@ def require_precision(precision: str) -> None:
         )
 
 
-def prepare_backend(
+@dataclass(frozen=True)
+class BackendPlan:
+    """All that a machine needs, besides the model, to score as every other one does."""
+
+    choice: BackendChoice
+    int8_network: Path | None = None
+    doubtful: tuple[float, float] = (0, 0)
+
+    def start(self, model: Model, report: OnProgress = silent) -> Backend:
+        device = self.choice.device
+        if device != "openvino":
+            return TorchBackend(
+                model, "cpu" if device == "torch" else device, half=self.choice.precision == "float16"
+            )
+        exact = OpenVinoBackend(compiled_network(model, report))
+        return (
+            RecheckedBackend(OpenVinoBackend(self.int8_network), exact, doubtful=self.doubtful)
+            if self.int8_network
+            else exact
+        )
+
+
+def plan_backend(
     model: Model,
     jobs: Sequence[ScoringJob],
+    choice: BackendChoice,
     *,
     threshold: float,
     calibrations: Path,
-    device: Device = "auto",
     precision: PrecisionChoice = "auto",
     report: OnProgress = silent,
-) -> tuple[Backend, BackendChoice]:
-    """`calibrations` is a durable folder: what is stored there makes reruns agree."""
-    choice = choose_device(device)
-    if (device, precision) == ("auto", "int8") and choice.device != "openvino":
-        choice = choose_device("openvino")
+) -> BackendPlan:
+    """Settles the precision. `calibrations` is a durable folder: what is stored there makes reruns agree."""
+    if precision == "float32":
+        return BackendPlan(replace(choice, precision="float32"))
     if choice.device != "openvino":
         if precision == "int8":
             raise MwdError(f"int8 runs on the device openvino only, not on {choice.device}")
-        if precision == "float32":
-            choice = replace(choice, precision="float32")
-        torch_device = "cpu" if choice.device == "torch" else choice.device
-        return TorchBackend(model, torch_device, half=choice.precision == "float16"), choice
-
-    exact = compiled_network(model, report)
-    if precision == "float32":
-        return OpenVinoBackend(exact), choice
-    folder = calibrations / model.id
-    frames = sum(job.expected_frames for job in jobs)
+        return BackendPlan(choice)
+    folder, frames = calibrations / model.id, sum(job.expected_frames for job in jobs)
     check = int8.Int8Check.stored_in(folder)
     worth_checking = precision == "int8" or frames >= int8.FRAMES_THAT_REPAY
     if worth_checking and (
         check is None or (not check.accepted and frames >= _GROWTH_THAT_EARNS_A_NEW_CHECK * check.job_frames)
     ):
+        compiled_network(model, report)
         report(Progress("Calibrating int8 on your frames (once)"))
         check = int8.calibrate(model, jobs, threshold, folder)
     why = check.reason if check else "the job is too small to repay calibrating int8"
     choice = replace(choice, reason=f"{choice.reason}; {why}")
     if check is None or not check.accepted:
-        return OpenVinoBackend(exact), choice
-    fast = OpenVinoBackend(int8.network_file(folder))
-    backend = RecheckedBackend(fast, OpenVinoBackend(exact), doubtful=check.doubtful(threshold))
-    return backend, replace(choice, precision="int8")
+        return BackendPlan(choice)
+    return BackendPlan(
+        replace(choice, precision="int8"), int8.network_file(folder), check.doubtful(threshold)
+    )
 
 
 def compiled_network(model: Model, report: OnProgress = silent) -> Path:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fiftyone_mwd.errors import UnreadableMedia
-from fiftyone_mwd.media import drawing, stills
+from fiftyone_mwd.media import drawing, nvdec, stills
 from fiftyone_mwd.media.info import Kind, MediaInfo, Picture, Size
 from fiftyone_mwd.media.proxy import write_proxy
-from fiftyone_mwd.media.video import VideoReader, probe_video
+from fiftyone_mwd.media.video import TimedFrame, VideoReader, probe_video
 from fiftyone_mwd.scoring.records import MAX_SCORED_FRAMES, ScoringJob, too_many_frames
-from fiftyone_mwd.scoring.worker import pulse
+from fiftyone_mwd.scoring.worker import has_nvdec, pulse
 
 _PREVIEW_SIDE, _KEPT_SIDE, _THUMBNAIL_SIDE = 2048, 1024, 640
 
@@ -21,13 +21,18 @@ class ReadToEnd:
     clock_was_reset: bool = False
 
 
+class StartAgain:
+    """The pictures sent so far are void."""
+
+
 @dataclass(frozen=True)
 class Pull:
-    """A frame to save at full size; with `thumbnail`, as a small why-image too."""
+    """A frame to save, by default at full size; with `thumbnail`, as a small why-image too."""
 
     seconds: float
     target: Path
     thumbnail: tuple[Path, drawing.Heatmap] | None = None
+    longest_side: int | None = None
 
 
 def probe(path: Path, kind: Kind, preview: Path | None) -> MediaInfo:
@@ -43,18 +48,31 @@ def probe(path: Path, kind: Kind, preview: Path | None) -> MediaInfo:
 
 def decode(
     job: ScoringJob, size: Size, every: int, threads: int
-) -> Iterator[tuple[float, Picture] | ReadToEnd]:
+) -> Iterator[tuple[float, Picture] | StartAgain | ReadToEnd]:
     if job.kind == "still":
         picture, damage = _read_what_there_is(job, size)
         yield 0.0, stills.resized(picture, size)
         yield ReadToEnd(damage)
         return
     with VideoReader(job.path, threads=threads, pulse=pulse) as reader:
-        for count, timed in enumerate(reader.frames(every), 1):
-            if count > MAX_SCORED_FRAMES:
-                raise UnreadableMedia(too_many_frames(every))
-            yield timed.seconds, reader.picture(timed.frame, size)
-        yield ReadToEnd(reader.damage.describe(), reader.clock_was_reset)
+        if has_nvdec():
+            try:
+                yield from _pictures(reader, reader.frames_from_gpu(every, size), size, every)
+                return
+            except nvdec.NotForTheGpu:
+                yield StartAgain()
+                reader.rewind()
+        yield from _pictures(reader, reader.frames(every), size, every)
+
+
+def _pictures(
+    reader: VideoReader, frames: Iterator[TimedFrame], size: Size, every: int
+) -> Iterator[tuple[float, Picture] | ReadToEnd]:
+    for count, timed in enumerate(frames, 1):
+        if count > MAX_SCORED_FRAMES:
+            raise UnreadableMedia(too_many_frames(every))
+        yield timed.seconds, reader.picture(timed.frame, size)
+    yield ReadToEnd(reader.damage.describe(), reader.clock_was_reset)
 
 
 def sample(job: ScoringJob, times: Sequence[float], size: Size) -> Iterator[Picture]:
@@ -74,7 +92,12 @@ def pull(path: Path, pulls: Sequence[Pull], seekable: bool) -> None:
         with VideoReader(path, pulse=pulse) as reader:
             frames = reader.frames_at([wanted.seconds for wanted in missing], seekable=seekable)
             for wanted, timed in zip(missing, frames, strict=True):
-                stills.write_jpeg(reader.picture(timed.frame), wanted.target)
+                size = (
+                    stills.fitted((reader.info.width, reader.info.height), wanted.longest_side)
+                    if wanted.longest_side
+                    else None
+                )
+                stills.write_jpeg(reader.picture(timed.frame, size), wanted.target)
     for wanted in pulls:
         if wanted.thumbnail:
             target, heatmap = wanted.thumbnail
@@ -93,7 +116,7 @@ def proxy(path: Path, target: Path, damaged: bool, threads: int) -> Iterator[flo
 
 def _read_what_there_is(job: ScoringJob, size: Size) -> tuple[Picture, str | None]:
     # Twice the network's size leaves both sides room whatever the picture's shape.
-    side, damage = max(2 * max(size), _PREVIEW_SIDE if job.preview else 0), None
+    side, damage = max(2 * max(size), 0 if job.browser_can_show else _PREVIEW_SIDE), None
     try:
         picture = stills.read_still(job.path, longest_side=side)
     except stills.StillCutShort as error:

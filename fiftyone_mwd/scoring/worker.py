@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 from fiftyone_mwd.errors import MwdError
 
+NVDEC_FLAG = "--nvdec"
 _PULSE_SECONDS = 0.5
 
 
@@ -26,7 +27,7 @@ class Ended:
 
     def raise_if_disk_is_full(self) -> None:
         """That would fail every file in turn, so it stops the run instead."""
-        if self.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+        if self.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
             raise MwdError(
                 f"Cannot write to the work folder: {self.error}. Make room, then repeat this to resume."
             )
@@ -51,6 +52,11 @@ def pulse() -> None:
     """Tells the pool that the task is still getting somewhere."""
     if time.monotonic() - _Outbox.last_sent > _PULSE_SECONDS:
         _Outbox.send(None)
+
+
+def has_nvdec() -> bool:
+    """Whether this worker was started to decode on the GPU."""
+    return NVDEC_FLAG in sys.argv
 
 
 def outcome_of(task: Callable[..., Any], arguments: tuple[Any, ...]) -> Iterator[Any]:

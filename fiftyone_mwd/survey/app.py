@@ -10,11 +10,13 @@ from contextlib import contextmanager
 
 import fiftyone as fo
 from fiftyone.core.service import ServerService
+from fiftyone.core.session.session import _server_services
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.database import prepare_database
 from fiftyone_mwd.survey.installing import install_plugin
+from fiftyone_mwd.survey.job_workers import job_workers
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection, survey_names
 from fiftyone_mwd.survey.views import RANKED
 
@@ -32,7 +34,7 @@ def setup(*, progress: OnProgress = silent) -> None:
 def open_app(
     samples: Samples | None = None, *, port: int | None = None, browser: bool = True
 ) -> Iterator[fo.Session]:
-    """Serves the App on loopback for as long as the block lasts. By default it shows the survey used last."""
+    """Serves the App on loopback, with workers for its jobs, while the block lasts. By default, the last survey."""
     setup()
     if samples is None:
         samples = next(iter(survey_names()), None)
@@ -48,8 +50,11 @@ def open_app(
     for chatty in ("fiftyone.core.session.session", "fiftyone.core.service", "fiftyone.core.config"):
         logging.getLogger(chatty).setLevel(logging.ERROR)  # advice on remote servers and retired options
     port = _free_port(port)
-    with _server(port):
-        session = fo.launch_app(collection, port=port, address=_LOOPBACK, remote=True, auto=False)
+    with job_workers(), _server(port):
+        spaces = _grid_beside_survey_panel()
+        session = fo.launch_app(
+            collection, spaces=spaces, port=port, address=_LOOPBACK, remote=True, auto=False
+        )
         try:
             if browser:
                 webbrowser.open(session.url)
@@ -58,17 +63,24 @@ def open_app(
             fo.close_app()
 
 
+def _grid_beside_survey_panel() -> fo.Space:
+    grid, panel = fo.Panel(type="Samples", pinned=True), fo.Panel(type="mwd_survey")
+    halves = [fo.Space(children=[one], active_child=one.component_id) for one in (grid, panel)]
+    return fo.Space(children=halves, orientation="horizontal", sizes=[0.64, 0.36])
+
+
 @contextmanager
 def _server(port: int) -> Iterator[None]:
     """Started first, because a session that finds no answer connects ten seconds later and resets the page."""
     os.environ.setdefault("FIFTYONE_PLUGINS_CACHE_ENABLED", "true")  # or every click loads all plugins again
-    server = ServerService(port, address=_LOOPBACK, do_not_track=fo.config.do_not_track)
+    _server_services[port] = ServerService(port, address=_LOOPBACK, do_not_track=fo.config.do_not_track)
     try:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         direct.open(f"http://{_LOOPBACK}:{port}/fiftyone", timeout=120).close()
         yield
     finally:
-        server.stop()
+        if server := _server_services.pop(port, None):
+            server.stop()
 
 
 def _free_port(asked: int | None) -> int:

@@ -93,7 +93,7 @@ def describe(
                 if ended.error:
                     changes[sample["_id"]] = _unreadable(survey, kind, sample, ended.error)
                 else:
-                    changes[sample["_id"]] = _described(survey, kind, sample, infos[0])
+                    changes[sample["_id"]] = described(survey, kind, sample, infos[0])
             table.update(changes)
 
 
@@ -124,7 +124,7 @@ def _unreadable(survey: Survey, kind: Kind, sample: Document, reason: str) -> Do
     }
 
 
-def _described(survey: Survey, kind: Kind, sample: Document, info: MediaInfo) -> Document:
+def described(survey: Survey, kind: Kind, sample: Document, info: MediaInfo) -> Document:
     capture = info.capture
     offset = capture.time.utcoffset() if capture.time else None
     change: Document = {

@@ -9,6 +9,7 @@ from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.views import save_views
 
 _SIGHTING_ATTRIBUTES = ("start_seconds", "end_seconds", "best_seconds")
+_WORTH_FILTERING = (F.STATUS, F.ERROR, F.ORIGIN, F.SOURCE_NAME, F.CAPTURED_AT)
 _HIDDEN = (F.LOCATION, F.REGIONS)
 _SECOND_MODEL_COLOUR = (255, 200, 0)
 
@@ -66,7 +67,23 @@ def _show(dataset: fo.Dataset, paths: list[str], heatmap: str, colour: tuple[int
     stops = [{"value": value, "color": "rgb({}, {}, {})".format(*colour)} for value in (0, 1)]
     scheme.colorscales = [*(scheme.colorscales or []), {"path": heatmap, "list": stops}]
     config.color_scheme = scheme
+    config.sidebar_groups = config.sidebar_groups or _sidebar(dataset, [*paths, heatmap])
     dataset.save()
+
+
+def _sidebar(dataset: fo.Dataset, shown: list[str]) -> list[fo.SidebarGroupDocument]:
+    """What curators filter by comes first, and our bookkeeping is folded away."""
+    first = [path for path in dict.fromkeys([*shown, *_WORTH_FILTERING]) if dataset.has_field(path)]
+    groups = fo.DatasetAppConfig.default_sidebar_groups(dataset)
+    rest = [path for group in groups for path in group.paths if "mwd_" in path and path not in first]
+    for group in groups:
+        group.paths = [path for path in group.paths if path not in first and path not in rest]
+        group.expanded = False if group.name == "metadata" else group.expanded
+    ours, folded = (
+        fo.SidebarGroupDocument(name="survey", paths=first),
+        fo.SidebarGroupDocument(name="survey details", paths=rest, expanded=False),
+    )
+    return [groups[0], ours, *groups[1:], folded]
 
 
 def _labels(dataset: fo.Dataset) -> dict[str, object]:

@@ -33,6 +33,7 @@ HISTORY = "mwd_history"
 REGIONS = "mwd_regions"
 SPLIT = "mwd_split"
 CANDIDATE = "mwd_candidate"
+DETECTED = "mwd_detected"
 
 REAL = {ORIGIN: {"$ne": "negative"}}
 """A filter: blurred negatives serve training only."""
@@ -207,3 +208,4 @@ def declare_verdict_attributes(images: fo.Dataset) -> None:
         "end_seconds": fo.FloatField,
     }.items():
         images.add_sample_field(f"{VERDICT}.{name}", kind)
+    images.create_index(f"{VERDICT}.label")

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.model.starter import STARTER, load_model
 from fiftyone_mwd.scoring.sightings import DEFAULT_GAP_SECONDS
+from fiftyone_mwd.training.queue import EVEN_ODDS
 
 DEFAULT_EVERY = 10
 
@@ -39,6 +40,11 @@ class Output(BaseModel, frozen=True):
     @property
     def is_starter(self) -> bool:
         return bool(self.imagenet_classes)
+
+    @property
+    def most_doubtful(self) -> float:
+        """Where an answer teaches the most. A trained model's threshold lies below this, for the sake of recall."""
+        return self.threshold if self.is_starter else EVEN_ODDS
 
     @property
     def sighting_rule(self) -> str:

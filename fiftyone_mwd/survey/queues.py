@@ -15,7 +15,7 @@ from fiftyone_mwd.survey.outcomes import label_of, scope_of, scored_by
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.pulling import Moment, samples_for
 from fiftyone_mwd.survey.rounds import stored_looks
-from fiftyone_mwd.survey.selection import Selection, narrowed
+from fiftyone_mwd.survey.selection import Selection, narrowed, pictures_in
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
 from fiftyone_mwd.survey.verdicts import Subject
@@ -23,6 +23,7 @@ from fiftyone_mwd.survey.views import keep_list
 from fiftyone_mwd.training.queue import Candidate, rank, value_of
 
 _STALE_DISCOUNT = 0.3
+_SHORTLIST = 2000
 
 
 def review_queue(
@@ -104,63 +105,97 @@ def most_instructive(
     within: Selection | None = None,
     new_frames_only: bool = False,
 ) -> list[Subject]:
+    """Weighs the images nearest to doubt, and the few frames that each video put forward when it was scored."""
     output, answered = survey.require_output(fields.prefix), Answered.of(survey)
+    most = max(_SHORTLIST, 4 * count)
+    frames = _frames_put_forward(survey, fields, output, within, answered, most)
+    pulled = {image[F.MEDIA_ID]: image for image in survey.images.having(F.MEDIA_ID, frames, *_facts(fields))}
+    images = {} if new_frames_only else _doubtful_images(survey, fields, output, within, most) | pulled
     looks = stored_looks(survey, output.model_id)
-    wanted = (F.MEDIA_ID, F.SOURCE, F.ORIGIN, F.SECONDS, F.RECORDING, F.REPLACED, fields.prob, fields.run)
-    images = list(survey.images.find({**F.REAL, F.MEDIA_ID: {"$ne": None}}, *wanted))
-    frames, sources = _video_candidates(survey, fields, within)
-    pulled, subjects, candidates = {image[F.MEDIA_ID] for image in images}, [], []
-    chosen_images = None if within is None else set(within.images)
-    for image in [] if new_frames_only else images:
-        in_scope = chosen_images is None or image["_id"] in chosen_images or image[F.SOURCE] in sources
-        key, seconds = image[F.MEDIA_ID], image.get(F.SECONDS) or 0.0
-        if (
-            in_scope
-            and image.get(fields.prob) is not None
-            and not image.get(F.REPLACED)
-            and not answered.covers(key, image[F.SOURCE], seconds)
-        ):
+    subjects: list[Subject] = []
+    candidates = []
+    for key, image in images.items():
+        seconds = image.get(F.SECONDS) or 0.0
+        if image.get(fields.prob) is not None and not answered.covers(key, image[F.SOURCE], seconds):
             value = _value(
-                image[fields.prob], frames[key][2]["odds"] if key in frames else 0.0, image, fields, output
+                image[fields.prob], frames[key].odds if key in frames else 0.0, image, fields, output
             )
             subjects.append(image["_id"])
             candidates.append(
                 Candidate(value, image.get(F.RECORDING), image[F.SOURCE], seconds, looks.get(key))
             )
-    scored = {image[F.MEDIA_ID] for image in images if image.get(fields.prob) is not None}
-    for key, (video, seconds, frame) in frames.items():
-        if key not in (pulled if new_frames_only else scored) and not answered.covers(
-            key, video[F.MEDIA_ID], seconds
-        ):
-            value = _value(frame["probability"], frame["odds"], video, fields, output)
-            subjects.append(Moment(video["_id"], seconds))
-            candidates.append(Candidate(value, video.get(F.RECORDING), video[F.MEDIA_ID], seconds))
+    for key, frame in frames.items():
+        if key not in pulled:
+            subjects.append(frame.moment)
+            candidates.append(frame.candidate)
     return [subjects[index] for index in rank(candidates, count)]
+
+
+@dataclass(frozen=True)
+class _PutForward:
+    moment: Moment
+    candidate: Candidate
+    odds: float
+
+
+def _facts(fields: F.OutputFields) -> list[str]:
+    return [F.MEDIA_ID, F.SOURCE, F.SECONDS, F.RECORDING, fields.prob, fields.run]
 
 
 def _value(
     probability: float, odds: float, sample: Document, fields: F.OutputFields, output: Output
 ) -> float:
-    return value_of(probability, output.threshold, odds) * (
+    return value_of(probability, output.most_doubtful, odds) * (
         1 if scored_by(sample, fields, output) else _STALE_DISCOUNT
     )
 
 
-def _video_candidates(
-    survey: Survey, fields: F.OutputFields, within: Selection | None
-) -> tuple[dict[str, tuple[Document, float, Document]], set[str]]:
-    wanted = (F.MEDIA_ID, F.RECORDING, F.REPLACED, fields.instructive, fields.prob, fields.run)
+def _doubtful_images(
+    survey: Survey, fields: F.OutputFields, output: Output, within: Selection | None, most: int
+) -> dict[str, Document]:
+    waiting = {**F.REAL, F.VERDICT: None, F.REPLACED: None}
+    if within is not None:
+        images = pictures_in(survey, within, {**waiting, fields.prob: {"$ne": None}}, *_facts(fields))
+    else:  # outwards from the most doubtful score, along the index
+        sides = (("$gte", 1), ("$lt", -1))
+        find = survey.images.samples.find
+        images = [
+            image
+            for side, order in sides
+            for image in find({**waiting, fields.prob: {side: output.most_doubtful}}, _facts(fields))
+            .sort(fields.prob, order)
+            .limit(most // 2)
+        ]
+        images += survey.images.find({**waiting, F.CANDIDATE: True}, *_facts(fields))
+    return {image[F.MEDIA_ID]: image for image in images}
+
+
+def _frames_put_forward(
+    survey: Survey,
+    fields: F.OutputFields,
+    output: Output,
+    within: Selection | None,
+    answered: Answered,
+    most: int,
+) -> dict[str, _PutForward]:
     if survey.videos is None:
-        return {}, set()
+        return {}
+    wanted = (*_facts(fields), F.REPLACED, fields.instructive)
     videos = (
-        list(survey.videos.find({}, *wanted))
-        if within is None
-        else survey.videos.with_ids(within.videos, *wanted)
+        survey.videos.find({}, *wanted) if within is None else survey.videos.with_ids(within.videos, *wanted)
     )
-    frames = {
-        frame_id(video[F.MEDIA_ID], frame["seconds"]): (video, frame["seconds"], frame)
+    valued = [
+        (_value(frame["probability"], frame["odds"], video, fields, output), video, frame)
         for video in videos
         if not video.get(F.REPLACED)
         for frame in video.get(fields.instructive) or ()
-    }
-    return frames, {video[F.MEDIA_ID] for video in videos if video.get(F.MEDIA_ID)}
+    ]
+    frames: dict[str, _PutForward] = {}
+    for value, video, frame in sorted(valued, key=lambda entry: -entry[0]):
+        source, seconds = video[F.MEDIA_ID], frame["seconds"]
+        if len(frames) < most and not answered.covers(frame_id(source, seconds), source, seconds):
+            candidate = Candidate(value, video.get(F.RECORDING), source, seconds)
+            frames[frame_id(source, seconds)] = _PutForward(
+                Moment(video["_id"], seconds), candidate, frame["odds"]
+            )
+    return frames

@@ -44,7 +44,8 @@ def images_to_rescore(survey: Survey, fields: F.OutputFields, report: OnProgress
         others.sort(
             key=lambda s: (
                 -value_of(
-                    output.threshold if s.get(fields.prob) is None else s[fields.prob], output.threshold
+                    output.most_doubtful if s.get(fields.prob) is None else s[fields.prob],
+                    output.most_doubtful,
                 )
             )
         )

@@ -25,6 +25,7 @@ class ScoreOptions:
     device: Device = "auto"
     precision: PrecisionChoice = "auto"
     workers: int | None = None
+    ray: str | None = None
 
     def __post_init__(self) -> None:
         F.OutputFields(self.field)
@@ -38,6 +39,10 @@ class ScoreOptions:
             raise MwdError(f"threshold must lie between 0 and 1, not {self.threshold!r}")
         if self.gap_seconds is not None and not self.gap_seconds >= 0:
             raise MwdError(f"gap_seconds must be 0 or more, not {self.gap_seconds!r}")
+
+    def applied_to(self, output: Output) -> Output:
+        asked = {"every": self.every, "threshold": self.threshold, "gap_seconds": self.gap_seconds}
+        return output.model_copy(update={name: value for name, value in asked.items() if value is not None})
 
     def load_model(self, earlier: Output | None) -> Model:
         if self.model is None and self.animals is None and earlier:

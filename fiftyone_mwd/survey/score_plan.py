@@ -25,7 +25,7 @@ class Plan:
 
     jobs: list[ScoringJob] = field(default_factory=list)
     samples: dict[str, list[Document]] = field(default_factory=lambda: defaultdict(list))
-    outdated_sightings: list[Document] = field(default_factory=list)
+    outdated_sightings: list[ObjectId] = field(default_factory=list)
     offline: list[Document] = field(default_factory=list)
 
 
@@ -56,7 +56,7 @@ def plan_scoring(
                 and sample[F.STATUS] != "failed"
                 and sample.get(fields.sighting_rule) != output.sighting_rule
             ):
-                plan.outdated_sightings.append(sample)
+                plan.outdated_sightings.append(sample["_id"])
         elif sample.get(F.BROWSER_READY) is not None:
             unfinished.append(sample)
         elif sample.get(F.STATUS) != "failed":  # its header could not be reached
@@ -77,9 +77,9 @@ def plan_scoring(
 def _job(survey: Survey, sample: Document, every: int | None) -> ScoringJob:
     key, path = sample[F.MEDIA_ID], Path(sample["filepath"])
     if every is None:
-        return ScoringJob(
-            key, path, "still", preview=None if sample[F.BROWSER_READY] else survey.work.preview(key)
-        )
+        shown, original = sample[F.BROWSER_READY], sample[F.ORIGIN] == "still"
+        preview = None if shown else survey.work.preview(key)
+        return ScoringJob(key, path, "still", browser_can_show=shown, preview=preview, is_original=original)
     metadata = sample["metadata"]
     return ScoringJob(
         key, path, "video", metadata["duration"], math.ceil(metadata["total_frame_count"] / every)

@@ -8,6 +8,7 @@ from typing import Self
 from bson import ObjectId
 
 from fiftyone_mwd.media.info import frame_number
+from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.scoring import tasks
 from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
 from fiftyone_mwd.scoring.records import FileScores
@@ -96,6 +97,13 @@ class ScoreStore:
             )
         self.write_ready_videos()
 
+    def renew_sightings(self, ids: Sequence[ObjectId], report: OnProgress) -> None:
+        """From the stored frames, by this store's threshold."""
+        for video_id in counted(ids, report, "Finding sightings", unit="videos"):
+            for video in self._videos.with_ids([video_id], *frames.VIDEO_FACTS, self._fields.run):
+                stored = frames.read_frames(self._videos, video, self._fields)
+                self.add_video([video], stored, RunKey.parse(video[self._fields.run]), stored=True)
+
     def write_ready_videos(self, *, leave_waiting: int | None = None) -> None:
         most = self._most_waiting if leave_waiting is None else leave_waiting
         while (
@@ -129,7 +137,7 @@ class ScoreStore:
                 fields.sighting_rule: self._output.sighting_rule,
                 fields.histogram: probability_histogram(scores.probabilities),
                 fields.instructive: instructive_frames(
-                    scores.seconds, scores.probabilities, self._output.threshold
+                    scores.seconds, scores.probabilities, self._output.most_doubtful
                 ),
                 F.CLOCK_RESET: scores.clock_was_reset or None,
             }

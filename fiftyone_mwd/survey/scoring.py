@@ -34,6 +34,7 @@ def score(
     device: Device = "auto",
     precision: PrecisionChoice = "auto",
     workers: int | None = None,
+    ray: str | None = None,
     progress: OnProgress = silent,
 ) -> ScoreResult:
     """Gives every Nth frame and every still a probability and a heatmap. Repeating it resumes.
@@ -50,6 +51,7 @@ def score(
         device=device,
         precision=precision,
         workers=workers,
+        ray=ray,
     )
     collection = as_collection(samples)
     known = Survey.find(collection)
@@ -63,9 +65,7 @@ def score_selection(
 ) -> ScoreResult:
     fields = F.OutputFields(options.field)
     with survey.work.alone("scoring"):
-        asked = {name: getattr(options, name) for name in ("every", "threshold", "gap_seconds")}
-        output = Output.of(model, survey.output(options.field))
-        output = output.model_copy(update={name: value for name, value in asked.items() if value is not None})
+        output = options.applied_to(Output.of(model, survey.output(options.field)))
         declare_output(survey, fields)
         survey.set_output(options.field, output)
         for table, ids in ((survey.videos, chosen.videos), (survey.images, chosen.images)):

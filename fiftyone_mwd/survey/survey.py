@@ -62,11 +62,11 @@ class Survey:
     images: Table
 
     @classmethod
-    def named(cls, name: str, *, work_dir: Folder | None = None) -> Self:
+    def named(cls, name: str, *, work_dir: Folder | None = None, media_type: str = "video") -> Self:
         """Opens the survey, making it if there is none."""
         prepare_database()
         if not fo.dataset_exists(name):
-            _create(name, "video")
+            _create(name, media_type)
         return cls.of(fo.load_dataset(name), work_dir=work_dir)
 
     @classmethod
@@ -93,7 +93,7 @@ class Survey:
             if table and not set(schema) <= set(table.dataset.get_field_schema()):
                 table.dataset.reload()
                 F.declare(table.dataset, schema)
-                for indexed in {F.MEDIA_ID, F.SOURCE} & set(schema):
+                for indexed in sorted({F.MEDIA_ID, F.SOURCE, F.CANDIDATE} & set(schema)):
                     table.dataset.create_index(indexed)
                 if table is survey.images:
                     F.declare_verdict_attributes(table.dataset)

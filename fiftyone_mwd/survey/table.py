@@ -84,7 +84,7 @@ class Table:
             for sample in samples
         ]
         if documents:
-            self.samples.bulk_write([InsertOne(document) for document in documents])
+            self._journalled.bulk_write([InsertOne(document) for document in documents])
         return [document["_id"] for document in documents]
 
     def update(self, changes: Mapping[ObjectId, Document]) -> None:
@@ -149,7 +149,8 @@ class Table:
                 UpdateOne(key, {"$set": values}) if number in existing else InsertOne(key | born | values)
             )
         if operations:
-            self.frames.bulk_write(operations, ordered=False)
+            # Or a database that restarts unnoticed could lose the frames, and keep the run key written after them.
+            self.frames.with_options(write_concern=WriteConcern(j=True)).bulk_write(operations, ordered=False)
         Frame._sync_docs_for_sample(
             self.dataset._frame_collection_name,
             sample_id,

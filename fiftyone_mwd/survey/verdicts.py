@@ -150,21 +150,12 @@ def _span_of(subject: Subject, sample: Document) -> Document:
 def _home_of(survey: Survey, moment: Moment, pulled_id: ObjectId, taken: Sequence[ObjectId]) -> ObjectId:
     """The sample that holds this moment's verdict. One frame has several if it speaks for several spans."""
     (pulled,) = survey.images.with_ids([pulled_id])
-    related = (
-        {F.MEDIA_ID: pulled[F.MEDIA_ID]}
-        if moment.span is None
-        else {F.SOURCE: pulled[F.SOURCE], F.ORIGIN: "frame"}
-    )
-    samples = list(survey.images.find(related, F.MEDIA_ID, F.VERDICT))
+    samples = _related(survey, moment, pulled)
+    if holder := _holder(samples, moment):
+        return holder["_id"]
     for sample in samples:
-        if label_of(sample) and scope_of(sample) == moment.scope and _same_span(sample[F.VERDICT], moment):
-            return sample["_id"]
-    for sample in samples:
-        if (
-            sample[F.MEDIA_ID] == pulled[F.MEDIA_ID]
-            and not label_of(sample)
-            and (moment.span is None or sample["_id"] not in taken)
-        ):
+        free = not label_of(sample) and (moment.span is None or sample["_id"] not in taken)
+        if free and sample[F.MEDIA_ID] == pulled[F.MEDIA_ID]:
             return sample["_id"]
     assert survey.videos
     (video,) = survey.videos.with_ids([moment.video_id], *frames.VIDEO_FACTS)
@@ -182,6 +173,29 @@ def _home_of(survey: Survey, moment: Moment, pulled_id: ObjectId, taken: Sequenc
     return survey.images.insert(
         [frames.frame_sample(survey, video, moment.seconds) | scores | {F.STATUS: pulled.get(F.STATUS)}]
     )[0]
+
+
+def verdict_on(survey: Survey, moment: Moment, pulled: Document) -> str | None:
+    """`pulled` is the sample of the moment's frame, which may hold another span's verdict."""
+    return label_of(_holder(_related(survey, moment, pulled), moment) or {})
+
+
+def _related(survey: Survey, moment: Moment, pulled: Document) -> list[Document]:
+    where = (
+        {F.SOURCE: pulled[F.SOURCE], F.ORIGIN: "frame"} if moment.span else {F.MEDIA_ID: pulled[F.MEDIA_ID]}
+    )
+    return list(survey.images.find(where, F.MEDIA_ID, F.VERDICT))
+
+
+def _holder(samples: Sequence[Document], moment: Moment) -> Document | None:
+    return next(
+        (
+            s
+            for s in samples
+            if label_of(s) and scope_of(s) == moment.scope and _same_span(s[F.VERDICT], moment)
+        ),
+        None,
+    )
 
 
 def _same_span(verdict: Document, moment: Moment) -> bool:

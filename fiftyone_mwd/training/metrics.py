@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-DEFAULT_RECALL_TARGET = 0.98
+DEFAULT_RECALL_TARGET = 0.97
 _THRESHOLD_RANGE = (0.02, 0.5)
 
 

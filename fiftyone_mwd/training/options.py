@@ -15,7 +15,7 @@ Recipe = Literal["quick", "paper"]
 class TrainOptions:
     recipe: Recipe = "quick"
     recall_target: float | None = None
-    """None is 0.98 for `quick`, and the paper's fixed threshold of 0.5 for `paper`."""
+    """None is 0.97 for `quick`, and the paper's fixed threshold of 0.5 for `paper`."""
     everyday: str | os.PathLike[str] | None = None
     """A folder of photos without the animal, as extra negatives."""
     seed: int = 0

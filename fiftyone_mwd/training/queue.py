@@ -1,12 +1,13 @@
 """Ranking unreviewed frames by how much their answer would teach."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import logit
 
+EVEN_ODDS = 0.5
 _FRAMES_PER_VIDEO = 5
 _SAME_MOMENT_SECONDS = 3.0
 _SAME_RECORDING = 0.3
@@ -23,10 +24,10 @@ class Candidate:
     """A unit vector that is alike for pictures that are alike."""
 
 
-def uncertainty(probabilities: ArrayLike, threshold: float) -> NDArray[np.float64]:
-    """1 at the threshold, and falling slowly enough to keep the order of sure frames."""
-    logits = logit(np.clip(np.asarray(probabilities, dtype=float), 1e-6, 1 - 1e-6))
-    return 1 / (1 + np.abs(logits - logit(threshold)))
+def value_of(probability: float, doubtful: float, odds: float = 0.0) -> float:
+    """1 at the most `doubtful` probability, falling slowly enough to keep sure frames in order; plus half of `odds`."""
+    probability = min(max(probability, 1e-6), 1 - 1e-6)
+    return 1 / (1 + abs(math.log(probability / (1 - probability) * (1 - doubtful) / doubtful))) + odds / 2
 
 
 def instructive_frames(
@@ -44,7 +45,9 @@ def instructive_frames(
         np.convolve(neighbours, [1, 1, 0, 1, 1])[2:-2], 1
     )
     odds = np.abs(called - around) if len(called) > 2 else np.zeros(len(called))
-    values = uncertainty(scores, threshold) + odds / 2
+    values = np.array(
+        [value_of(score, threshold, odd) for score, odd in zip(scores.tolist(), odds.tolist(), strict=True)]
+    )
     chosen: list[dict[str, float]] = []
     while len(chosen) < _FRAMES_PER_VIDEO and values.max() > 0:
         best = int(values.argmax())
@@ -57,10 +60,6 @@ def instructive_frames(
         )
         values[np.abs(seconds - seconds[best]) < _SAME_MOMENT_SECONDS / 2] = 0
     return chosen
-
-
-def value_of(probability: float, threshold: float, odds: float = 0.0) -> float:
-    return float(uncertainty(probability, threshold)) + odds / 2
 
 
 def rank(candidates: Sequence[Candidate], count: int) -> list[int]:

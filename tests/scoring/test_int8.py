@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from fiftyone_mwd.model.backends import RecheckedBackend
+from fiftyone_mwd.model.backends import RecheckedBackend, choose_device
 from fiftyone_mwd.scoring import int8
 from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.records import ScoringJob
-from fiftyone_mwd.scoring.setup import prepare_backend
+from fiftyone_mwd.scoring.setup import plan_backend
 from tests.support import footage
 
 
@@ -54,11 +54,18 @@ def test_a_large_job_is_calibrated_once_and_keeps_its_decisions(tiny, tmp_path):
     job = job_of(tmp_path, range(40, 110))
 
     def run(jobs, precision):
-        backend, choice = prepare_backend(
-            tiny, jobs, threshold=0.5, calibrations=tmp_path / "c", precision=precision
+        plan = plan_backend(
+            tiny,
+            jobs,
+            choose_device("openvino"),
+            threshold=0.5,
+            calibrations=tmp_path / "c",
+            precision=precision,
         )
-        (scores,) = (s for _, finished in score_files(jobs, backend, (128, 128), every=5) for s in finished)
-        return choice, scores.probabilities
+        (scores,) = (
+            s for _, finished in score_files(jobs, plan.start(tiny), (128, 128), every=5) for s in finished
+        )
+        return plan.choice, scores.probabilities
 
     small = [replace(job, expected_frames=30)]
     choice, exact = run(small, "auto")
@@ -71,5 +78,7 @@ def test_a_large_job_is_calibrated_once_and_keeps_its_decisions(tiny, tmp_path):
 
 
 def test_int8_is_not_trusted_without_positives_to_check_it_on(tiny, tmp_path):
-    _, choice = prepare_backend(tiny, [job_of(tmp_path, ())], threshold=0.5, calibrations=tmp_path / "c")
+    choice = plan_backend(
+        tiny, [job_of(tmp_path, ())], choose_device("openvino"), threshold=0.5, calibrations=tmp_path / "c"
+    ).choice
     assert choice.precision == "float32" and "only 0 positives" in choice.reason

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fiftyone_mwd.survey.survey import Survey
 
-_VOLATILE = {"_id", "_sample_id", "_dataset_id", "_rand", "created_at", "last_modified_at"}
+_VOLATILE = {"_id", "_sample_id", "_dataset_id", "_rand", "created_at", "last_modified_at", "at", "action"}
 
 
 def snapshot(name):

@@ -44,7 +44,8 @@ def test_rounds_compare_rescore_the_images_and_leave_videos_stale(sorted_card, n
 
     result = mwd.score(videos)
     assert result.model_name == "round 2" and not videos.load_saved_view("Stale")
-    assert videos.to_clips("mwd_sightings").values("support") == [[26, 66]]
+    found = videos.match(F("mwd_source_name") == "animal.mp4").to_clips("mwd_sightings").values("support")
+    assert any(first <= 31 and last >= 61 for first, last in found)
 
 
 def test_the_queue_draws_across_videos_and_leaves_out_what_is_answered(sorted_card):

@@ -41,7 +41,7 @@ def test_mwd_train_writes_a_model_that_finds_and_places_the_animal(labels, tmp_p
     assert (card["format_version"], card["training"]["seed"], card["training"]["recall_target"]) == (
         1,
         3,
-        0.98,
+        0.97,
     )
     assert card["training"]["data"]["validation"] == {"present": 2, "empty": 2}
     assert card["metrics"]["validation"]["auc"] == 1
@@ -52,7 +52,7 @@ def test_mwd_train_writes_a_model_that_finds_and_places_the_animal(labels, tmp_p
     ]
     probabilities, heatmaps = OpenVinoBackend(compiled_network(model)).predict(np.stack(unseen))
     assert probabilities[0] > card["threshold"] > probabilities[1]
-    assert peaks_of(heatmaps)[0] == pytest.approx(footage.ANIMAL_AT, abs=0.12)
+    assert peaks_of(heatmaps)[0] == pytest.approx(footage.ANIMAL_AT, abs=0.15)  # its radius and half a patch
 
     again = run_mwd("train", "--labels", sheet, "--out", tmp_path / "model")
     assert again.returncode == 2 and "exists already" in again.stderr

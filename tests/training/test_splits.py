@@ -53,7 +53,7 @@ def test_every_fold_has_both_classes(seed, folds):
 def test_resaved_copies_group_and_only_identical_ones_of_one_label_are_thinned(tmp_path):
     original = Image.fromarray(footage.scene((0.3, 0.3), size=(640, 480)))
     tiny_animal = np.array(original)
-    tiny_animal[300:312, 400:416] = 255
+    tiny_animal[300:312, 400:416] += 40
     pictures = {
         "a": original,
         "b resized": original.resize((400, 300)),

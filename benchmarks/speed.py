@@ -1,0 +1,154 @@
+"""Scoring speed on the benchmark video: decoding alone, the network alone, a plain loop and ours.
+
+Without --survey it needs no FiftyOne.
+"""
+
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from benchmarks.common import arguments, machine
+from benchmarks.video import RATE, benchmark_video
+from fiftyone_mwd.media.video import VideoReader
+from fiftyone_mwd.model.backends import choose_device
+from fiftyone_mwd.model.starter import load_model
+from fiftyone_mwd.scoring.pipeline import score_files
+from fiftyone_mwd.scoring.pool import usable_cores
+from fiftyone_mwd.scoring.records import ScoringJob
+from fiftyone_mwd.scoring.setup import compiled_network, plan_backend
+
+EVERY = 10
+
+
+class NoNetwork:
+    """Leaves the pipeline with only its decoding to do."""
+
+    def __init__(self, like):
+        self.batch_size, self.on_cuda = like.batch_size, like.on_cuda
+
+    def predict(self, pictures):
+        return np.zeros(len(pictures), np.float32), np.zeros((len(pictures), 1, 1), np.float32)
+
+
+def timed(work):
+    started = time.perf_counter()
+    result = work()
+    return result, time.perf_counter() - started
+
+
+def jobs_for(video, seconds, copies):
+    return [ScoringJob(str(copy), video, "video", seconds, seconds * RATE // EVERY) for copy in range(copies)]
+
+
+def pipeline(jobs, backend, size):
+    return [
+        scores.probabilities
+        for _, finished in score_files(jobs, backend, size, every=EVERY)
+        for scores in finished
+    ]
+
+
+def plain_loop(video, model, device):
+    """OpenCV reads every frame, and PyTorch scores every tenth in float32. Returns the scores and their rate."""
+    network, size = model.network().to(device), model.card.preprocessing.size
+    capture, probabilities, index = cv2.VideoCapture(str(video)), [], 0
+    with torch.inference_mode():
+        network(torch.zeros(1, *size[::-1], 3, dtype=torch.uint8, device=device))
+        started = time.perf_counter()
+        while (frame := capture.read()[1]) is not None:
+            if index % EVERY == 0:
+                picture = cv2.cvtColor(
+                    cv2.resize(frame, size, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2RGB
+                )
+                probabilities.append(network(torch.from_numpy(picture)[None].to(device))[0].item())
+            index += 1
+    return np.array(probabilities), len(probabilities) / (time.perf_counter() - started)
+
+
+def network_alone(video, backend, size, count):
+    with VideoReader(video) as reader:
+        pictures = np.stack([reader.picture(timed.frame, size) for timed in reader.frames(RATE)])
+    pictures = np.resize(pictures, (count, *pictures.shape[1:]))
+    backend.predict(pictures[: backend.batch_size])
+    batches = np.split(pictures, range(4 * backend.batch_size, count, 4 * backend.batch_size))
+    return count / timed(lambda: [backend.predict(batch) for batch in batches])[1]
+
+
+def report(name, given, scratch):
+    model, choice = load_model(name), choose_device()
+    size, threshold, on_cpu = model.card.preprocessing.size, model.card.threshold, choice.device == "openvino"
+    video, cut = benchmark_video(given.data, given.seconds), benchmark_video(given.data, given.plain_seconds)
+    jobs = jobs_for(video, given.seconds, given.copies)
+    if on_cpu:
+        compiled_network(model)
+    plan, calibration = timed(
+        lambda: plan_backend(model, jobs, choice, threshold=threshold, calibrations=scratch)
+    )
+    print(
+        f"\n{model.card.name} at {size[0]}×{size[1]}. {plan.choice}. Calibration took {calibration:.0f} s.",
+        flush=True,
+    )
+
+    reference, plain = plain_loop(cut, model, "cpu" if on_cpu else choice.device)
+    if given.survey:
+        from benchmarks import speed_survey
+
+        scores, seconds = speed_survey.end_to_end(model, video, scratch)
+    else:
+        scores, seconds = timed(lambda: pipeline(jobs, plan.start(model), size))
+    ours, backend = sum(map(len, scores)) / seconds, plan.start(model)
+    decoded, seconds = timed(
+        lambda: pipeline(
+            jobs_for(cut, given.plain_seconds, max(given.copies, usable_cores())), NoNetwork(backend), size
+        )
+    )
+    decoding, network = (
+        sum(map(len, decoded)) / seconds,
+        network_alone(cut, backend, size, 64 if on_cpu else 2048),
+    )
+    # On a CPU the two share the cores. On a GPU they run side by side.
+    ceiling = 1 / (1 / decoding + 1 / network) if on_cpu else min(decoding, network)
+    print(
+        f"  frames a second: decoding alone {decoding:.1f}, network alone {network:.1f}, "
+        f"plain loop {plain:.2f}, ours {ours:.2f}"
+    )
+    print(
+        f"  ours is {ours / plain:.2f}× the plain loop, and {ours / ceiling:.0%} of what the first two allow"
+    )
+    clear = np.abs(reference - threshold) > 0.05
+    changed = ((reference >= threshold) != (scores[0][: len(reference)] >= threshold)) & clear
+    print(
+        f"  decisions unlike the plain loop's, outside 0.05 of the threshold: {changed.sum()} of {clear.sum()}",
+        flush=True,
+    )
+    if given.survey:
+        print(f"  {speed_survey.apply_model(model, benchmark_video(given.data, 1), EVERY)}", flush=True)
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--models", nargs="+", default=["starter"], help="starter, or model folders")
+    parser.add_argument("--seconds", type=int, default=300)
+    parser.add_argument("--plain-seconds", type=int, default=45, help="one loop of the clips lasts 44 s")
+    parser.add_argument("--copies", type=int, default=1, help="files at once; on a GPU, give some dozens")
+    parser.add_argument(
+        "--survey", action="store_true", help="time ours end to end into a database, and apply_model"
+    )
+    given = parser.parse_args()
+    print(machine())
+    with ExitStack() as stack:
+        if given.survey:
+            from tests.support.database import scratch_fiftyone
+
+            stack.enter_context(scratch_fiftyone())
+        for name in given.models:
+            report(name, given, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+
+
+if __name__ == "__main__":
+    main()

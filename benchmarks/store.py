@@ -1,0 +1,168 @@
+"""The store at a season's size, with synthetic scores: 5,000 videos of 380 scored frames, and 50,000 stills."""
+
+import argparse
+import os
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psutil
+from fiftyone.core.utils import iter_batches
+
+import fiftyone_mwd as mwd
+from benchmarks.common import machine
+from fiftyone_mwd.media.info import MediaInfo
+from fiftyone_mwd.media.stills import write_jpeg
+from fiftyone_mwd.progress import silent
+from fiftyone_mwd.scoring.records import FileScores
+from fiftyone_mwd.scoring.sightings import find_sightings
+from fiftyone_mwd.survey import describing, review_cards, review_queues, tags, timeline
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.display import configure_app, declare_output
+from fiftyone_mwd.survey.ingesting import add_files, find_footage
+from fiftyone_mwd.survey.outputs import Output, RunKey
+from fiftyone_mwd.survey.overview import overview
+from fiftyone_mwd.survey.score_store import ScoreStore
+from fiftyone_mwd.survey.survey import Survey
+from tests.support.database import scratch_fiftyone
+
+VIDEOS, FRAMES_PER_VIDEO, STILLS = 5000, 380, 50_000
+THRESHOLDS = (0.25, 0.3)
+INFO = {
+    "video": MediaInfo(1920, 1080, "h264", True, frame_rate=30, seconds_from_header=FRAMES_PER_VIDEO / 3),
+    "still": MediaInfo(4000, 3000, "JPEG", True),
+}
+
+
+@contextmanager
+def measured(name):
+    process, peak, running = psutil.Process(), 0, True
+
+    def watch():
+        nonlocal peak
+        while running:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.05)
+
+    watcher, started = threading.Thread(target=watch), time.perf_counter()
+    watcher.start()
+    try:
+        yield
+    finally:
+        seconds, running = time.perf_counter() - started, False
+        watcher.join()
+    print(f"  {name}: {seconds:.2f} s, {peak / 1e9:.2f} GB", flush=True)
+
+
+def synthetic_scores(key, count, random):
+    """Scores that drift, so that a video has a few sightings, and heatmaps of the paper's size."""
+    drift = np.convolve(random.normal(0, 1, count + 59), np.ones(60) / 60**0.5, "valid")
+    probabilities = (1 / (1 + np.exp(3 - 2 * drift))).astype(np.float32)
+    heatmaps = (random.random((count, 16, 16)) ** 8 * 255 * probabilities[:, None, None]).astype(np.uint8)
+    seconds = (np.arange(count) / 3).round(6)
+    return FileScores(
+        key,
+        "done",
+        seconds=seconds,
+        probabilities=probabilities,
+        heatmaps=heatmaps,
+        peaks=np.full((count, 2), 0.5, np.float32),
+    )
+
+
+def synthetic_season(folder, share):
+    """Files of a few bytes each, given the headers of real ones."""
+    for index in range(round((VIDEOS + STILLS) * share)):
+        path = folder / f"dive {index // 500}" / f"{index}.{'mp4' if index < VIDEOS * share else 'jpg'}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{share} {index}")
+    survey = Survey.named(f"season {share}")
+    add_files(survey, *find_footage(folder, silent), silent)
+    for table in survey.tables:
+        kind = describing.kind_in(table)
+        table.update(
+            {
+                sample["_id"]: describing.described(survey, kind, sample, INFO[kind])
+                for sample in table.find({})
+            }
+        )
+    return survey
+
+
+def write_scores(survey, model):
+    """Returns the seconds spent in the store. The best frames' pictures are put in place first."""
+    fields, output, random = F.OutputFields(), Output.of(model, None), np.random.default_rng(0)
+    run, seconds, picture = RunKey(model.id, "float32", 10), 0, survey.work.path / "synthetic.jpg"
+    declare_output(survey, fields)
+    survey.set_output(fields.prefix, output)
+    write_jpeg(np.zeros((108, 192, 3), np.uint8), picture)
+    with ScoreStore(survey, fields, output) as store:
+        for video in list(survey.videos.find({})):
+            key = video[F.MEDIA_ID]
+            scores = synthetic_scores(key, FRAMES_PER_VIDEO, random)
+            rounded = scores.probabilities.astype(float).round(6)
+            best = {
+                s.best for level in THRESHOLDS for s in find_sightings(scores.seconds, rounded, level)
+            } | {rounded.argmax()}
+            for target in [
+                survey.work.thumbnail(key, str(run)),
+                *(survey.work.frame(key, scores.seconds[index]) for index in best),
+            ]:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                os.link(picture, target)
+            started = time.perf_counter()
+            store.add_video([video], scores, run)
+            seconds += time.perf_counter() - started
+        for stills in iter_batches(list(survey.images.find({F.ORIGIN: "still"})), 64):
+            scored = [([still], synthetic_scores(still[F.MEDIA_ID], 1, random)) for still in stills]
+            started = time.perf_counter()
+            store.add_images(scored, run)
+            seconds += time.perf_counter() - started
+    configure_app(survey)
+    return seconds
+
+
+def report(share, scratch, model):
+    survey = synthetic_season(scratch / "footage", share)
+    videos, frames = survey.videos.dataset, round((VIDEOS * FRAMES_PER_VIDEO + STILLS) * share)
+    print(
+        f"{frames:,} scored frames\n  writing: {frames / write_scores(survey, model):,.0f} frames a second",
+        flush=True,
+    )
+    for label, offset in (("present", 0), ("empty", 500)):
+        mwd.mark(survey.images.dataset.skip(offset).limit(500), label)
+    with measured("the Survey panel's figures"):
+        tags.collect_survey_tags(survey)
+        overview(survey)
+    for kind in ("instructive", "sightings", "misses"):
+        with measured(f"the queue '{kind}'"):
+            entries = review_queues.open_queue(survey, kind, videos.view, redraw=True)["entries"]
+    with measured("the Review panel's first card"):
+        review_cards.cards_for(survey, [entry for entry in entries if "sample" in entry][:1], blind=False)
+    with measured("the Timeline panel's curve"):
+        timeline.timeline(survey, videos.first().id)
+    with measured("a rerun of the finished season"):
+        assert mwd.sort(scratch / "footage", name=survey.name).scored.frames_scored == 0
+    with measured("an audit draw"):
+        mwd.audit(videos)
+    with measured("a CSV export of the frames"):
+        mwd.export(videos, "csv", scratch / "frames.csv")
+    with measured("applying a threshold"):
+        mwd.apply_threshold(videos, THRESHOLDS[1])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shares", type=float, nargs="+", default=[0.1, 1], help="of a season")
+    print(machine())
+    with scratch_fiftyone():
+        for share in parser.parse_args().shares:
+            with tempfile.TemporaryDirectory() as scratch:
+                report(share, Path(scratch), mwd.load_model())
+
+
+if __name__ == "__main__":
+    main()

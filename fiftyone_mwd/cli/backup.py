@@ -1,0 +1,35 @@
+"""`mwd backup` and `mwd restore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.cli.console import output, progress_bar
+
+
+def backup(
+    name: Annotated[str, typer.Argument(help="The survey.")],
+    out: Annotated[Path, typer.Argument(help="A new folder.")],
+) -> None:
+    """Write all human work and models to plain files."""
+    with progress_bar() as progress:
+        result = mwd.backup(name, out, progress=progress)
+    output.print(f"Backed up {result} It is in {result.folder}")
+
+
+def restore(
+    folder: Annotated[Path, typer.Argument(help="What `mwd backup` wrote.")],
+    footage: Annotated[Path | None, typer.Option(help="Where the footage lies now.")] = None,
+    name: Annotated[str | None, typer.Option(help="Default: the name that it had.")] = None,
+    work_dir: Annotated[
+        Path | None, typer.Option(help="Where it will keep frames, proxies and models.")
+    ] = None,
+) -> None:
+    """Make a survey from a backup, and find its footage."""
+    with progress_bar() as progress:
+        result = mwd.restore(folder, footage=footage, name=name, work_dir=work_dir, progress=progress)
+    output.print(
+        f"Restored {result}\nTo bring its scores back, run `mwd sort` on the footage with --name {result.name!r}"
+    )

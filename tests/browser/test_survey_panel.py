@@ -1,0 +1,89 @@
+import fiftyone as fo
+import psutil
+from playwright.sync_api import expect
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.survey import jobs
+from tests.support import footage
+from tests.support.browser import cy, show_panels
+from tests.support.commands import wait_until
+
+
+def states(dataset):
+    return [job.state for job in jobs.jobs_on([dataset])]
+
+
+def test_empty_panels_say_what_to_do(visit, card, name):
+    fo.Dataset(name, persistent=True).add_sample(fo.Sample(str(card / "water.jpg")))
+    page = visit(name)
+    show_panels(page, "mwd_review", "mwd_survey")
+    expect(cy(page, "mwd-survey")).to_contain_text("Some files have no score yet")
+    cy(page, "mwd-queue").click()
+    page.get_by_role("option", name="Sightings").click()
+    expect(cy(page, "mwd-review")).to_contain_text("has not been scored yet. Score it first")
+
+
+def test_charts_filter_the_grid_and_a_threshold_applies_without_rescoring(visit, card, name, tiny):
+    footage.cut(footage.write_video(card / "flat.mp4", seed=10))
+    videos = mwd.sort(card, name=name, model=tiny, threshold=0.999999).scored.videos
+    mwd.mark(videos.match({"mwd_source_name": "animal.mp4"}), "present", frame_numbers=[41])
+    frames = videos.values("frames.last_modified_at")
+    page = visit(name)
+    show_panels(page, "Samples", "mwd_survey")
+    expect(cy(page, "mwd-outcomes-FN")).to_have_text("1 FN")
+
+    cy(page, "mwd-files-failed").click()
+    expect(cy(page, "entry-counts")).to_contain_text("1 sample")
+    cy(page, "mwd-bin-0").click()
+    expect(cy(page, "entry-counts")).to_contain_text("2 samples")
+
+    page.get_by_role("slider", name="Threshold").fill("0.5")
+    expect(cy(page, "mwd-trade-off")).to_contain_text(
+        "75.0% of the footage falls below it. So do 0 of the 1 animal"
+    )
+    cy(page, "mwd-apply").click()
+    expect(cy(page, "mwd-outcomes-TP")).to_have_text("1 TP")
+    expect(cy(page, "mwd-findings")).to_contain_text("1 sighting")
+    assert videos.values("frames.last_modified_at") == frames
+
+
+def test_a_job_can_be_cancelled_survives_its_worker_and_outlives_its_page(
+    visit, app, sorted_card, card, name
+):
+    videos = sorted_card.videos
+    footage.copy_stream(card / "dive" / "animal.mp4", card / "long.mp4", loops=25)
+    mwd.ingest(videos, card)
+    page = visit(name)
+    show_panels(page, "Samples", "mwd_survey")
+    worker = next(child for child in psutil.Process(app.pid).children() if child.cmdline()[-1] == "scoring")
+    job = cy(page, "mwd-job")
+
+    def hold_while_scoring():
+        """Stops the worker mid-job, so that the test does not race it."""
+        wait_until(
+            lambda: [
+                one
+                for one in jobs.jobs_on([videos])
+                if one.state == "running" and one.message.startswith("Scoring")
+            ]
+        )
+        worker.suspend()
+
+    page.evaluate("__foo__.executeOperator('@fiftyone-mwd/mwd/score_footage', {every: 1})")
+    hold_while_scoring()
+    page.evaluate("__foo__.executeOperator('@fiftyone-mwd/mwd/pull_frames', {})")
+    wait_until(lambda: states(videos) == ["done", "running"])  # scoring holds up no other job
+    job.get_by_role("button", name="Cancel").last.click()
+    wait_until(lambda: "stopping" in states(videos))
+    worker.resume()
+
+    job.get_by_role("button", name="Resume").click()
+    hold_while_scoring()
+    worker.kill()
+    expect(job.first).to_have_attribute("data-state", "interrupted")
+
+    job.get_by_role("button", name="Resume").click()
+    wait_until(lambda: states(videos)[0] in ("queued", "running"))
+    page.close()
+    wait_until(lambda: states(videos) == ["done", "done"], 240)
+    assert videos.count("frames") == 120 + 60 + 3000

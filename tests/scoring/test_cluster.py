@@ -1,0 +1,63 @@
+import os
+import subprocess
+
+import psutil
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.scoring.cluster import Seat, seats_in
+from tests.support import footage
+from tests.support.commands import MWD, wait_until
+from tests.support.ray_cluster import LOOPBACK_ONLY, two_nodes
+from tests.support.snapshots import snapshot
+
+
+def node(name, alive=True, **resources):
+    return {"NodeID": name, "Alive": alive, "Resources": resources}
+
+
+def test_there_is_one_model_for_each_gpu_or_else_for_each_machine():
+    machines = [node("a", CPU=16.0), node("gone", alive=False, CPU=8.0, GPU=1.0), node("head", CPU=0.0)]
+    assert seats_in(machines) == [Seat("a", 16, 0)]
+    assert seats_in([*machines, node("b", CPU=16.0, GPU=2.0)]) == [Seat("b", 8, 1)] * 2
+
+
+def test_a_cluster_that_loses_a_node_mid_run_gives_the_data_of_a_local_run(card, name, tiny):
+    for loops in (11, 12):
+        footage.copy_stream(card / "dive" / "animal.mp4", card / f"a long {loops}.mp4", loops=loops)
+    footage.write_still(card / "preview.heic", seed=3)
+
+    def videos_being_read():
+        decoders = (
+            p
+            for p in psutil.process_iter(["cmdline", "open_files"])
+            if "scoring.worker" in str(p.info["cmdline"])
+        )
+        on_the_cluster = (p for p in decoders if p.ppid() != run.pid)
+        return {
+            file.path for p in on_the_cluster for file in p.info["open_files"] or () if str(card) in file.path
+        }
+
+    with two_nodes() as (address, stop_a_node):
+        options = [
+            "--model",
+            tiny.folder,
+            "--every",
+            "1",
+            "--precision",
+            "float32",
+            "--no-app",
+            "--ray",
+            address,
+        ]
+        run = subprocess.Popen(
+            [MWD, "sort", card, "--name", name, *options],
+            env=os.environ | LOOPBACK_ONLY,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        wait_until(lambda: run.poll() is not None or len(videos_being_read()) == 2, 240)
+        stop_a_node()
+        log = run.communicate(timeout=400)[1]
+    assert run.returncode == 0 and "the cluster has 2 machines" in log, log
+    mwd.sort(card, name=f"{name}-local", model=tiny, every=1, precision="float32")
+    assert snapshot(name) == snapshot(f"{name}-local")

@@ -22,7 +22,17 @@ operators:
   - evaluate_model
   - cross_validate
   - apply_threshold
+  - import_detections
+  - draw_audit
+  - import_names
+  - match_individuals
+  - name_individual
+  - undo_names
+  - evaluate_individuals
+  - export_capture_history
+  - export_results
 panels:
   - mwd_survey
   - mwd_review
   - mwd_timeline
+  - mwd_identify

@@ -4,15 +4,24 @@ from .add_folder import AddFolder
 from .apply_threshold import ApplyThreshold
 from .collect_tags import CollectTags
 from .cross_validate import CrossValidate
+from .draw_audit import DrawAudit
+from .evaluate_individuals import EvaluateIndividuals
 from .evaluate_model import EvaluateModel
+from .export_capture_history import ExportCaptureHistory
+from .export_results import ExportResults
+from .import_detections import ImportDetections
 from .import_labels import ImportLabels
+from .import_names import ImportNames
 from .make_playable import MakePlayable
 from .mark_verdict import MarkVerdict
+from .match_individuals import MatchIndividuals
+from .name_individuals import NameIndividual
 from .pull_frames import PullFrames
 from .queue_review import QueueReview
 from .score_footage import ScoreFootage
 from .spawn_negatives import SpawnNegatives
 from .train_model import TrainModel
+from .undo_names import UndoNames
 from .undo_verdicts import UndoVerdicts
 
 REGISTERED = (
@@ -30,4 +39,13 @@ REGISTERED = (
     TrainModel,
     EvaluateModel,
     CrossValidate,
+    ImportDetections,
+    DrawAudit,
+    ImportNames,
+    MatchIndividuals,
+    NameIndividual,
+    UndoNames,
+    EvaluateIndividuals,
+    ExportCaptureHistory,
+    ExportResults,
 )

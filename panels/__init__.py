@@ -1,7 +1,8 @@
 """Panels. Each must also be named in fiftyone.yml, and its component in index.js."""
 
+from .identify import IdentifyPanel
 from .review import ReviewPanel
 from .survey import SurveyPanel
 from .timeline import TimelinePanel
 
-REGISTERED = (SurveyPanel, ReviewPanel, TimelinePanel)
+REGISTERED = (SurveyPanel, ReviewPanel, TimelinePanel, IdentifyPanel)

@@ -10,6 +10,7 @@
     MwdSurvey: "survey.js",
     MwdReview: "review.js",
     MwdTimeline: "timeline.js",
+    MwdIdentify: "identify.js",
   };
 
   for (const [name, file] of Object.entries(modules)) {

@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from fiftyone_mwd.cli import app, backup, sort, train
+from fiftyone_mwd.cli import app, backup, export, identify, sort, train
 from fiftyone_mwd.cli.console import errors
 from fiftyone_mwd.errors import MwdError
 
@@ -22,6 +22,9 @@ for command in (
     sort.sort,
     app.app,
     train.train,
+    export.audit,
+    identify.identify,
+    export.export,
     backup.backup,
     backup.restore,
     sort.demo,

@@ -57,3 +57,13 @@ def saved(picture, path, **fields):
 def photo_of(animal, folder, *, day=1, **pose):
     path = folder / f"animal-{animal}-day-{day}.jpg"
     return saved(scene(animal, **pose), path, individual=f"animal {animal}", date=datetime.date(2024, 6, day))
+
+
+def write_catalogue(folder, animals, days=(1,)):
+    """A table that names each animal `animal N`, beside its photos."""
+    photos = [
+        photo_of(animal, folder, day=day, direction=70 * (day - 1)) for animal in animals for day in days
+    ]
+    rows = [f"{photo.path.name},{photo.individual},{photo.date}" for photo in photos]
+    (folder / "names.csv").write_text("\n".join(["file,label,date", *rows]))
+    return folder / "names.csv"

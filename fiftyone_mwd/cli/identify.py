@@ -1,0 +1,54 @@
+"""`mwd identify`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.cli.console import errors, output, progress_bar
+from fiftyone_mwd.errors import MwdError
+
+INCOMPLETE = 1
+
+
+def identify(
+    name: Annotated[str | None, Option(help="Match this survey's photos against its named ones.")] = None,
+    catalogue: Annotated[
+        Path | None, Option(help="Or use a CSV file (file,label), or a folder of class folders.")
+    ] = None,
+    queries: Annotated[Path | None, Option(help="With --catalogue: the folder of photos to name.")] = None,
+    method: Annotated[str, Option(help="fused, or the paper's hog, sift, orb, surf; or akaze.")] = "fused",
+    csv: Annotated[Path | None, Option(help="Write the five best individuals for each photo here.")] = None,
+    low_scores: Annotated[
+        bool, Option("--low-scores", help="With --name: also match stills with a low score.")
+    ] = False,
+    acceptance: Annotated[float, Option(help="For the paper's keypoint methods.")] = 0.8,
+    ratio_threshold: Annotated[float, Option(help="For the paper's methods.")] = 0.9,
+) -> None:
+    """Say which known animal each photo shows, or that it is new."""
+    if (catalogue or queries) if name else not (catalogue and queries):
+        raise MwdError("Give either --name, or both --catalogue and --queries")
+    options: dict[str, Any] = {
+        "method": method,
+        "acceptance": acceptance,
+        "ratio_threshold": ratio_threshold,
+        "csv": csv,
+    }
+    with progress_bar() as progress:
+        if name:
+            result = mwd.match(name, low_scores=low_scores, progress=progress, **options)
+        else:
+            result = mwd.identify(catalogue, queries, progress=progress, **options)
+    for answer in () if csv else result.answers:
+        nearest = f" (nearest: {answer.ranking[0][0]})" if answer.ranking else ""
+        said = answer.ranking[0][0] if answer.decision == "match" else answer.decision + nearest
+        output.print(f"{answer.file}: {said}")
+    for problem in result.problems:
+        errors.print(problem)
+    output.print(str(result))
+    if name:
+        output.print("Confirm the names in the App's Identify panel: mwd app")
+    if result.problems:
+        raise typer.Exit(INCOMPLETE)

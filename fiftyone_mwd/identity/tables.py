@@ -1,0 +1,70 @@
+"""Answers and evaluations as CSV files."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+
+from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.identity.metrics import Evaluation, RocPoint
+from fiftyone_mwd.identity.records import Decision
+from fiftyone_mwd.sheets import as_text
+
+COLUMNS = ("file", "rank", "individual", "score", "decision")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What was said of one query. `ranking` holds individuals with their scores, best first."""
+
+    file: str
+    decision: Decision
+    ranking: tuple[tuple[str, float], ...] = ()
+
+
+def summary(answers: Sequence[Answer]) -> str:
+    decisions = [answer.decision for answer in answers]
+    counts = ", ".join(f"{decisions.count(decision):,} {decision}" for decision in ("match", "new", "unsure"))
+    return f"{plural(len(answers), 'photo')}: {counts}."
+
+
+def require_replaceable(target: Path) -> None:
+    """A rerun replaces its own table, but no other file."""
+    if target.is_dir():
+        raise MwdError(f"{target} is a folder. Name the CSV file to write.")
+    if target.exists():
+        with target.open("rb") as existing:
+            first_line = existing.readline(200).strip()
+        if first_line and first_line != ",".join(COLUMNS).encode():
+            raise MwdError(f"{target} exists, and is not a table of earlier answers. Name another file.")
+
+
+def write_answers(answers: Iterable[Answer], target: Path) -> None:
+    _write(target, [COLUMNS, *(row for answer in answers for row in _rows(answer))])
+
+
+def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
+    rates = ("true_positive_rate", "false_positive_rate")
+    sweep = [(*astuple(point), *(getattr(point, rate) for rate in rates)) for point in evaluation.roc()]
+    _write(folder / "roc.csv", [(*(field.name for field in fields(RocPoint)), *rates), *sweep])
+    confusion = evaluation.confusion()
+    rows = [(name, *counts) for name, counts in zip(confusion.individuals, confusion.counts, strict=True)]
+    _write(folder / "confusion.csv", [("individual", *confusion.columns), *rows])
+
+
+def _rows(answer: Answer) -> Iterator[Sequence[object]]:
+    # The same path, in a form that no spreadsheet takes for a formula.
+    file = answer.file if as_text([answer.file]) == [answer.file] else f"./{answer.file}"
+    for rank, (individual, score) in enumerate(answer.ranking, 1):
+        yield file, rank, individual, round(score, 6), answer.decision
+    if not answer.ranking:
+        yield file, None, None, None, answer.decision
+
+
+def _write(target: Path, rows: Iterable[Sequence[object]]) -> None:
+    with (
+        written_whole(target.absolute()) as draft,
+        draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
+    ):
+        csv.writer(file).writerows(map(as_text, rows))

@@ -1,0 +1,111 @@
+"""The `import_names` verb: a catalogue that exists already."""
+
+import datetime
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import fiftyone as fo
+from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
+
+from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.identity.names import is_name, read_catalogue, require_one_spelling, tidy_name
+from fiftyone_mwd.media.discovery import Discovery
+from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.survey import describing
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey import identity_fields as ID
+from fiftyone_mwd.survey.display import configure_app
+from fiftyone_mwd.survey.identity_history import NamingResult, editing, record
+from fiftyone_mwd.survey.ingesting import add_files
+from fiftyone_mwd.survey.selection import is_generated
+from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
+from fiftyone_mwd.survey.table import Document
+
+
+@dataclass(frozen=True)
+class ImportedNames(NamingResult):
+    kept: int
+    """Photos that had another name already, and kept it."""
+
+    def __str__(self) -> str:
+        kept = f" {plural(self.kept, 'photo')} kept another name, confirmed earlier." if self.kept else ""
+        return f"Named {plural(self.count, 'photo')}.{kept}"
+
+
+def import_names(
+    samples: Samples,
+    source: Folder | None = None,
+    *,
+    from_field: str | None = None,
+    overwrite: bool = False,
+    by: str | None = None,
+    progress: OnProgress = silent,
+) -> ImportedNames:
+    """Takes confirmed names from a field, or from `source`: a CSV file or a folder of class folders.
+
+    Photos that the survey lacks are added. Names that are there already stand, unless `overwrite`.
+    """
+    if (source is None) == (from_field is None):
+        raise MwdError("Give either a CSV file or folder, or from_field")
+    if source is None:
+        changes = _from_field(as_collection(samples), str(from_field))
+        survey = Survey.of(samples)
+    else:
+        survey, changes = _from_files(samples, Path(source), progress)
+    describing.describe(survey, survey.images, list(changes), previews=True, report=progress)
+    with editing(survey):
+        spellings = {name.casefold(): name for name in ID.names_in(survey)}
+        wanted, kept = {}, 0
+        for photo in survey.images.with_ids(changes, ID.INDIVIDUAL, F.ORIGIN):
+            name = changes[photo["_id"]][ID.INDIVIDUAL]
+            require_one_spelling(name, [spellings.setdefault(name.casefold(), name)])
+            if (photo.get(ID.INDIVIDUAL) or name) != name and not overwrite:
+                kept += 1
+            elif photo.get(F.ORIGIN) != "negative":
+                wanted[photo["_id"]] = changes[photo["_id"]]
+        result = record(survey, wanted, via="import", by=by)
+    configure_app(survey)
+    return ImportedNames(result.action, result.sample_ids, kept)
+
+
+def _from_field(collection: SampleCollection, field: str) -> dict[ObjectId, Document]:
+    if collection.media_type != "image" or is_generated(collection) or not collection.has_field(field):
+        raise MwdError(f"These are not images with a field {field!r}")
+    changes = {}
+    for sample_id, value in zip(*collection.values(["id", field]), strict=True):
+        label = value.label if isinstance(value, fo.Classification) else value
+        if not isinstance(label, str | int | None):
+            raise MwdError(f"The field {field!r} must hold text, whole numbers or classifications")
+        if label is not None and is_name(str(label)):
+            changes[ObjectId(sample_id)] = {ID.INDIVIDUAL: tidy_name(str(label))}
+    return changes
+
+
+def _from_files(
+    samples: Samples, source: Path, report: OnProgress
+) -> tuple[Survey, dict[ObjectId, Document]]:
+    files = read_catalogue(source)
+    survey = Survey.named(samples) if isinstance(samples, str) else _survey_of(samples)
+    paths = [Path(os.path.normpath(file.path)) for file in files]
+    added = add_files(survey, source, Discovery(media=sorted(set(paths))), report)
+    for path, reason in added.inaccessible.items():
+        raise MwdError(f"{path}: {reason}")
+    changes: dict[ObjectId, Document] = {}
+    for file, path in zip(files, paths, strict=True):
+        change = changes.setdefault(ObjectId(added.samples[path]), {ID.INDIVIDUAL: file.label})
+        if change[ID.INDIVIDUAL] != file.label:
+            raise MwdError(f"{file.where}: {path.name} is a copy of a photo named {change[ID.INDIVIDUAL]!r}")
+        if file.day:
+            change[ID.SEEN_ON] = datetime.datetime.combine(file.day, datetime.time())
+        if file.group:
+            change[ID.ENCOUNTER] = file.group
+    return survey, changes
+
+
+def _survey_of(collection: SampleCollection) -> Survey:
+    """An empty dataset that is given photos is to show them itself."""
+    if isinstance(collection, fo.Dataset) and collection.media_type is None:
+        collection.media_type = "image"
+    return Survey.of(collection)

@@ -1,0 +1,47 @@
+"""Cross-validates a matching method on the named photos."""
+
+from datetime import datetime
+from typing import Any, ClassVar
+
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey import identity_fields as ID
+from fiftyone_mwd.survey.survey import Survey
+
+from .base import Context, VerbOperator
+from .forms import ask_for_choice, ask_for_path, chosen_path
+from .match_individuals import METHODS
+
+_SPLITS = {"occasion": "Date and group", "photo": "Photo, which flatters bursts"}
+
+
+class EvaluateIndividuals(VerbOperator):
+    verb = "evaluate_matching"
+    is_long = True
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "evaluate_individuals",
+        "label": "Evaluate matching on the catalogue",
+        "icon": "rule",
+    }
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        survey = Survey.find(ctx.dataset)
+        if survey is None or not ID.names_in(survey):
+            raise mwd.MwdError("Only named photos count, and there are none yet.")
+        ask_for_choice(inputs, "method", "Method", METHODS)
+        ask_for_choice(inputs, "split", "Split by", _SPLITS)
+        inputs.int("folds", default=5, min=2, label="Folds")
+        ask_for_path(
+            inputs, "folder", "Folder for the ROC sweep and confusion matrix", folder=True, required=False
+        )
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        method, folder = ctx.params.get("method") or "fused", chosen_path(ctx, "folder")
+        out = folder and folder / f"{ctx.dataset.slug}-{method}-{datetime.now():%Y%m%d-%H%M%S}"
+        split, folds = ctx.params.get("split") or "occasion", int(ctx.params.get("folds") or 5)
+        result = mwd.evaluate_matching(
+            ctx.dataset, method=method, split=split, folds=folds, out=out, progress=progress
+        )
+        return f"{result} The tables are in {out}" if out else str(result)

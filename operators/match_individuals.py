@@ -1,0 +1,61 @@
+"""Suggests which known animal each picture shows."""
+
+from typing import Any, ClassVar
+
+import fiftyone as fo
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey import identity_fields as ID
+from fiftyone_mwd.survey.survey import Survey
+
+from .base import Context, VerbOperator
+from .forms import ask_for_choice, ask_for_scope, chosen_samples
+
+METHODS = {"fused": "Fused (best)", "hog": "HOG", "sift": "SIFT", "orb": "ORB", "akaze": "AKAZE"}
+_NO_NAMES = "There are no names yet, so this proposes groups of photos to start a catalogue from."
+
+
+class MatchIndividuals(VerbOperator):
+    verb = "match"
+    is_long = True
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "match_individuals",
+        "label": "Match individuals",
+        "icon": "fingerprint",
+    }
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        survey = Survey.find(ctx.dataset)
+        images = survey.images.dataset if survey else ctx.dataset
+        if images.media_type != "image" or not len(images):
+            raise mwd.MwdError("There are no stills or sightings here yet. Add a folder, and score it.")
+        ask_for_scope(ctx, inputs, whole_first=True)
+        if survey and ID.names_in(survey):
+            ask_for_choice(inputs, "method", "Method", METHODS)
+        else:
+            inputs.view("no_names", types.Notice(label=_NO_NAMES))
+        if survey and survey.output():
+            inputs.bool(
+                "low_scores", default=False, label="Also stills with a low score", view=types.CheckboxView()
+            )
+        if boxes := list(images.get_field_schema(embedded_doc_type=(fo.Detection, fo.Detections))):
+            hint = "Without a box, the animal is found in the picture."
+            inputs.enum(
+                "region_field",
+                boxes,
+                label="Boxes around the animals",
+                description=hint,
+                view=types.DropdownView(),
+            )
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        result = mwd.match(
+            chosen_samples(ctx, whole_first=True),
+            method=ctx.params.get("method") or "fused",
+            low_scores=bool(ctx.params.get("low_scores")),
+            region_field=ctx.params.get("region_field") or None,
+            progress=progress,
+        )
+        return " ".join([str(result), *result.problems[:3]])

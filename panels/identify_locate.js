@@ -1,0 +1,78 @@
+// Correcting where the animal is, and which way its head points.
+const { React } = window;
+const { Button, COVER, HEAT, KeyArea, Note, Picture, Problem, Row, clamp, h, mediaUrl } = await window.mwdLoad("kit.js");
+const { REGION_COLOUR } = await window.mwdLoad("identify_pair.js");
+
+const SMALLEST_DRAG = 0.02;
+const ADVICE = { region: "Drag a box around the animal.", direction: "Drag from the tail to the head." };
+
+function Marks({ size: [wide, high], region, direction, onDrag }) {
+  const start = React.useRef(null);
+  const pointOf = ({ clientX, clientY, currentTarget }) => {
+    const { left, top, width, height } = currentTarget.getBoundingClientRect();
+    return [clamp((clientX - left) / width, 0, 1), clamp((clientY - top) / height, 0, 1)];
+  };
+  const onPointerDown = (event) => {
+    start.current = pointOf(event);
+    event.currentTarget.setPointerCapture(event.pointerId);
+  };
+  const [x, y, width, height] = (region ?? [0, 0, 1, 1]).map((part, index) => part * (index % 2 ? high : wide));
+  const reach = 0.4 * Math.min(width, height);
+  const stroke = { fill: "none", strokeWidth: 2.5, vectorEffect: "non-scaling-stroke" };
+  return h(
+    "svg",
+    {
+      viewBox: `0 0 ${wide} ${high}`,
+      style: { ...COVER, cursor: "crosshair", touchAction: "none" },
+      "data-cy": "mwd-marks",
+      onPointerDown,
+      onPointerMove: (event) => start.current && onDrag(start.current, pointOf(event)),
+      onLostPointerCapture: () => (start.current = null),
+    },
+    region && h("rect", { x, y, width, height, stroke: REGION_COLOUR, ...stroke }),
+    direction != null && h("path", { d: "M0 1V-1M-.2 -.7L0 -1L.2 -.7", transform: `translate(${x + width / 2} ${y + height / 2}) rotate(${direction}) scale(${reach})`, stroke: HEAT, ...stroke }),
+  );
+}
+
+export function LocateEditor({ photo, identify, large, onClose }) {
+  const [given, setGiven] = React.useState(photo.given);
+  const [tool, setTool] = React.useState("region");
+  const onDrag = ([x1, y1], [x2, y2]) => {
+    const [across, down] = [Math.abs(x2 - x1), Math.abs(y2 - y1)];
+    if (tool === "region" && Math.min(across, down) > SMALLEST_DRAG) {
+      setGiven({ ...given, region: [Math.min(x1, x2), Math.min(y1, y2), across, down] });
+    } else if (tool === "direction" && Math.max(across, down) > SMALLEST_DRAG) {
+      setGiven({ ...given, direction: (Math.atan2((x2 - x1) * photo.size[0], (y1 - y2) * photo.size[1]) * 180) / Math.PI });
+    }
+  };
+  const store = async () => {
+    if (given === photo.given || (await identify.change("locate", { sample: photo.sample, ...given }, `the animal's place in ${photo.file}`))) onClose();
+  };
+  const actions = {
+    r: () => setTool("region"),
+    d: () => setTool("direction"),
+    a: () => setGiven({ region: null, direction: null }),
+    Enter: () => identify.pending || store(),
+    Escape: onClose,
+  };
+  return h(
+    KeyArea,
+    { name: "mwd-locate", actions, large },
+    h(
+      Row,
+      null,
+      h(Button, { label: "Region", hotkey: "R", filled: tool === "region", onClick: actions.r }),
+      h(Button, { label: "Direction", hotkey: "D", filled: tool === "direction", onClick: actions.d }),
+      h(Button, { label: "Find both automatically", hotkey: "A", onClick: actions.a }),
+      h(Note, null, ADVICE[tool]),
+    ),
+    h(Problem, { text: identify.problem, onClose: identify.dismissProblem }),
+    h(Picture, { src: mediaUrl(photo.path), size: photo.size }, h(Marks, { size: photo.size, region: given.region ?? (photo.given.region ? null : photo.region), direction: given.direction, onDrag })),
+    h(
+      Row,
+      { justifyContent: "center" },
+      h(Button, { label: "Store", hotkey: "Enter", filled: true, disabled: identify.pending > 0, onClick: store }),
+      h(Button, { label: "Back", hotkey: "Esc", onClick: onClose }),
+    ),
+  );
+}

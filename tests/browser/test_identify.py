@@ -1,0 +1,95 @@
+import fiftyone as fo
+import pytest
+from playwright.sync_api import expect
+
+import fiftyone_mwd as mwd
+from tests.identity.synthetic_animals import photo_of, write_catalogue
+from tests.support.browser import cy, drag, show_panels
+
+MARKUP = "<img src=x onerror=window.hacked=1> & Bo"
+
+
+def press_when_ready(page, key):
+    expect(cy(page, "mwd-new")).to_be_enabled()
+    page.keyboard.press(key)
+
+
+def type_name(page, name):
+    expect(cy(page, "mwd-name-field")).to_be_focused()
+    page.keyboard.type(name)
+    page.keyboard.press("Enter")
+    expect(cy(page, "mwd-name-field")).to_have_count(0)
+
+
+def test_from_matching_to_a_confirmed_name_a_merge_and_an_undo(visit, name, tmp_path):
+    mwd.import_names(name, write_catalogue(tmp_path / "known", range(2)))
+    for animal, day, direction in ((1, 5, 200), (9, 5, 30), (9, 6, 120)):
+        photo_of(animal, tmp_path / "new", day=day, direction=direction)
+    images = mwd.ingest(name, tmp_path / "new").images
+
+    def new_names():
+        return images.skip(2).values("mwd_individual")
+
+    page = visit(name)
+    show_panels(page, "mwd_identify")
+    expect(cy(page, "mwd-advice")).to_contain_text("Run matching")
+    cy(page, "mwd-run-matching").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(cy(page, "mwd-position")).to_have_text("1 of 3")
+    expect(cy(page, "mwd-job")).to_have_count(0)
+    expect(cy(page, "mwd-query")).to_have_text("animal-1-day-5.jpg")
+    expect(cy(page, "mwd-decision")).to_have_text("Likely match")
+    expect(cy(page, "mwd-compared")).to_have_text("animal 1")
+    assert cy(page, "mwd-evidence").count() >= 10 and new_names() == [None] * 3
+
+    cy(page, "mwd-identify").focus()
+    press_when_ready(page, "x")
+    expect(cy(page, "mwd-stored")).to_have_text("Stored: animal-1-day-5.jpg is not animal 1")
+    expect(cy(page, "mwd-compared")).to_have_text("animal 0")
+    page.keyboard.press("z")
+    expect(cy(page, "mwd-decision")).to_have_text("Likely match")
+
+    page.route("**/operators/execute", lambda route: route.abort())
+    press_when_ready(page, "y")
+    expect(cy(page, "mwd-problem")).to_contain_text("Not stored")
+    expect(cy(page, "mwd-stored")).to_have_text("")
+    page.unroute("**/operators/execute")
+    press_when_ready(page, "y")
+    expect(cy(page, "mwd-stored")).to_have_text("Stored: animal-1-day-5.jpg as animal 1")
+    assert new_names() == ["animal 1", None, None]
+
+    press_when_ready(page, "n")
+    type_name(page, MARKUP)
+    expect(cy(page, "mwd-compared")).to_have_text(MARKUP)  # the stranger's other photo meets the new name
+    page.keyboard.press("r")
+    drag(page, cy(page, "mwd-marks"), (0.2, 0.1), (0.8, 0.9))
+    page.keyboard.press("d")
+    drag(page, cy(page, "mwd-marks"), (0.3, 0.5), (0.7, 0.5))
+    page.keyboard.press("Enter")
+    expect(cy(page, "mwd-stored")).to_contain_text("Stored: the animal's place")
+    press_when_ready(page, "y")
+    expect(cy(page, "mwd-advice")).to_contain_text("Every matched picture has its answer")
+    assert new_names() == ["animal 1", MARKUP, MARKUP] and not page.evaluate("window.hacked")
+    images.reload()
+    (located,) = images.exists("mwd_animal_direction")
+    assert located.mwd_matches.region == pytest.approx([0.2, 0.1, 0.6, 0.8], abs=0.01)
+    assert located.mwd_matches.direction == pytest.approx(90, abs=1)
+
+    page.keyboard.press("c")
+    cy(page, "mwd-individual").filter(has_text=MARKUP).click()
+    expect(cy(page, "mwd-photo")).to_have_count(2)
+    page.get_by_role("button", name="Merge into").click()
+    type_name(page, "animal 0")
+    expect(cy(page, "mwd-photo")).to_have_count(3)
+    expect(cy(page, "mwd-photo").last).to_contain_text("2024-06-01")
+    assert new_names() == ["animal 1", "animal 0", "animal 0"]
+    page.keyboard.press("z")
+    expect(cy(page, "mwd-stored")).to_have_text(f"Undone: {MARKUP} merged into animal 0")
+    expect(cy(page, "mwd-photo")).to_have_count(1)
+    assert new_names() == ["animal 1", MARKUP, MARKUP]
+
+
+def test_an_empty_panel_says_what_to_do(visit, name):
+    page = visit(fo.Dataset(name, persistent=True).name, theme="light")
+    show_panels(page, "mwd_identify")
+    expect(cy(page, "mwd-advice")).to_contain_text("There are no stills or sightings here yet")

@@ -85,11 +85,12 @@ def simulate(scores, truth, threshold, size, draws, random):
 
 
 def stored_season(scale, random):
-    """5,000 videos of 380 scored frames and 50,000 stills: their scores only, without heatmaps or files."""
+    """5,000 videos of 380 scored frames and 50,000 stills: in the database only, with no files."""
     from fiftyone_mwd.survey.display import declare_output
     from fiftyone_mwd.survey.fields import OutputFields
     from fiftyone_mwd.survey.outputs import Output
     from fiftyone_mwd.survey.survey import Survey
+    from fiftyone_mwd.survey.table import heatmap_document
 
     survey = Survey.named("season")
     declare_output(survey, OutputFields())
@@ -97,6 +98,10 @@ def stored_season(scale, random):
     survey.set_output("mwd", Output(model_id="m", model_name="synthetic", model_folder="", threshold=0.125))
     scores = synthetic(*SYNTHETIC["fair model"], random)[0].round(6)
     scored = {"mwd_status": "done", "mwd_run": "m/float32", "mwd_browser_ready": True}
+    seen = {
+        "mwd_heatmap": heatmap_document(random.integers(256, size=(10, 10), dtype=np.uint8)),
+        "mwd_peak": [0.5, 0.5],
+    }
     metadata = {"_cls": "VideoMetadata", "frame_width": 1920, "frame_height": 1080, "frame_rate": 30.0}
     for number in range(round(5000 * scale)):
         own = random.choice(scores, 380)
@@ -110,6 +115,7 @@ def stored_season(scale, random):
                 "mwd_seconds": round(i / 3, 6),
                 "mwd_prob": p,
             }
+            | seen
             for i, p in enumerate(own.tolist())
         )
     for start in range(0, round(50_000 * scale), 500):

@@ -5,12 +5,13 @@ A person outranks the model, a narrower verdict a wider one, and only a file rea
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from fiftyone_mwd.exports.records import Answer, Footage, Frame, Run, Span
 from fiftyone_mwd.scoring.sightings import find_sightings
 
 Label = Literal["present", "empty", "low score", "unread"]
+_At = TypeVar("_At", int, float)
 
 
 @dataclass(frozen=True)
@@ -152,8 +153,8 @@ def _sighting(span: Span, called: Sequence[tuple[Frame, Call]], seen: Sequence[A
     return Sighting(start, end, best.seconds, best.probability, answers)
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
-    joined: list[Span] = []
+def merged(spans: Iterable[tuple[_At, _At]]) -> list[tuple[_At, _At]]:
+    joined: list[tuple[_At, _At]] = []
     for start, end in sorted(spans):
         if joined and start <= joined[-1][1]:
             joined[-1] = joined[-1][0], max(joined[-1][1], end)

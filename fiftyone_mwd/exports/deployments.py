@@ -16,7 +16,7 @@ from fiftyone_mwd.exports.writing import some_of
 from fiftyone_mwd.sheets import Row, read_dates, read_sheet
 
 COLUMNS = ("site", "latitude", "longitude", "time_zone", "species", "date")
-_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_NUMBER = r"(\d+(?:[.,]\d+)?(?:E[+-]\d\d)?)"
 _ANGLE = re.compile(rf"([+-]?){_NUMBER}(?:[°º\s]\s*(?:{_NUMBER}['′’\s]?\s*(?:{_NUMBER}(?:[\"″”]|'')?)?)?)?")
 _OFFSET = re.compile(r"(?:utc|gmt)?\s*([+-]?)(\d\d?)(?::?([0-5]\d)(?::00)?|[.,](\d\d?))?")
 
@@ -100,18 +100,18 @@ def read_deployments(sheet: Path | None, species: str | None = None) -> Deployme
         return deployments
     rows = read_sheet(sheet, required=("folder",), optional=(*COLUMNS, "timezone"))
     for row, day in zip(rows, read_dates(rows, "date"), strict=True):
-        if not row["folder"]:
-            raise row.fault("it names no folder. Write * for all the footage.")
         facts = _facts(row) | ({"day": day} if day else {})
-        if deployments.facts.setdefault(_parts(row["folder"]), facts) != facts:
+        if facts and not row["folder"]:
+            raise row.fault("it names no folder. Write * for all the footage.")
+        if facts and deployments.facts.setdefault(_parts(row["folder"]), facts) != facts:
             raise row.fault(f"an earlier row says something else of {row['folder']!r}")
-    if not any(deployments.facts.values()):
+    if not deployments.facts:
         raise MwdError(f"{sheet} fills in none of the columns {', '.join(COLUMNS)}")
     return deployments
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", name).casefold())
+    parts = re.split(r"[/\\]", unicodedata.normalize("NFKC", name).casefold())
     return tuple(part for part in parts if part not in ("", ".", "*"))
 
 

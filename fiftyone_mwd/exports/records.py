@@ -1,5 +1,6 @@
 """What the exports are written from: files, their scores and what people said of them."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -104,7 +105,7 @@ class Footage:
     answers: tuple[Answer, ...] = ()
     """Oldest first."""
     parts: tuple[tuple[int, int], ...] | None = None
-    """The first and last numbers of the frames in the view, unless the whole file is."""
+    """The first and last frame number of each stretch in the view, in order, unless the whole file is."""
 
     @property
     def name(self) -> str:
@@ -122,9 +123,10 @@ class Footage:
 
     def in_view(self, first: int, last: int | None = None) -> bool:
         """Whether any of these frames is."""
-        return self.parts is None or any(
-            start <= (last or first) and first <= end for start, end in self.parts
-        )
+        if self.parts is None:
+            return True
+        index = bisect_left(self.parts, first, key=lambda part: part[1])
+        return index < len(self.parts) and self.parts[index][0] <= (last or first)
 
     def time_at(self, seconds: float) -> datetime | None:
         return self.capture.time + timedelta(seconds=seconds) if self.capture.time else None

@@ -1,6 +1,7 @@
 """Cutting clips without encoding again, and reading each back against its original."""
 
 import filecmp
+import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -79,7 +80,7 @@ def copy_whole(source: Path, target: Path, pulse: Pulse = lambda: None) -> None:
             while chunk := reading.read(_CHUNK_BYTES):
                 writing.write(chunk)
                 pulse()
-        shutil.copystat(source, draft)
+        os.utime(draft, (source.stat().st_atime, source.stat().st_mtime))
 
 
 def _checked_clip(original: Path, reader: VideoReader, cut: Cut, folder: Path, pulse: Pulse) -> Clip:
@@ -92,8 +93,6 @@ def _checked_clip(original: Path, reader: VideoReader, cut: Cut, folder: Path, p
                 end, checked = _check(reader, cut, draft, start, sounds, pulse)
             return Clip(target, max(0.0, start), end, checked)
         except (av.FFmpegError, ValueError, UnreadableMedia, _Unfaithful) as error:
-            if isinstance(error, OSError):
-                raise
             fault = getattr(error, "strerror", None) or str(error)
     raise _Unfaithful(fault)
 

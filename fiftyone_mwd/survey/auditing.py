@@ -134,7 +134,9 @@ def _result(survey: Survey, current: Audit) -> AuditResult:
         estimate=estimate(current.bands, answers, present),
         target=current.target,
         target_of=current.target_of,
-        more_answers=answers_to_settle(current.bands, answers, present, current.target, current.target_of),
+        more_answers=answers_to_settle(
+            tuple(current.bands), tuple(answers), tuple(present), current.target, current.target_of
+        ),
     )
 
 

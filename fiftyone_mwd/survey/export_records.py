@@ -2,13 +2,12 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import numpy as np
-from fiftyone.core.collections import SampleCollection
 from fiftyone.core.utils import iter_batches
 
 from fiftyone_mwd.errors import MwdError
@@ -17,7 +16,7 @@ from fiftyone_mwd.media.info import Capture
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
-from fiftyone_mwd.survey.export_scope import ORIGINALS, Parts, files_in
+from fiftyone_mwd.survey.export_scope import ORIGINALS, FileInView, Parts
 from fiftyone_mwd.survey.negatives import outlines_in
 from fiftyone_mwd.survey.outcomes import label_of, scope_of
 from fiftyone_mwd.survey.outputs import RunKey
@@ -33,22 +32,19 @@ class SeasonReader:
     """Holds the paths and the verdicts. Scores are read file by file."""
 
     def __init__(
-        self, survey: Survey, samples: SampleCollection, fields: F.OutputFields, root: Path | None
+        self, survey: Survey, files: Sequence[FileInView], fields: F.OutputFields, root: Path | None
     ) -> None:
-        self._survey, self._fields, self._work = survey, fields, survey.work
-        self._files = files_in(survey, samples)
-        if not self._files:
-            raise MwdError("There are no videos, stills or frames in this view to export")
-        self.paths = [
-            Path(path)
-            for table in survey.tables
-            for sample in table.find(ORIGINALS, "filepath", F.PATHS)
-            for path in _paths_of(sample)
+        self._survey, self._files, self._fields = survey, files, fields
+        originals = [
+            s for table in survey.tables for s in table.find(ORIGINALS, "filepath", F.PATHS, F.MEDIA_ID)
         ]
+        self.paths = [Path(path) for sample in originals for path in _paths_of(sample)]
         # From the whole survey, so that a file has the same name in every view.
         self.root = root or Path(os.path.commonpath({path.parent for path in self.paths}))
         self._sharing = Counter(file.path.casefold() for file in self._files)
         self._answers, self._scorers = _answers(survey), _scorers(survey, fields)
+        known = {sample.get(F.MEDIA_ID) or str(sample["_id"]) for sample in originals}
+        self.answers_without_file = sum(len(self._answers[source]) for source in self._answers.keys() - known)
         self.runs: set[str] = set()
         """The run keys of the files read so far."""
 

@@ -6,6 +6,7 @@ from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.class_folders import TrainingPicture, write_class_folders
 from fiftyone_mwd.exports.records import Answer, Footage, Season, Written
 from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.export_scope import FileInView
 from fiftyone_mwd.survey.frames import frame_id
 from fiftyone_mwd.survey.selection import Selection
 from fiftyone_mwd.survey.survey import Survey
@@ -17,7 +18,7 @@ from fiftyone_mwd.training.splits import deal, find_groups
 
 def export_training(
     survey: Survey,
-    within: Selection | None,
+    files: list[FileInView],
     season: Season,
     folder: Path,
     *,
@@ -34,7 +35,8 @@ def export_training(
         for answer in footage.answers
         if footage.in_view(footage.number_at(answer.seconds))
     }
-    reviewed = training_set(survey, within, report)
+    ids = [file.sample_id for file in files]
+    reviewed = training_set(survey, Selection(videos=ids, images=ids), report)
     examples = sorted((e for e in reviewed.examples if (e.source or e.key) in origins), key=lambda e: e.key)
     if not examples:
         raise MwdError("There are no pictures marked present or empty in this view, or none is connected")

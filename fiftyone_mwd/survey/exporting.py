@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fiftyone.core.collections import SampleCollection
 from rich.filesize import decimal as file_size
 
-from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.errors import plural
 from fiftyone_mwd.exports.clip_folder import write_clips
 from fiftyone_mwd.exports.darwin_core import write_darwin_core
 from fiftyone_mwd.exports.deployments import Deployments, read_deployments
@@ -24,10 +23,9 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.export_background import background
 from fiftyone_mwd.survey.export_options import FORMATS, ExportOptions, Format, checked_options
 from fiftyone_mwd.survey.export_records import SeasonReader
+from fiftyone_mwd.survey.export_scope import FileInView, files_in
 from fiftyone_mwd.survey.export_training import export_training
-from fiftyone_mwd.survey.selection import narrowed
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
-from fiftyone_mwd.survey.table import root_dataset
 from fiftyone_mwd.survey.tags import collect_survey_tags
 
 
@@ -76,19 +74,22 @@ def export(
         _absolute(chosen.deployments) if chosen.deployments else None, chosen.species
     )
     survey, target = Survey.of(collection), _absolute(out)
-    if view is not None:
-        collection = _saved_view(survey, collection, view)
     if field != F.DEFAULT_FIELD:
         survey.require_output(field)
     with new_target(target, folder=FORMATS[format].suffix is None) as draft:
         tags = collect_survey_tags(survey)
-        reader = SeasonReader(survey, collection, F.OutputFields(field), _absolute(root) if root else None)
-        written = _write(format, survey, collection, reader, draft, chosen, deployments, field, progress)
+        files = files_in(survey, collection, view)
+        reader = SeasonReader(survey, files, F.OutputFields(field), _absolute(root) if root else None)
+        written = _write(format, survey, files, reader, draft, chosen, deployments, field, progress)
     if unused := deployments.unused(reader.paths):
         written.notes.append(f"No footage lies in these folders of the deployments sheet: {some_of(unused)}.")
     if unsettled := len(tags.unconfirmed) + tags.contradictory:
         written.notes.append(
             f"{plural(unsettled, 'FN or FP tag')} did not count: settle them with Collect tags."
+        )
+    if orphans := reader.answers_without_file:
+        written.notes.append(
+            f"Left out {plural(orphans, 'verdict')} on videos that are no longer in the survey."
         )
     return ExportResult(format, target, written.count, written.notes, written.problems, written.bytes_saved)
 
@@ -96,7 +97,7 @@ def export(
 def _write(
     format: Format,
     survey: Survey,
-    collection: SampleCollection,
+    files: list[FileInView],
     reader: SeasonReader,
     draft: Path,
     options: ExportOptions,
@@ -132,20 +133,9 @@ def _write(
                 pad_seconds=options.pad_seconds,
             )
         case "training":
-            within = narrowed(survey, collection)
             return export_training(
-                survey, within, season, draft, shares=options.shares, seed=options.seed, report=report
+                survey, files, season, draft, shares=options.shares, seed=options.seed, report=report
             )
-
-
-def _saved_view(survey: Survey, collection: SampleCollection, name: str) -> SampleCollection:
-    """From the dataset that was named, or else from its partner."""
-    datasets = [root_dataset(collection), *(table.dataset for table in survey.tables)]
-    for dataset in datasets:
-        if name in dataset.list_saved_views():
-            return dataset.load_saved_view(name)
-    known = dict.fromkeys(saved for dataset in datasets for saved in dataset.list_saved_views())
-    raise MwdError(f"{survey.name} has no saved view {name!r}. Its views: {', '.join(known) or 'none'}.")
 
 
 def _absolute(path: Folder) -> Path:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ PAPERS_TARGET = 0.001
 
 _DRAWS = 4000
 _TAILS = (0.025, 0.975)
-_BENEFIT_OF_DOUBT = 0.6
+_DOUBT_DISCARDED, _DOUBT_KEPT = 0.6, 1.0
 """Answers added against each bound. With no miss found, the bound is then about the rule of three."""
 _GROWTH = 1.15
 
@@ -62,8 +63,8 @@ def estimate(bands: Sequence[Band], answers: ArrayLike, present: ArrayLike) -> E
     """`answers` and `present` count by band. None until every band that has frames has an answer.
 
     Each bound is a quantile of the unanswered frames' beta-binomial distribution. A band whose answers all
-    agree would seem certain, so on each side of the threshold the most thinly sampled band is given part of
-    an answer that goes against the bound.
+    agree would seem certain, so on each side of the threshold the most thinly sampled band is given up to
+    one answer that goes against the bound.
     """
     frames, kept = np.array([band.frames for band in bands]), np.array([band.kept for band in bands])
     used = frames > 0
@@ -72,9 +73,9 @@ def estimate(bands: Sequence[Band], answers: ArrayLike, present: ArrayLike) -> E
     if not asked.all():
         return None
     doubt, unanswered = np.zeros(len(frames)), np.rint(frames - asked).astype(np.int64)
-    for side in (kept, ~kept):
+    for side, added in ((kept, _DOUBT_KEPT), (~kept, _DOUBT_DISCARDED)):
         if side.any():
-            doubt[np.where(side, unanswered / asked, -1).argmax()] = _BENEFIT_OF_DOUBT
+            doubt[np.where(side, unanswered / asked, -1).argmax()] = added
     random = np.random.default_rng(0)  # the same answers always give the same interval
 
     def simulated(added_present: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -101,8 +102,9 @@ def _error_rates(
     return np.array([missed / present, (frames[kept].sum() - found) / empty, missed / frames.sum()])
 
 
+@lru_cache(maxsize=8)  # a panel asks again and again
 def answers_to_settle(
-    bands: Sequence[Band], answers: ArrayLike, present: ArrayLike, target: float, of: TargetOf
+    bands: tuple[Band, ...], answers: tuple[int, ...], present: tuple[int, ...], target: float, of: TargetOf
 ) -> int | None:
     """How many more answers would put the interval on one side of `target`, if they go as those so far did."""
     asked = np.asarray(answers)

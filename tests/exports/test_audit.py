@@ -54,7 +54,7 @@ def test_no_miss_found_is_not_certainty_and_the_advised_answers_settle_it():
         3 * 0.9 / answers[0], rel=0.2
     )
     assert found.meets(0.001, "all") is None and estimate(BANDS, [0, 5, 5], [0, 0, 5]) is None
-    more = answers_to_settle(BANDS, answers, [0, 0, answers[2]], 0.001, "all")
+    more = answers_to_settle(tuple(BANDS), tuple(answers), (0, 0, answers[2]), 0.001, "all")
     for share, met in ((1, True), (0.7, None)):
         answers = allocate(BANDS, 500 + int(share * more))
         assert estimate(BANDS, answers, [0, 0, answers[2]]).meets(0.001, "all") is met

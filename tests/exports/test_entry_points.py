@@ -29,7 +29,7 @@ def test_the_commands_export_a_saved_view_and_draw_an_audit(season, tmp_path):
     assert (
         run(export, name, "csv", tmp_path / "a.csv", "--view", "Sightings", "--rows", "files").exit_code == 0
     )
-    assert [row["file"] for row in read_csv(tmp_path / "a.csv")] == ["reef/animal.mp4"]
+    assert [row["file"] for row in read_csv(tmp_path / "a.csv")] == ["./=1+1.jpg", "reef/animal.mp4"]
     assert "0 of 20 frames answered" in run(audit, name, "--size", 20).output
 
 

@@ -20,7 +20,7 @@ def deployment(tmp_path, text, path="/card/Reef/dive 1/a.mp4", position=()):
 
 
 @pytest.mark.parametrize(
-    "latitude", ["-14.5", "-14,5", "−14.5", "14.5 S", "S 14 30", "14°30′00″S", "14° 30' s"]
+    "latitude", ["-14.5", "-14,5", "-1.45E+01", "−14.5", "14.5 S", "S 14 30", "14°30′00″S", "14° 30' s"]
 )
 def test_positions_as_people_write_them(latitude, tmp_path):
     assert deployment(tmp_path, f"folder;latitude;longitude\nreef;{latitude};145").latitude == -14.5
@@ -51,7 +51,7 @@ def test_a_doubtful_cell_is_refused_by_its_line(row, message, tmp_path):
 
 
 def test_a_deeper_row_outranks_a_wider_one_and_the_files_own_position_both(tmp_path):
-    text = "folder,site,latitude,longitude\nreef\\dive 1,Pinnacle,,\nreef,Ribbon,1,2\ndive,Other,5,6\n"
+    text = "folder,site,latitude,longitude\nreef\\dive\xa01,Pinnacle,,\nreef,Ribbon,1,2\ndive,Other,5,6\n"
     found = deployment(tmp_path, text)
     assert (found.site, found.latitude) == ("Pinnacle", 1)
     assert deployment(tmp_path, text, position=(3, 4)).latitude == 3

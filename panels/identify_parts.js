@@ -22,31 +22,32 @@ export function NameField({ label, initial = "", names, confirm, onName, onClose
   const [sending, setSending] = React.useState(false);
   const field = React.useRef();
   const list = React.useId();
-  const close = () => {
-    field.current?.closest("[tabindex]").focus({ preventScroll: true }); // gives the keys back to the panel
-    onClose();
-  };
   const onSubmit = async (event) => {
     event.preventDefault();
     if (sending || !name.trim()) return;
     setSending(true);
-    if (await onName(name)) close();
+    field.current.focus(); // or, if the name is refused, the next letters would be the panel's keys
+    if (await onName(name)) onClose();
     else setSending(false);
   };
   const onKeyDown = (event) => {
     event.stopPropagation();
-    if (event.key === "Escape") close();
+    if (event.key === "Escape") onClose();
   };
   // The panel takes the focus after a click on one of its buttons, so this must come later.
   React.useEffect(() => {
     const input = field.current;
+    const panel = input.closest("[tabindex]");
     const take = () => {
       input.focus();
       input.select();
     };
     take();
     const timer = setTimeout(() => document.activeElement === input || take());
-    return () => clearTimeout(timer);
+    return () => {
+      clearTimeout(timer);
+      panel.focus({ preventScroll: true });
+    };
   }, []);
   return h(
     Row,
@@ -55,6 +56,6 @@ export function NameField({ label, initial = "", names, confirm, onName, onClose
     h(mui.TextField, { inputRef: field, size: "small", value: name, autoComplete: "off", onChange: ({ target }) => setName(target.value), inputProps: { list, "aria-label": label, "data-cy": "mwd-name-field", style: { padding: "4px 8px" } } }),
     h("datalist", { id: list }, names?.map((value) => h("option", { key: value, value }))),
     h(Button, { label: confirm, hotkey: "Enter", filled: true, type: "submit", disabled: sending || !name.trim() }),
-    h(Button, { label: "Cancel", hotkey: "Esc", onClick: close }),
+    h(Button, { label: "Cancel", hotkey: "Esc", onClick: onClose }),
   );
 }

@@ -18,6 +18,7 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.display import configure_app
 from fiftyone_mwd.survey.identity_history import NamingResult, editing, record
+from fiftyone_mwd.survey.identity_photos import keep_pictures
 from fiftyone_mwd.survey.ingesting import add_files
 from fiftyone_mwd.survey.selection import is_generated
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
@@ -67,6 +68,7 @@ def import_names(
                 wanted[photo["_id"]] = changes[photo["_id"]]
         result = record(survey, wanted, via="import", by=by)
     configure_app(survey)
+    keep_pictures(survey, wanted, progress)
     return ImportedNames(result.action, result.sample_ids, kept)
 
 

@@ -14,7 +14,7 @@ from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
-from fiftyone_mwd.survey.pictures import PICTURE_FACTS, picture_paths
+from fiftyone_mwd.survey.pictures import PICTURE_FACTS, keep_copies, picture_paths
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
 
@@ -90,6 +90,12 @@ def photos_of(
             sample.get(ID.DIRECTION),
         )
     return found
+
+
+def keep_pictures(survey: Survey, ids: Iterable[str | ObjectId], report: OnProgress = silent) -> None:
+    """An individual must stay in the catalogue once its card is back in the camera."""
+    samples = survey.images.with_ids(ids, *PICTURE_FACTS)
+    keep_copies(survey, samples, picture_paths(survey, samples, report), report)
 
 
 def require_boxes(survey: Survey, name: str | None) -> None:

@@ -11,6 +11,7 @@ from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.identity_history import NamingResult, editing, record, take_back
+from fiftyone_mwd.survey.identity_photos import keep_pictures
 from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document, root_dataset
@@ -36,7 +37,9 @@ def name_individual(
         for photo in () if overwrite else photos:
             if (photo.get(ID.INDIVIDUAL) or name) != name:
                 raise MwdError(f"{_file(photo)} is named {photo[ID.INDIVIDUAL]!r} already.")
-        return _give(survey, photos, name, via="name", by=by)
+        result = _give(survey, photos, name, via="name", by=by)
+    keep_pictures(survey, result.sample_ids if name else [])
+    return result
 
 
 def rule_out_individual(samples: Samples, name: str, *, by: str | None = None) -> NamingResult:

@@ -14,9 +14,15 @@ from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.identity_index import register_index
-from fiftyone_mwd.survey.identity_photos import MatchSettings, Photos, named_ids, photos_of, require_boxes
+from fiftyone_mwd.survey.identity_photos import (
+    MatchSettings,
+    Photos,
+    keep_pictures,
+    named_ids,
+    photos_of,
+    require_boxes,
+)
 from fiftyone_mwd.survey.identity_queries import Queries, choose_queries
-from fiftyone_mwd.survey.pictures import keep_copies
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
 
@@ -95,11 +101,11 @@ def _run(
         survey.images.update({key: dict.fromkeys(ID.SUGGESTIONS) for key in queries.dismissed})
         asked = photos_of(survey, queries.ids, settings.region_field, report)
         queries.problems += asked.problems
-        if named := named_ids(survey):
+        named = named_ids(survey)
+        keep_pictures(survey, [*named, *asked.photos], report)
+        if named:
             known = photos_of(survey, named, settings.region_field, report)
             queries.problems += known.problems
-            paths = {key: photo.path for key, photo in known.photos.items()}
-            keep_copies(survey, list(known.samples.values()), paths, report)
             answers, groups = _identify(survey, settings, known, asked, queries, report), []
         else:
             answers, groups = [], _group(survey, settings, asked, queries, report) if may_group else []

@@ -30,7 +30,7 @@ def test_from_matching_to_a_confirmed_name_a_merge_and_an_undo(visit, name, tmp_
     def new_names():
         return images.skip(2).values("mwd_individual")
 
-    page = visit(name)
+    page = visit(images.name)
     show_panels(page, "mwd_identify")
     expect(cy(page, "mwd-advice")).to_contain_text("Run matching")
     cy(page, "mwd-run-matching").click()
@@ -89,7 +89,18 @@ def test_from_matching_to_a_confirmed_name_a_merge_and_an_undo(visit, name, tmp_
     assert new_names() == ["animal 1", MARKUP, MARKUP]
 
 
-def test_an_empty_panel_says_what_to_do(visit, name):
-    page = visit(fo.Dataset(name, persistent=True).name, theme="light")
+def test_an_empty_panel_says_what_to_do_and_a_proposed_group_is_named_at_once(visit, name, tmp_path):
+    write_catalogue(tmp_path, [4], days=(1, 2, 3))
+    images = fo.Dataset.from_images(sorted(map(str, tmp_path.glob("*.jpg"))), name=name, persistent=True)
+    page = visit(name, theme="light")
     show_panels(page, "mwd_identify")
-    expect(cy(page, "mwd-advice")).to_contain_text("There are no stills or sightings here yet")
+    expect(cy(page, "mwd-advice")).to_contain_text("No individual has a name yet. Run matching")
+
+    mwd.match(images)
+    page.evaluate("__foo__.executeOperator('reload_dataset', {})")
+    expect(cy(page, "mwd-companion")).to_have_count(2)
+    cy(page, "mwd-companion").last.click()
+    cy(page, "mwd-new").click()
+    type_name(page, "")
+    expect(cy(page, "mwd-stored")).to_have_text("Stored: 2 photos as ID-001")
+    assert images.values("mwd_individual") == ["ID-001", "ID-001", None]

@@ -21,12 +21,13 @@ KNOWN, STRANGER = "animal-1-day-5.jpg", "animal-9-day-5.jpg"
 
 @pytest.fixture(scope="module")
 def matched(tmp_path_factory):
-    """Three animals seen twice, then one of them again, and a stranger."""
+    """Three animals seen twice, on a card that is gone; then one of them again, and a stranger."""
     folder = tmp_path_factory.mktemp("survey")
     mwd.import_names("matched", write_catalogue(folder / "known", range(3), days=(1, 2)))
     for animal in (1, 9):
         photo_of(animal, folder / "new", day=5, direction=200, scale=1.1)
     images = mwd.ingest("matched", folder / "new").images
+    (folder / "known").rename(folder / "unplugged")
     return images, mwd.match("matched", csv=folder / "answers.csv"), folder
 
 

@@ -55,7 +55,7 @@ function Individual({ call, identify, name, onOpen, onLocate }) {
       confirm: "Merge",
       onName: (into) => identify.change("merge", { name, into }, `${name} merged into ${into}`).then(following(into)),
     },
-    split: { label: `Name for the ${some}`, initial: identify.standing.free_name, confirm: "Split", onName: (other) => identify.change("split", { samples, new_name: other }, `${some} of ${name} split off as ${other}`) },
+    split: { label: `New name for ${some}`, initial: identify.standing.free_name, confirm: "Split", onName: (other) => identify.change("split", { samples, new_name: other }, `${some} of ${name} split off as ${other}`) },
   };
   const tile = (photo) => h(Tile, {
     key: photo.sample,

@@ -43,13 +43,14 @@ class MatchResult:
     def __str__(self) -> str:
         if self.groups:
             photos = plural(sum(map(len, self.groups)), "photo")
-            parts = [
-                f"There are no names yet, so {photos} were put into {plural(len(self.groups), 'group')}."
-            ]
+            parts = [f"There are no names yet. Put {photos} into {plural(len(self.groups), 'group')}."]
         else:
             parts = [tables.summary(self.answers) if self.answers else "No unnamed animal is waiting."]
         if self.low_scores:
-            parts.append(f"Passed over {plural(self.low_scores, 'still')} with a low score.")
+            stills = plural(self.low_scores, "still")
+            parts.append(
+                f"Passed over {stills} with a low score: mark any present, or ask for low scores too."
+            )
         if self.problems:
             parts.append(f"{plural(len(self.problems), 'file')} could not be used.")
         return " ".join(parts)

@@ -16,7 +16,7 @@ PAPERS_TARGET = 0.001
 
 _DRAWS = 4000
 _TAILS = (0.025, 0.975)
-_DOUBT_DISCARDED, _DOUBT_KEPT = 0.6, 1.0
+_BENEFIT_OF_DOUBT = 0.6
 """Answers added against each bound. With no miss found, the bound is then about the rule of three."""
 _GROWTH = 1.15
 
@@ -63,8 +63,8 @@ def estimate(bands: Sequence[Band], answers: ArrayLike, present: ArrayLike) -> E
     """`answers` and `present` count by band. None until every band that has frames has an answer.
 
     Each bound is a quantile of the unanswered frames' beta-binomial distribution. A band whose answers all
-    agree would seem certain, so on each side of the threshold the most thinly sampled band is given up to
-    one answer that goes against the bound.
+    agree would seem certain, so on each side of the threshold part of an answer that goes against the bound is
+    added to the band where it counts most.
     """
     frames, kept = np.array([band.frames for band in bands]), np.array([band.kept for band in bands])
     used = frames > 0
@@ -72,13 +72,14 @@ def estimate(bands: Sequence[Band], answers: ArrayLike, present: ArrayLike) -> E
     asked, found = np.asarray(answers, dtype=float)[used], np.asarray(present, dtype=float)[used]
     if not asked.all():
         return None
-    doubt, unanswered = np.zeros(len(frames)), np.rint(frames - asked).astype(np.int64)
-    for side, added in ((kept, _DOUBT_KEPT), (~kept, _DOUBT_DISCARDED)):
-        if side.any():
-            doubt[np.where(side, unanswered / asked, -1).argmax()] = added
+    unanswered = np.rint(frames - asked).astype(np.int64)
     random = np.random.default_rng(0)  # the same answers always give the same interval
 
     def simulated(added_present: NDArray[np.bool_]) -> NDArray[np.float64]:
+        sway, doubt = unanswered / asked * abs(added_present - found / asked), np.zeros(len(frames))
+        for side in (kept, ~kept):
+            if side.any():
+                doubt[np.where(side, sway, -1).argmax()] = _BENEFIT_OF_DOUBT
         yes, no = found + doubt * added_present, asked - found + doubt * ~added_present
         rates = random.beta(np.maximum(yes, 1e-9), np.maximum(no, 1e-9), (_DRAWS, len(frames)))
         return _error_rates(found + random.binomial(unanswered, rates), frames, kept)

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from benchmarks.common import arguments, machine
+from benchmarks.paper_network import papers_network
 from benchmarks.video import RATE, benchmark_video
 from fiftyone_mwd.media.video import VideoReader
 from fiftyone_mwd.model.backends import choose_device
@@ -74,13 +75,13 @@ def network_alone(video, backend, size, count):
     with VideoReader(video) as reader:
         pictures = np.stack([reader.picture(timed.frame, size) for timed in reader.frames(RATE)])
     pictures = np.resize(pictures, (count, *pictures.shape[1:]))
-    backend.predict(pictures[: backend.batch_size])
-    batches = np.split(pictures, range(4 * backend.batch_size, count, 4 * backend.batch_size))
+    backend.predict(pictures[:2])
+    batches = np.split(pictures, range(backend.batch_size, count, backend.batch_size))
     return count / timed(lambda: [backend.predict(batch) for batch in batches])[1]
 
 
 def report(name, given, scratch):
-    model, choice = load_model(name), choose_device()
+    model, choice = papers_network(given.data) if name == "paper" else load_model(name), choose_device()
     size, threshold, on_cpu = model.card.preprocessing.size, model.card.threshold, choice.device == "openvino"
     video, cut = benchmark_video(given.data, given.seconds), benchmark_video(given.data, given.plain_seconds)
     jobs = jobs_for(video, given.seconds, given.copies)
@@ -132,7 +133,7 @@ def report(name, given, scratch):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--models", nargs="+", default=["starter"], help="starter, or model folders")
+    parser.add_argument("--models", nargs="+", default=["starter", "paper"], help="or model folders")
     parser.add_argument("--seconds", type=int, default=300)
     parser.add_argument("--plain-seconds", type=int, default=45, help="one loop of the clips lasts 44 s")
     parser.add_argument("--copies", type=int, default=1, help="files at once; on a GPU, give some dozens")

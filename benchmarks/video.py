@@ -26,6 +26,10 @@ def benchmark_video(data, seconds):
 
 def _join(clips, target):
     options = {"preset": "veryfast", "bf": "0", "g": str(RATE), "keyint_min": str(RATE), "sc_threshold": "0"}
+    options |= {
+        "maxrate": "30M",
+        "bufsize": "30M",
+    }  # or the easy clips would push the rate of the others far above it
     with av.open(str(target), "w") as output:
         stream = output.add_stream("libx264", RATE, options=options)
         stream.width, stream.height, stream.bit_rate = 1920, 1080, 30_000_000

@@ -1,5 +1,6 @@
 """Writing files so that a crash never leaves half of one under its real name."""
 
+import errno
 import os
 import shutil
 import uuid
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+
+from fiftyone_mwd.errors import MwdError
 
 
 @contextmanager
@@ -23,6 +26,14 @@ def written_whole(target: Path) -> Iterator[Path]:
             shutil.rmtree(draft)
         else:
             draft.unlink(missing_ok=True)
+
+
+def raise_if_disk_is_full(error_number: int | None) -> None:
+    """That would fail every file in turn, so it stops the run instead."""
+    if error_number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+        raise MwdError(
+            f"Cannot write to the work folder: {os.strerror(error_number)}. Make room, then repeat this to resume."
+        )
 
 
 def cache_folder() -> Path:

@@ -7,12 +7,15 @@ const { lastAtOrBefore, useHeatmapOverlay, usePlayer, useTimelineLayout } = awai
 
 const MOST_POINTS = 2000;
 
+/** The player steps by the average rate. This is its first step at which the frame at `seconds` is on screen. */
+const stepAt = (seconds, rate) => Math.ceil(seconds * rate - 0.05) + 1;
+
 /** A long video keeps each stretch's highest score, so that no short sighting vanishes from the curve. */
-function curvePoints({ frames, probabilities }) {
-  const stride = Math.ceil(frames.length / MOST_POINTS);
+function curvePoints({ steps, probabilities }) {
+  const stride = Math.ceil(steps.length / MOST_POINTS);
   const points = [];
-  for (let start = 0; start < frames.length; start += stride) {
-    points.push(`${frames[start]},${1 - Math.max(...probabilities.slice(start, start + stride))}`);
+  for (let start = 0; start < steps.length; start += stride) {
+    points.push(`${steps[start]},${1 - Math.max(...probabilities.slice(start, start + stride))}`);
   }
   return points.join(" ");
 }
@@ -20,7 +23,7 @@ function curvePoints({ frames, probabilities }) {
 const Curve = React.memo(({ curve }) => {
   const line = { vectorEffect: "non-scaling-stroke", fill: "none" };
   const band = (key, [first, last], more) => h("path", { key, d: `M${first} ${more.top}H${last}V${more.bottom}H${first}Z`, ...line, ...more.look });
-  const frameAt = (seconds) => Math.round(seconds * curve.rate) + 1;
+  const frameAt = (seconds) => stepAt(seconds, curve.rate);
   const level = 1 - curve.threshold;
   return h(
     "g",
@@ -55,7 +58,7 @@ export default function Timeline() {
     setProblem(null);
     setStored("");
     done.current = [];
-    call("curve", { video }).then((loaded) => open && setCurve({ ...loaded, video }), (error) => open && setProblem(error.message));
+    call("curve", { video }).then((loaded) => open && setCurve({ ...loaded, video, steps: loaded.seconds.map((time) => stepAt(time, loaded.rate)) }), (error) => open && setProblem(error.message));
     return () => void (open = false);
   }, [call, video]);
 
@@ -67,11 +70,13 @@ export default function Timeline() {
   }).catch((error) => setProblem(`Not stored. ${error.message}`));
   const answer = (verdict) => {
     const frame = player.frameNow();
-    if (frame) change(async () => done.current.push(await call("answer", { entries: [{ video, frame }], verdict })), `Stored: frame ${frame} as ${verdict}`);
+    if (!frame) return;
+    const seconds = curve.seconds[curve.steps.lastIndexOf(frame)] ?? Number(((frame - 1) / curve.rate).toFixed(6));
+    change(async () => done.current.push(await call("answer", { entries: [{ video, seconds }], verdict })), `Stored: frame ${frame} as ${verdict}`);
   };
   const undo = () => change(() => done.current.length && call("undo", { action: done.current.pop() }), "");
   const jump = (backwards) => {
-    const bests = curve.sightings.map((sighting) => Math.round(sighting.best_seconds * curve.rate) + 1);
+    const bests = curve.sightings.map((sighting) => stepAt(sighting.best_seconds, curve.rate));
     const frame = player.frameNow();
     const target = backwards ? bests.findLast((best) => best < frame) ?? bests.at(-1) : bests.find((best) => best > frame) ?? bests[0];
     if (target) player.seek(target);
@@ -95,8 +100,8 @@ export default function Timeline() {
     const { left, width } = currentTarget.getBoundingClientRect();
     player.seek(Math.round(1 + span * clamp((clientX - left) / width, 0, 1)));
   };
-  const scored = lastAtOrBefore(curve.frames, player.frame);
-  const score = curve.frames[scored] === player.frame ? `, scored ${curve.probabilities[scored].toFixed(2)}` : "";
+  const scored = lastAtOrBefore(curve.steps, player.frame);
+  const score = curve.steps[scored] === player.frame ? `, scored ${curve.probabilities[scored].toFixed(2)}` : "";
   const remark = !curve.frames.length ? "Not scored yet: run Score footage." : curve.stale ? "These scores are from an older model." : "";
   return h(
     mui.Stack,

@@ -59,13 +59,13 @@ export function useHeatmapOverlay(looker, curve, heat, fetchMaps) {
 
   useEveryFrame(() => {
     const place = isLoaded(looker) && looker.state.transformedMediaBBox;
-    const index = place && curve?.frames.length && heat.shown ? lastAtOrBefore(curve.frames, looker.state.frameNumber) : null;
+    const index = place && curve?.frames.length && heat.shown ? lastAtOrBefore(curve.steps, looker.state.frameNumber) : null;
     const map = index != null && mapAt(index);
     canvas.hidden = !map;
     if (!map) return;
     mapAt(index + MAPS_PER_REQUEST / 3); // fetched before playback gets there
-    const [from, to] = [curve.frames[index], curve.frames[index + 1] ?? Infinity];
-    paintHeatmap(canvas, map, mapAt(index + 1), Math.max(0, looker.state.frameNumber - from) / (to - from));
+    const [from, to] = [curve.steps[index], curve.steps[index + 1] ?? Infinity];
+    paintHeatmap(canvas, map, mapAt(index + 1), Math.max(0, looker.state.frameNumber - from) / Math.max(1, to - from));
     const host = looker.lookerElement.element;
     if (canvas.parentNode !== host) host.append(canvas);
     const [left, top] = [place[0] - looker.state.windowBBox[0], place[1] - looker.state.windowBBox[1]];

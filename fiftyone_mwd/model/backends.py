@@ -104,7 +104,8 @@ class OpenVinoBackend:
             openvino.Core().compile_model(network_file, "CPU", settings)
         )
         self._requests.set_callback(self._collect)
-        self.batch_size = 4 * len(self._requests)
+        # Cores stand idle while a batch's last pictures finish, so long batches waste less.
+        self.batch_size = min(16 * len(self._requests), 128)
 
     def predict(self, pictures: NDArray[np.uint8]) -> Predictions:
         outputs: list[list[Floats]] = [[] for _ in pictures]

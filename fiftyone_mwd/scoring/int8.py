@@ -19,9 +19,10 @@ from fiftyone_mwd.scoring.records import ScoringJob
 
 FRAMES_THAT_REPAY = 800
 _REPORT = "check.json"
-_PROBE_FRAMES, _CHECK_FRAMES, _CALIBRATION_FRAMES = (96, 1024), 96, 32
+_PROBE_FRAMES, _CHECK_FRAMES, _CALIBRATION_FRAMES = (80, 1024), 80, 24
+_FRAMES_PER_TASK = 10
 _FEWEST_POSITIVES = 8
-_WORST_DROP_LOGITS = 1.5
+_NEAR_LOGITS, _WORST_DROP_LOGITS, _LEAST_MARGIN_LOGITS = 1.5, 2.5, 0.3
 _MOST_NEW_POSITIVES, _MOST_RECHECKED = 0.05, 0.3
 
 
@@ -49,12 +50,17 @@ def network_file(folder: Path) -> Path:
 def judge(exact: Floats, fast: Floats, threshold: float, *, job_frames: int) -> Int8Check:
     """Compares the two precisions' probabilities on the same frames."""
     positive = exact >= threshold
-    # Far from the threshold a large shift changes nothing, so shifts count only within two logits of it.
-    centre = logit(threshold)
-    exact_logits, fast_logits = (np.clip(logit(p.astype(float)) - centre, -2, 2) for p in (exact, fast))
-    worst_drop = float((exact_logits - fast_logits).max())
+    # Only a drop into the neighbourhood of the threshold, or through it, can change a decision.
+    exact_logits, fast_logits = (
+        logit(np.clip(p.astype(float), 1e-7, 1 - 1e-7)) - logit(threshold) for p in (exact, fast)
+    )
+    near = (exact_logits > -_NEAR_LOGITS) & (fast_logits < _NEAR_LOGITS)
+    worst_drop = float((exact_logits - fast_logits)[near].max(initial=0))
     check = Int8Check(
-        job_frames=job_frames, accepted=False, reason="", margin_logits=max(0.4, 1.25 * worst_drop)
+        job_frames=job_frames,
+        accepted=False,
+        reason="",
+        margin_logits=max(_LEAST_MARGIN_LOGITS, 1.1 * worst_drop),
     )
     low, high = check.doubtful(threshold)
     if worst_drop > _WORST_DROP_LOGITS:
@@ -129,7 +135,11 @@ def _pictures_at(jobs: Sequence[ScoringJob], positions: np.ndarray, size: Size) 
         index = int(np.searchsorted(ends, position, side="right"))
         share = 1 - (ends[index] - position) / jobs[index].expected_frames
         times.setdefault(index, []).append(float(share * jobs[index].seconds_from_header))
-    with WorkerPool(min(usable_cores(), len(times))) as pool:
-        work = ((index, (tasks.sample, (jobs[index], seconds, size))) for index, seconds in times.items())
-        found = {index: pictures for index, pictures, _ in pool.results(work)}
-    return [picture for index in sorted(found) for picture in found[index]]
+    work = [
+        ((index, start), (tasks.sample, (jobs[index], seconds[start : start + _FRAMES_PER_TASK], size)))
+        for index, seconds in times.items()
+        for start in range(0, len(seconds), _FRAMES_PER_TASK)
+    ]
+    with WorkerPool(usable_cores()) as pool:
+        found = {key: pictures for key, pictures, _ in pool.results(work)}
+    return [picture for key in sorted(found) for picture in found[key]]

@@ -64,8 +64,7 @@ def score_files(
     on_gpu = _NVDEC_WORKERS if backend.on_cuda and any(job.kind == "video" for job in jobs) else 0
     workers = max(1, min((workers or cores) + on_gpu, len(jobs)))
     videos_at_once = min(workers, sum(job.kind == "video" for job in jobs)) or 1
-    # The network needs cores too, so a lone video gets only half of them.
-    threads = min(_MOST_DECODER_THREADS, max(1, cores // (2 * videos_at_once)))
+    threads = min(_MOST_DECODER_THREADS, max(1, cores // videos_at_once))
     waiting = iter(jobs)
     batch: list[tuple[_Underway, Picture]] = []
     ended: list[tuple[_Underway, Ended]] = []

@@ -12,6 +12,7 @@ from fiftyone_mwd.media.video import TimedFrame, VideoReader, probe_video
 from fiftyone_mwd.scoring.records import MAX_SCORED_FRAMES, ScoringJob, too_many_frames
 from fiftyone_mwd.scoring.worker import has_nvdec, pulse
 
+_PULLING_THREADS = 2
 _PREVIEW_SIDE, _KEPT_SIDE, _THUMBNAIL_SIDE = 2048, 1024, 640
 
 
@@ -89,7 +90,7 @@ def pull(path: Path, pulls: Sequence[Pull], seekable: bool) -> None:
         (wanted for wanted in pulls if not wanted.target.exists()), key=lambda wanted: wanted.seconds
     )
     if missing:
-        with VideoReader(path, pulse=pulse) as reader:
+        with VideoReader(path, threads=_PULLING_THREADS, pulse=pulse) as reader:
             frames = reader.frames_at([wanted.seconds for wanted in missing], seekable=seekable)
             for wanted, timed in zip(missing, frames, strict=True):
                 size = (

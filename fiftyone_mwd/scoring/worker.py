@@ -1,6 +1,5 @@
 """The program that a worker process runs: tasks in on stdin, messages out on stdout."""
 
-import errno
 import os
 import pickle
 import signal
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import raise_if_disk_is_full
 
 NVDEC_FLAG = "--nvdec"
 _PULSE_SECONDS = 0.5
@@ -26,11 +26,7 @@ class Ended:
     errno: int | None = None
 
     def raise_if_disk_is_full(self) -> None:
-        """That would fail every file in turn, so it stops the run instead."""
-        if self.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
-            raise MwdError(
-                f"Cannot write to the work folder: {self.error}. Make room, then repeat this to resume."
-            )
+        raise_if_disk_is_full(self.errno)
 
 
 class _Outbox:

@@ -21,7 +21,7 @@ from fiftyone_mwd.survey.database import prepare_database
 from fiftyone_mwd.survey.display import configure_app, declare_output
 from fiftyone_mwd.survey.ingesting import IngestResult, add_files, find_footage
 from fiftyone_mwd.survey.survey import IMAGES_SUFFIX, Folder, Samples, Survey
-from fiftyone_mwd.survey.table import Document, Table
+from fiftyone_mwd.survey.table import Document, Table, add_fields
 from fiftyone_mwd.survey.tags import collect_survey_tags
 
 FORMAT_VERSION = 1
@@ -202,7 +202,7 @@ def _read_samples(
     survey: Survey, table: Table, listing: Path, schema: list[Document], expected: int, report: OnProgress
 ) -> None:
     fields = [SampleFieldDocument.from_dict(field).to_field() for field in schema]
-    table.dataset.merge_field_schema({field.name: field for field in fields})
+    add_fields(table.dataset, {field.name: field for field in fields})
     try:
         with listing.open(encoding="utf-8-sig") as lines:
             samples = counted(

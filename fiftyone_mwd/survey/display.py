@@ -8,7 +8,6 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.views import save_views
 
-_SIGHTING_ATTRIBUTES = ("start_seconds", "end_seconds", "best_seconds")
 _WORTH_FILTERING = (F.STATUS, F.ERROR, F.ORIGIN, F.SOURCE_NAME, F.CAPTURED_AT)
 _HIDDEN = (F.LOCATION, F.REGIONS)
 _SECOND_MODEL_COLOUR = (255, 200, 0)
@@ -44,8 +43,7 @@ def declare_output(survey: Survey, fields: F.OutputFields) -> None:
         F.declare(videos, fields.video_schema())
         if fields.heatmap in F.declare(videos, fields.frame_schema(), frames=True):
             survey.videos.index_frame_tags(fields.heatmap)
-            for name in _SIGHTING_ATTRIBUTES:
-                videos.add_sample_field(f"{fields.sightings}.detections.{name}", fo.FloatField)
+            F.declare_sighting_attributes(videos, fields)
             _show(videos, [F.SOURCE_NAME, fields.prob, fields.sightings], f"frames.{fields.heatmap}", colour)
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import fiftyone as fo
+from fiftyone.core.odm import create_field
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.survey.table import add_fields
 
 DEFAULT_FIELD = "mwd"
 
@@ -38,6 +40,8 @@ DETECTED = "mwd_detected"
 REAL = {ORIGIN: {"$ne": "negative"}}
 """A filter: blurred negatives serve training only."""
 REVIEWED = {**REAL, f"{VERDICT}.label": {"$gt": ""}}
+
+_SPAN = ("start_seconds", "end_seconds")
 
 Schema = dict[str, tuple[type, dict[str, Any]]]
 
@@ -192,20 +196,30 @@ def declare(dataset: fo.Dataset, schema: Schema, *, frames: bool = False) -> lis
                 f"{dataset.name} has a field {name} of another type. Rename it, or pass another field=."
             )
     missing = [name for name in schema if name not in existing]
-    for name in missing:
-        (dataset.add_frame_field if frames else dataset.add_sample_field)(
-            name, schema[name][0], **schema[name][1]
-        )
+    _add_fields(dataset, {name: schema[name] for name in missing}, frames=frames)
     return missing
 
 
+def _add_fields(dataset: fo.Dataset, schema: Schema, *, frames: bool = False) -> None:
+    fields = {
+        path: create_field(path.rpartition(".")[2], kind, **options)
+        for path, (kind, options) in schema.items()
+    }
+    add_fields(dataset, fields, frames=frames)
+
+
 def declare_verdict_attributes(images: fo.Dataset) -> None:
-    texts = dict.fromkeys(("by", "via", "scope"), fo.StringField)
-    for name, kind in {
-        **texts,
-        "at": fo.DateTimeField,
-        "start_seconds": fo.FloatField,
-        "end_seconds": fo.FloatField,
-    }.items():
-        images.add_sample_field(f"{VERDICT}.{name}", kind)
+    kinds = (
+        dict.fromkeys(("by", "via", "scope"), fo.StringField)
+        | dict.fromkeys(_SPAN, fo.FloatField)
+        | {"at": fo.DateTimeField}
+    )
+    _add_fields(images, {f"{VERDICT}.{name}": (kind, {}) for name, kind in kinds.items()})
     images.create_index(f"{VERDICT}.label")
+
+
+def declare_sighting_attributes(videos: fo.Dataset, fields: OutputFields) -> None:
+    _add_fields(
+        videos,
+        {f"{fields.sightings}.detections.{name}": (fo.FloatField, {}) for name in (*_SPAN, "best_seconds")},
+    )

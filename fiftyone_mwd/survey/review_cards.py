@@ -58,7 +58,8 @@ def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[
     ids = [pulled[subject] if isinstance(subject, Moment) else subject for subject in subjects]
     describing.describe(survey, survey.images, list(filter(None, ids)), previews=True, report=silent)
     samples = {sample["_id"]: sample for sample in survey.images.with_ids(filter(None, ids))}
-    paths, output, cards = picture_paths(survey, list(samples.values())), survey.output(), []
+    paths, output = picture_paths(survey, list(samples.values())), survey.output()
+    cards: list[dict[str, Any]] = []
     for subject, sample_id in zip(subjects, ids, strict=True):
         if sample_id is None or (sample := samples.get(sample_id)) is None:
             cards.append({"name": "", "problem": "This is no longer in the survey, or cannot be read."})

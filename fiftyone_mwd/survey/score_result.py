@@ -74,7 +74,9 @@ def tally(
             status = "offline" if sample["_id"] in offline else sample.get(F.STATUS) or "offline"
             statuses[status] += 1
             if status != "done":
-                reason = "the file is not at this path now" if status == "offline" else sample[F.ERROR]
+                reason = (
+                    "another file, or none, is at its path now" if status == "offline" else sample[F.ERROR]
+                )
                 result.problems.append(Problem(Path(sample["filepath"]), status, reason))
             sightings = len((sample.get(fields.sightings) or {}).get("detections", []))
             result.sightings += sightings

@@ -86,7 +86,7 @@ def _survey_that_moved_here(paths: list[Path]) -> str | None:
             for s in samples
             if s["filepath"] == here[s[F.MEDIA_ID]] or s.get(F.REPLACED) or not Path(s["filepath"]).exists()
         ]
-        if 2 * len(ours) > len(here):
+        if survey and survey.videos and 2 * len(ours) > len(here):
             return name
     return None
 

@@ -39,7 +39,7 @@ def as_collection(samples: Samples) -> SampleCollection:
     if not fo.dataset_exists(samples):
         known = ", ".join(survey_names()) or "none yet"
         raise MwdError(f"There is no survey or dataset named {samples!r}. Surveys: {known}.")
-    return fo.load_dataset(samples)
+    return fo.load_dataset(samples, reload=True)
 
 
 def survey_names() -> list[str]:
@@ -181,9 +181,12 @@ def _store(dataset: fo.Dataset) -> Any:
 def _partner(dataset: fo.Dataset) -> fo.Dataset | None:
     partner_id = _store(dataset).get("partner")
     try:
-        return load_dataset(id=partner_id) if partner_id else None
+        partner = load_dataset(id=partner_id) if partner_id else None
     except ValueError:
         return None  # it was deleted
+    if partner is not None and str(dataset_id(partner)) != partner_id:
+        partner.reload()  # this process still held an earlier dataset of that name
+    return partner
 
 
 def _companion(videos: fo.Dataset) -> fo.Dataset:

@@ -44,6 +44,12 @@ def dataset_id(dataset: fo.Dataset) -> ObjectId:
     return dataset._doc.id
 
 
+def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field], *, frames: bool = False) -> None:
+    """In one step. FiftyOne's public way reloads the dataset after each field."""
+    if fields:
+        (dataset._merge_frame_field_schema if frames else dataset._merge_sample_field_schema)(dict(fields))
+
+
 class Table:
     def __init__(self, dataset: fo.Dataset) -> None:
         self.dataset = dataset

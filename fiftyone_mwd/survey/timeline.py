@@ -24,12 +24,13 @@ def timeline(survey: Survey, video_id: str) -> dict[str, Any]:
             if video and video.get(F.ERROR)
             else "Score this video first."
         )
-    frames = list(_videos(survey).frames_of(video["_id"], _SCORED, "frame_number", _FIELDS.prob))
+    frames = list(_videos(survey).frames_of(video["_id"], _SCORED, "frame_number", F.SECONDS, _FIELDS.prob))
     output, rule = survey.output(), video.get(_FIELDS.sighting_rule)
     return {
         "rate": video["metadata"]["frame_rate"],
         "last_frame": video["metadata"]["total_frame_count"],
         "frames": [frame["frame_number"] for frame in frames],
+        "seconds": [frame[F.SECONDS] for frame in frames],
         "probabilities": [frame[_FIELDS.prob] for frame in frames],
         "threshold": float(rule.split("/")[0].removeprefix("threshold=")) if rule else None,
         "stale": bool(frames and output and not scored_by(video, _FIELDS, output)),

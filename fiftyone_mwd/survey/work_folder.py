@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import raise_if_disk_is_full
 from fiftyone_mwd.media import drawing
 from fiftyone_mwd.media.content import MediaIds
 from fiftyone_mwd.media.discovery import WORK_FOLDER_MARK
@@ -77,15 +78,17 @@ class WorkFolder:
         """One process at a time does each activity. The lock dies with its holder."""
         lock = FileLock(self.path / f"{activity.split()[0]}.lock", blocking=False)
         try:
-            lock.acquire()
-        except Timeout:
+            with lock:
+                yield
+        except Timeout as error:
+            if error.lock_file != lock.lock_file:
+                raise
             raise MwdError(
                 f"Another run is {activity} this survey. Wait for it to end, or stop it."
             ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+        except OSError as error:
+            raise_if_disk_is_full(error.errno)
+            raise
 
 
 def _short_hash(text: str) -> str:

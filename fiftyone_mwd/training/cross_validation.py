@@ -1,6 +1,7 @@
 """k-fold cross-validation, with the paper's second pass that starts from the first's weights."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,76 +54,49 @@ def cross_validate_examples(
         raise MwdError(
             f"folds must be from 2 to {most}, the number of separate recordings in the rarer class"
         )
-    parts, everyday, results = (
-        deal(examples, groups, [1 / folds] * folds, options.seed),
-        everyday_examples(options.everyday),
-        [],
-    )
+    parts, results = deal(examples, groups, [1 / folds] * folds, options.seed), []
+    setting = _Setting(options, everyday_examples(options.everyday), groups, cache, report)
+    run = setting.quick_passes if options.recipe == "quick" else setting.paper_passes
     for index, part in enumerate(parts):
         report(Progress("Cross-validating", index, folds, "folds"))
         train = [example for other in parts if other is not part for example in other]
         test = [example for example in part if not example.source]
-        run = _quick_passes if options.recipe == "quick" else _paper_passes
-        passes = run(train, test, everyday, groups, options, 1 + second_pass, cache, report)
+        passes = itertools.islice(run(train, test), 1 + second_pass)
         results.append([measure([example.present for example in test], *scored) for scored in passes])
     return CrossValidation([list(one_pass) for one_pass in zip(*results, strict=True)])
 
 
-def _quick_passes(
-    train: list[Example],
-    test: list[Example],
-    everyday: list[Example],
-    groups: Groups,
-    options: TrainOptions,
-    passes: int,
-    cache: Path,
-    report: OnProgress,
-) -> list[tuple[np.ndarray, float]]:
-    settings, device = options.recipe_settings(quick.QuickSettings), options.torch_device
-    fit = quick.fit_best_size(
-        train, groups, everyday, settings, cache=cache, device=device, seed=options.seed, report=report
-    )
-    fit.features.fill(test, report)
-    scored = []
-    for index in range(passes):
-        if index:
-            fit = quick.fit(
-                train,
-                groups,
-                everyday,
-                settings,
-                fit.features,
-                seed=options.seed + index,
-                report=report,
-                start_from=fit,
+@dataclass(frozen=True)
+class _Setting:
+    """What every fold shares. Each method yields a pass's test probabilities and threshold, pass after pass."""
+
+    options: TrainOptions
+    everyday: list[Example]
+    groups: Groups
+    cache: Path
+    report: OnProgress
+
+    def quick_passes(self, train: list[Example], test: list[Example]) -> Iterator[tuple[np.ndarray, float]]:
+        options, report = self.options, self.report
+        data = (train, self.groups, self.everyday, options.recipe_settings(quick.QuickSettings))
+        fit = quick.fit_best_size(
+            *data, cache=self.cache, device=options.torch_device, seed=options.seed, report=report
+        )
+        fit.features.fill(test, report)
+        for seed in itertools.count(options.seed + 1):
+            unseen = [example for example in train if example.key in fit.out_of_fold]
+            truth, scores = [e.present for e in unseen], [fit.out_of_fold[e.key] for e in unseen]
+            target = options.recall_target or DEFAULT_RECALL_TARGET
+            threshold = threshold_for_recall(truth, scores, target) if unseen else fit.card.threshold
+            yield np.array([fit.head.heatmap(fit.features[example]).max() for example in test]), threshold
+            fit = quick.fit(*data, fit.features, seed=seed, report=report, start_from=fit)
+
+    def paper_passes(self, train: list[Example], test: list[Example]) -> Iterator[tuple[np.ndarray, float]]:
+        settings, network = self.options.recipe_settings(PaperSettings), None
+        for seed in itertools.count(self.options.seed):
+            trainer = PaperTrainer(settings, device=self.options.torch_device, seed=seed, start_from=network)
+            trainer.fit(
+                train, [], everyday=self.everyday, checkpoints=self.cache / "checkpoints", report=self.report
             )
-        unseen = [example for example in train if example.key in fit.out_of_fold]
-        target = options.recall_target or DEFAULT_RECALL_TARGET
-        threshold = threshold_for_recall(
-            [e.present for e in unseen], [fit.out_of_fold[e.key] for e in unseen], target
-        )
-        scored.append(
-            (np.array([fit.head.heatmap(fit.features[example]).max() for example in test]), threshold)
-        )
-    return scored
-
-
-def _paper_passes(
-    train: list[Example],
-    test: list[Example],
-    everyday: list[Example],
-    groups: Groups,
-    options: TrainOptions,
-    passes: int,
-    cache: Path,
-    report: OnProgress,
-) -> list[tuple[np.ndarray, float]]:
-    settings, network, scored = options.recipe_settings(PaperSettings), None, []
-    for index in range(passes):
-        trainer = PaperTrainer(
-            settings, device=options.torch_device, seed=options.seed + index, start_from=network
-        )
-        trainer.fit(train, [], everyday=everyday, checkpoints=cache / "checkpoints", report=report)
-        scored.append((trainer.probabilities(test), settings.card().threshold))
-        network = trainer.network
-    return scored
+            yield trainer.probabilities(test), settings.card().threshold
+            network = trainer.network

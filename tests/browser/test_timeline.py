@@ -25,7 +25,7 @@ def test_seeking_lands_on_the_right_frame_of_a_variable_rate_clip_that_needs_a_p
     visit, name, tiny, tmp_path
 ):
     kept = [*range(60), *range(60, 240, 3)]
-    footage.write_video(tmp_path / "card" / "variable.mp4", kept, animal=range(145, 156), codec="libx265")
+    footage.write_video(tmp_path / "card" / "variable.mp4", kept, animal=range(85, 96), codec="libx265")
     result = mwd.sort(tmp_path / "card", name=name, model=tiny).scored
     video = result.videos.first()
     page = visit(name)
@@ -33,15 +33,15 @@ def test_seeking_lands_on_the_right_frame_of_a_variable_rate_clip_that_needs_a_p
     open_timeline(page, video.id)
 
     page.keyboard.press("n")
-    wait_until(lambda: frame_on_screen(page) == 150)
+    wait_until(lambda: frame_on_screen(page) == 90)  # at 3 s, which lies between two steps of the player
     page.keyboard.press("p")
     expect(cy(page, "mwd-mark")).to_have_count(1)
     (marked,) = result.images.exists("mwd_verdict.label")
-    assert (marked.mwd_seconds, marked.mwd_outcome) == (5, "TP")
+    assert (marked.mwd_seconds, marked.mwd_outcome) == (3, "TP")
 
     curve = cy(page, "mwd-curve")
     curve.click(position={"x": 0.8 * curve.bounding_box()["width"], "y": 20})
-    shown = wait_until(lambda: (number := frame_on_screen(page)) != 150 and number)
+    shown = wait_until(lambda: (number := frame_on_screen(page)) != 90 and number)
     assert abs(shown / footage.RATE - 0.8 * video.metadata.duration) < 0.15
     page.keyboard.press("e")
     expect(cy(page, "mwd-mark")).to_have_count(2)

@@ -8,7 +8,7 @@ from fiftyone_mwd.scoring.cluster import Seat, seats_in
 from tests.support import footage
 from tests.support.commands import MWD, wait_until
 from tests.support.ray_cluster import LOOPBACK_ONLY, two_nodes
-from tests.support.snapshots import snapshot
+from tests.support.snapshots import differences, snapshot
 
 
 def node(name, alive=True, **resources):
@@ -60,4 +60,4 @@ def test_a_cluster_that_loses_a_node_mid_run_gives_the_data_of_a_local_run(card,
         log = run.communicate(timeout=400)[1]
     assert run.returncode == 0 and "the cluster has 2 machines" in log, log
     mwd.sort(card, name=f"{name}-local", model=tiny, every=1, precision="float32")
-    assert snapshot(name) == snapshot(f"{name}-local")
+    assert differences(snapshot(name), snapshot(f"{name}-local")) == []

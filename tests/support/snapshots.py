@@ -33,3 +33,16 @@ def snapshot(name):
     }
     images = sorted(map(plain, survey.images.find({})), key=lambda image: image["mwd_media_id"])
     return {"videos": videos, "images": images, "frames": survey.videos.frames.count_documents({})}
+
+
+def differences(one, other, path=""):
+    """The first few, as pytest takes minutes to show how two snapshots differ."""
+    if isinstance(one, list) and isinstance(other, list):
+        one, other = dict(enumerate(one)), dict(enumerate(other))
+    if isinstance(one, dict) and isinstance(other, dict):
+        return [
+            found
+            for key in one | other
+            for found in differences(one.get(key), other.get(key), f"{path}/{key}")
+        ][:8]
+    return [] if one == other else [f"{path}: {str(one)[:80]} is not {str(other)[:80]}"]

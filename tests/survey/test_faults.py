@@ -13,7 +13,7 @@ import fiftyone_mwd as mwd
 from fiftyone_mwd.survey.survey import Survey
 from tests.support import footage
 from tests.support.commands import MWD, run_mwd, wait_until
-from tests.support.snapshots import snapshot
+from tests.support.snapshots import differences, snapshot
 
 FRAMES_PER_VIDEO = 90
 
@@ -92,8 +92,8 @@ def test_after_a_kill_at_a_random_moment_a_rerun_gives_the_data_of_an_unbroken_r
 
     wait_until(database_answers)
     assert_nothing_unfinished_is_done(survey)
-    assert mwd.sort(season, name=name, precision="float32").complete
-    assert snapshot(name) == unbroken
+    assert mwd.sort(season, name=name, precision="float32").scored.problems == []
+    assert differences(snapshot(name), unbroken) == []
 
 
 @contextmanager
@@ -129,8 +129,8 @@ def test_a_full_disk_stops_the_run_with_its_cause_and_a_rerun_completes_it(
         assert survey.videos.count({"mwd_status": "failed"}) == 0
         assert_nothing_unfinished_is_done(survey)
         ballast.unlink()
-        assert mwd.sort(season, name=name, precision="float32").complete
-        assert snapshot(name) == unbroken
+        assert mwd.sort(season, name=name, precision="float32").scored.problems == []
+        assert differences(snapshot(name), unbroken) == []
 
 
 def test_a_second_run_is_turned_away_and_verdicts_given_while_scoring_all_stand(season, name, tiny):

@@ -11,7 +11,7 @@ from PIL import Image
 import fiftyone_mwd as mwd
 from tests.support import footage
 from tests.support.commands import MWD, read_csv, run_mwd, wait_until
-from tests.support.snapshots import snapshot
+from tests.support.snapshots import differences, snapshot
 
 ODD_NAME = "Récif [2] 海龟/dive #1 50%.MP4"
 
@@ -150,4 +150,4 @@ def test_a_run_killed_mid_video_ends_with_the_data_of_an_unbroken_run(card, tiny
 
     assert run_mwd("sort", card, "--name", name, *options).returncode == 0
     mwd.sort(card, name=f"{name}-unbroken", model=tiny, every=2, precision="float32")
-    assert snapshot(name) == snapshot(f"{name}-unbroken")
+    assert differences(snapshot(name), snapshot(f"{name}-unbroken")) == []

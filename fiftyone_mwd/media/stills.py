@@ -1,5 +1,6 @@
 """Reading stills as they look, and writing JPEGs."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,8 +76,11 @@ def fitted(size: Size, longest_side: int) -> Size:
 
 
 def write_jpeg(picture: Picture, target: Path, *, quality: int = 92) -> None:
+    # Given a file, Pillow does not notice when a full disk takes only part of its last write.
+    encoded = io.BytesIO()
+    Image.fromarray(picture).save(encoded, "JPEG", quality=quality)
     with written_whole(target) as draft:
-        Image.fromarray(picture).save(draft, "JPEG", quality=quality)
+        draft.write_bytes(encoded.getbuffer())
 
 
 def _as_rgb(image: Image.Image) -> Picture:

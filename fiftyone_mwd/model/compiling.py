@@ -50,3 +50,4 @@ def _save(network: object, folder: Path) -> None:
     with written_whole(folder) as draft:
         draft.mkdir()
         openvino.save_model(network, draft / NETWORK, compress_to_fp16=False)
+        openvino.Core().read_model(draft / NETWORK)  # saving says nothing if the disk is full

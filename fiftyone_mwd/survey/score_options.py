@@ -10,6 +10,7 @@ from fiftyone_mwd.model.starter import STARTER, ModelChoice, load_model
 from fiftyone_mwd.scoring.setup import PrecisionChoice, require_precision
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outputs import Output
+from fiftyone_mwd.survey.survey import Survey
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,10 @@ class ScoreOptions:
     def applied_to(self, output: Output) -> Output:
         asked = {"every": self.every, "threshold": self.threshold, "gap_seconds": self.gap_seconds}
         return output.model_copy(update={name: value for name, value in asked.items() if value is not None})
+
+    def require_model(self, survey: Survey | None) -> None:
+        """A bad folder or a failed download should stop a run before it has made anything."""
+        self.load_model(survey.output(self.field) if survey else None)
 
     def load_model(self, earlier: Output | None) -> Model:
         if self.model is None and self.animals is None and earlier:

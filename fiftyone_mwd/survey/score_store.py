@@ -186,7 +186,8 @@ class ScoreStore:
             survey.images.find({F.SOURCE: scores.key, F.ORIGIN: "frame"}, F.SECONDS, f"{fields.heatmap}._id")
         )
         survey.images.update(
-            {s["_id"]: frames.keep_heatmap_tags(values(s[F.SECONDS]), s, fields) for s in earlier}
+            {s["_id"]: frames.keep_heatmap_tags(values(s[F.SECONDS]), s, fields) for s in earlier},
+            durably=True,
         )
         frames.add_missing_frame_samples(
             survey, video, {seconds: values(seconds) for seconds in sorted(best)}

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from fiftyone_mwd.model.backends import Device
-from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.model.starter import ModelChoice
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.scoring.setup import PrecisionChoice
@@ -54,18 +53,19 @@ def score(
         ray=ray,
     )
     collection = as_collection(samples)
-    known = Survey.find(collection)
-    loaded = options.load_model(known.output(field) if known else None)
+    options.require_model(Survey.find(collection))
     survey = Survey.of(collection)
-    return score_selection(survey, select(survey, collection), loaded, options, progress)
+    return score_selection(survey, select(survey, collection), options, progress)
 
 
 def score_selection(
-    survey: Survey, chosen: Selection, model: Model, options: ScoreOptions, report: OnProgress
+    survey: Survey, chosen: Selection, options: ScoreOptions, report: OnProgress
 ) -> ScoreResult:
     fields = F.OutputFields(options.field)
     with survey.work.alone("scoring"):
-        output = options.applied_to(Output.of(model, survey.output(options.field)))
+        earlier = survey.output(options.field)
+        model = options.load_model(earlier)
+        output = options.applied_to(Output.of(model, earlier))
         declare_output(survey, fields)
         survey.set_output(options.field, output)
         for table, ids in ((survey.videos, chosen.videos), (survey.images, chosen.images)):

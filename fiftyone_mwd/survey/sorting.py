@@ -55,13 +55,11 @@ def sort(
     prepare_database(progress)
     name = name or _survey_that_moved_here(found.media) or _name_from(root)
     known = next((Survey.find(one) for one in (name, name + IMAGES_SUFFIX) if fo.dataset_exists(one)), None)
-    model = scoring.load_model(known.output(scoring.field) if known else None)
+    scoring.require_model(known)
     survey = Survey.named(name, work_dir=work_dir)
     survey.state_target(target)
     ingested = add_files(survey, root, found, progress)
-    scored = score_selection(
-        survey, with_pulled_frames(survey, ingested.selection()), model, scoring, progress
-    )
+    scored = score_selection(survey, with_pulled_frames(survey, ingested.selection()), scoring, progress)
     if csv is not None:
         write_sort_csv(survey, ingested, F.OutputFields(scoring.field), Path(csv))
     return SortResult(survey.name, ingested, scored)

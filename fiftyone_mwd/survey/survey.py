@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import fiftyone as fo
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
-from fiftyone.core.odm.database import load_dataset
 from fiftyone.core.utils import to_slug
 from fiftyone.operators.store import ExecutionStore, ExecutionStoreService
 
@@ -180,11 +180,13 @@ def _store(dataset: fo.Dataset) -> Any:
 
 def _partner(dataset: fo.Dataset) -> fo.Dataset | None:
     partner_id = _store(dataset).get("partner")
-    try:
-        partner = load_dataset(id=partner_id) if partner_id else None
-    except ValueError:
-        return None  # it was deleted
-    if partner is not None and str(dataset_id(partner)) != partner_id:
+    record = partner_id and fo.core.odm.get_db_conn().datasets.find_one(
+        {"_id": ObjectId(partner_id)}, ["name"]
+    )
+    if not record:
+        return None
+    partner = fo.load_dataset(record["name"])
+    if dataset_id(partner) != record["_id"]:
         partner.reload()  # this process still held an earlier dataset of that name
     return partner
 

@@ -93,10 +93,11 @@ class Table:
             self._journalled.bulk_write([InsertOne(document) for document in documents])
         return [document["_id"] for document in documents]
 
-    def update(self, changes: Mapping[ObjectId, Document]) -> None:
+    def update(self, changes: Mapping[ObjectId, Document], *, durably: bool = False) -> None:
         """Sets fields, each sample in one step. None clears a field."""
         self.modify(
-            [({"_id": sample_id}, {"$set": change}) for sample_id, change in changes.items() if change]
+            [({"_id": sample_id}, {"$set": change}) for sample_id, change in changes.items() if change],
+            durably=durably,
         )
 
     def modify(self, steps: Sequence[tuple[Document, Document]], *, durably: bool = False) -> int:

@@ -1,13 +1,10 @@
 """Do the audit's intervals cover the truth, and how wide are they against uniform sampling?
 
-python -m benchmarks.audit [--scores SORT.csv --labels LABELS.csv | --scale 1]
+python -m benchmarks.audit [--scores SORT.csv --labels LABELS.csv]
 """
 
 import argparse
 import csv
-import resource
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +12,6 @@ from scipy import stats
 from scipy.special import expit
 
 from benchmarks.common import machine
-from fiftyone_mwd.scoring.sightings import probability_histogram
 from fiftyone_mwd.training.audit_design import allocate, band_edges, band_indices, bands_of
 from fiftyone_mwd.training.audit_estimate import estimate
 
@@ -84,83 +80,15 @@ def simulate(scores, truth, threshold, size, draws, random):
         )
 
 
-def stored_season(scale, random):
-    """5,000 videos of 380 scored frames and 50,000 stills: in the database only, with no files."""
-    from fiftyone_mwd.survey.display import declare_output
-    from fiftyone_mwd.survey.fields import OutputFields
-    from fiftyone_mwd.survey.outputs import Output
-    from fiftyone_mwd.survey.survey import Survey
-    from fiftyone_mwd.survey.table import heatmap_document
-
-    survey = Survey.named("season")
-    declare_output(survey, OutputFields())
-    # A threshold inside a histogram bin is the slow case.
-    survey.set_output("mwd", Output(model_id="m", model_name="synthetic", model_folder="", threshold=0.125))
-    scores = synthetic(*SYNTHETIC["fair model"], random)[0].round(6)
-    scored = {"mwd_status": "done", "mwd_run": "m/float32", "mwd_browser_ready": True}
-    seen = {
-        "mwd_heatmap": heatmap_document(random.integers(256, size=(10, 10), dtype=np.uint8)),
-        "mwd_peak": [0.5, 0.5],
-    }
-    metadata = {"_cls": "VideoMetadata", "frame_width": 1920, "frame_height": 1080, "frame_rate": 30.0}
-    for number in range(round(5000 * scale)):
-        own = random.choice(scores, 380)
-        video = {"filepath": f"/card/{number}.mp4", "mwd_media_id": f"v{number}", "metadata": metadata}
-        summary = {"mwd_prob": own.max(), "mwd_histogram": probability_histogram(own)}
-        (video_id,) = survey.videos.insert([video | scored | summary])
-        survey.videos.frames.insert_many(
-            {
-                "_sample_id": video_id,
-                "frame_number": 10 * i + 1,
-                "mwd_seconds": round(i / 3, 6),
-                "mwd_prob": p,
-            }
-            | seen
-            for i, p in enumerate(own.tolist())
-        )
-    for start in range(0, round(50_000 * scale), 500):
-        survey.images.insert(
-            [
-                {"filepath": f"/card/{n}.jpg", "mwd_media_id": f"s{n}", "mwd_origin": "still", "mwd_prob": p}
-                | scored
-                for n, p in enumerate(random.choice(scores, 500).tolist(), start)
-            ]
-        )
-    return survey.name
-
-
-def time_a_season(scale, random):
-    import fiftyone_mwd as mwd
-    from tests.support.database import scratch_fiftyone
-
-    with scratch_fiftyone(), tempfile.TemporaryDirectory() as folder:
-        name = stored_season(scale, random)
-        steps = {
-            "audit, frames drawn": lambda: mwd.audit(name).drawn,
-            "csv of frames, rows": lambda: (
-                mwd.export(name, "csv", Path(folder, "1.csv"), rows="frames").count
-            ),
-            "csv of files, rows": lambda: mwd.export(name, "csv", Path(folder, "2.csv"), rows="files").count,
-        }
-        for step, run in steps.items():
-            started, count = time.perf_counter(), run()
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-            print(f"{step}: {count:,} in {time.perf_counter() - started:.1f} s, peak memory {peak:.0f} MB")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scores", type=Path, help="what `mwd sort --csv` wrote for labelled stills")
     parser.add_argument("--labels", type=Path, help="their labels: file,label")
     parser.add_argument("--threshold", type=float, default=0.5)
-    parser.add_argument("--scale", type=float, help="instead, time a synthetic season; 1 is the paper's size")
     parser.add_argument("--answers", type=int, nargs="+", default=[500])
     parser.add_argument("--draws", type=int, default=1000)
     options, random = parser.parse_args(), np.random.default_rng(0)
     print(machine())
-    if options.scale:
-        time_a_season(options.scale, random)
-        return
     if options.scores:
         seasons = {options.scores.stem: resampled(options.scores, options.labels, random)}
     else:

@@ -6,6 +6,7 @@ Without --survey it needs no FiftyOne.
 import tempfile
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -21,7 +22,7 @@ from fiftyone_mwd.model.starter import load_model
 from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.pool import usable_cores
 from fiftyone_mwd.scoring.records import ScoringJob
-from fiftyone_mwd.scoring.setup import compiled_network, plan_backend
+from fiftyone_mwd.scoring.setup import BackendPlan, compiled_network, plan_backend
 
 EVERY = 10
 
@@ -55,7 +56,7 @@ def pipeline(jobs, backend, size):
 
 
 def plain_loop(video, model, device):
-    """OpenCV reads every frame, and PyTorch scores every tenth in float32. Returns the scores and their rate."""
+    """OpenCV reads every frame, and PyTorch scores every tenth in float32. Returns the rate."""
     network, size = model.network().to(device), model.card.preprocessing.size
     capture, probabilities, index = cv2.VideoCapture(str(video)), [], 0
     with torch.inference_mode():
@@ -68,7 +69,7 @@ def plain_loop(video, model, device):
                 )
                 probabilities.append(network(torch.from_numpy(picture)[None].to(device))[0].item())
             index += 1
-    return np.array(probabilities), len(probabilities) / (time.perf_counter() - started)
+    return len(probabilities) / (time.perf_counter() - started)
 
 
 def network_alone(video, backend, size, count):
@@ -78,6 +79,22 @@ def network_alone(video, backend, size, count):
     backend.predict(pictures[:2])
     batches = np.split(pictures, range(backend.batch_size, count, backend.batch_size))
     return count / timed(lambda: [backend.predict(batch) for batch in batches])[1]
+
+
+def decisions(cut, seconds, model, plan, scores):
+    """Against float32 on the very same pixels, which OpenCV's scaling and colours would not give."""
+    exact = BackendPlan(replace(plan.choice, precision="float32")).start(model)
+    reference, threshold = (
+        pipeline(jobs_for(cut, seconds, 1), exact, model.card.preprocessing.size)[0],
+        model.card.threshold,
+    )
+    called = scores[: len(reference)] >= threshold
+    lost, added = (reference >= threshold) & ~called, (reference < threshold) & called
+    clear = np.abs(reference - threshold) > 0.05
+    return (
+        f"of float32's {(reference >= threshold).sum()} positives in {len(reference)} frames, lost {lost.sum()} "
+        f"({(lost & clear).sum()} outside 0.05 of the threshold) and added {added.sum()} ({(added & clear).sum()})"
+    )
 
 
 def report(name, given, scratch):
@@ -95,7 +112,7 @@ def report(name, given, scratch):
         flush=True,
     )
 
-    reference, plain = plain_loop(cut, model, "cpu" if on_cpu else choice.device)
+    plain = plain_loop(cut, model, "cpu" if on_cpu else choice.device)
     if given.survey:
         from benchmarks import speed_survey
 
@@ -121,12 +138,7 @@ def report(name, given, scratch):
     print(
         f"  ours is {ours / plain:.2f}× the plain loop, and {ours / ceiling:.0%} of what the first two allow"
     )
-    clear = np.abs(reference - threshold) > 0.05
-    changed = ((reference >= threshold) != (scores[0][: len(reference)] >= threshold)) & clear
-    print(
-        f"  decisions unlike the plain loop's, outside 0.05 of the threshold: {changed.sum()} of {clear.sum()}",
-        flush=True,
-    )
+    print(f"  {decisions(cut, given.plain_seconds, model, plan, scores[0])}", flush=True)
     if given.survey:
         print(f"  {speed_survey.apply_model(model, benchmark_video(given.data, 1), EVERY)}", flush=True)
 

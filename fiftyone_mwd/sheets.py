@@ -1,4 +1,4 @@
-"""Reading the small tables that people write by hand or save from a spreadsheet."""
+"""Tables that pass through spreadsheets: reading what people save, and writing what opens safely."""
 
 import csv
 import io
@@ -144,3 +144,19 @@ def as_text(cells: Iterable[object]) -> list[object]:
         f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
         for cell in cells
     ]
+
+
+def path_as_text(path: str) -> str:
+    """The same relative path, in a form that no spreadsheet takes for a formula."""
+    return path if as_text([path]) == [path] else f"./{path}"
+
+
+def require_replaceable(target: Path, columns: Sequence[str]) -> None:
+    """A rerun replaces its own table, known by its header, but no other file."""
+    if target.is_dir():
+        raise MwdError(f"{target} is a folder. Name the CSV file to write.")
+    if target.exists():
+        with target.open("rb") as existing:
+            first_line = existing.readline(200).strip()
+        if first_line and first_line != ",".join(columns).encode():
+            raise MwdError(f"{target} exists, and is not a table from an earlier run. Name another file.")

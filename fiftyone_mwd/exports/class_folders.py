@@ -7,8 +7,9 @@ from pathlib import Path
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.exports.pictures import in_workers, save_plain_jpeg
 from fiftyone_mwd.exports.records import Written
-from fiftyone_mwd.exports.writing import MANIFEST, path_cell, table
+from fiftyone_mwd.exports.writing import MANIFEST, table
 from fiftyone_mwd.progress import OnProgress, counted
+from fiftyone_mwd.sheets import path_as_text
 
 _COLUMNS = ("file", "label", "split", "group", "origin", "original", "media_id", "seconds", "reviewer")
 
@@ -40,6 +41,6 @@ def write_class_folders(pictures: Sequence[TrainingPicture], folder: Path, repor
             raise MwdError(f"{one.path}: {error}")
     with table(folder / MANIFEST, _COLUMNS) as write:
         for one, name in named:
-            origin = (one.origin, path_cell(one.original), one.media_id, one.seconds, one.reviewer)
+            origin = (one.origin, path_as_text(one.original), one.media_id, one.seconds, one.reviewer)
             write([name, one.label, one.split, f"group-{one.group:05d}", *origin])
     return Written(len(pictures))

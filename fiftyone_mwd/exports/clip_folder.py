@@ -13,10 +13,11 @@ from fiftyone_mwd.exports.calls import (
 )
 from fiftyone_mwd.exports.pictures import NOT_CONNECTED, in_workers
 from fiftyone_mwd.exports.records import Footage, Season, Span, Written
-from fiftyone_mwd.exports.writing import MANIFEST, path_cell, some_of, table
+from fiftyone_mwd.exports.writing import MANIFEST, some_of, table
 from fiftyone_mwd.media.clips import Clip, Cut, cut_clips
 from fiftyone_mwd.scoring.pool import Task
 from fiftyone_mwd.scoring.worker import pulse
+from fiftyone_mwd.sheets import path_as_text
 
 DEFAULT_PAD_SECONDS = 2.0
 ORIGINALS = "originals.csv"
@@ -79,7 +80,7 @@ def write_clips(season: Season, folder: Path, *, pad_seconds: float) -> Written:
             call = call_file(footage).label
             account(
                 [
-                    path_cell(footage.name),
+                    path_as_text(footage.name),
                     footage.media_id,
                     call,
                     footage.size_bytes,
@@ -111,7 +112,7 @@ def _cut(original: Path, cuts: Sequence[Cut], folder: Path, clock_was_reset: boo
 def _clip_row(footage: Footage, clip: Clip, folder: Path) -> list[object]:
     time = footage.time_at(clip.start_seconds)
     return [
-        *(path_cell(clip.path.relative_to(folder).as_posix()), path_cell(footage.name)),
+        *(path_as_text(clip.path.relative_to(folder).as_posix()), path_as_text(footage.name)),
         *(clip.start_seconds, clip.end_seconds, time and time.isoformat(timespec="seconds")),
         *(clip.path.stat().st_size, clip.frames_checked),
         clip.copied_whole_because and f"the whole file: {clip.copied_whole_because}",

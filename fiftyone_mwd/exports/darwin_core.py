@@ -8,7 +8,8 @@ from fiftyone_mwd.errors import plural
 from fiftyone_mwd.exports.calls import Sighting, sightings_in_view
 from fiftyone_mwd.exports.deployments import Deployment, Deployments, Gaps
 from fiftyone_mwd.exports.records import Footage, Season, Written
-from fiftyone_mwd.exports.writing import path_cell, some_of, table
+from fiftyone_mwd.exports.writing import some_of, table
+from fiftyone_mwd.sheets import path_as_text
 
 _COLUMNS = (
     *("occurrenceID", "basisOfRecord", "occurrenceStatus", "scientificName", "eventDate", "locality"),
@@ -78,7 +79,7 @@ def _occurrences(
             if sighting.answers
             else "PredictedByMachine",
             "identificationReferences": "fiftyone-mwd" + (f", model {model}" if model else ""),
-            "associatedMedia": path_cell(footage.name),
+            "associatedMedia": path_as_text(footage.name),
             "occurrenceRemarks": "; ".join(remarks),
         } | _position(place, decimals)
 

@@ -6,8 +6,9 @@ from pathlib import Path, PurePosixPath
 from fiftyone_mwd.exports.calls import Call, all_sightings, call_file, called_frames, frames_in_view
 from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
 from fiftyone_mwd.exports.records import Footage, Frame, Season, Written
-from fiftyone_mwd.exports.writing import MANIFEST, path_cell, table
+from fiftyone_mwd.exports.writing import MANIFEST, table
 from fiftyone_mwd.scoring.pool import Task
+from fiftyone_mwd.sheets import path_as_text
 
 _COLUMNS = (
     "file",
@@ -37,7 +38,7 @@ def write_sorted(season: Season, folder: Path, *, all_frames: bool, why: bool) -
     written, low_scores = Written(), 0
     with table(folder / MANIFEST, _COLUMNS) as write:
         for (footage, pictures), _, error in in_workers(jobs()):
-            origin = (path_cell(footage.name), footage.media_id)
+            origin = (path_as_text(footage.name), footage.media_id)
             for frame, call, wanted in pictures:
                 saved = wanted.target.exists()
                 name = wanted.target.relative_to(folder).as_posix() if saved else None

@@ -8,7 +8,8 @@ from fiftyone_mwd.errors import plural
 from fiftyone_mwd.exports.calls import call_file, frames_in_view, sightings_in_view
 from fiftyone_mwd.exports.deployments import Deployments
 from fiftyone_mwd.exports.records import Footage, Season, Written
-from fiftyone_mwd.exports.writing import path_cell, some_of, table
+from fiftyone_mwd.exports.writing import some_of, table
+from fiftyone_mwd.sheets import path_as_text
 
 Rows = Literal["sightings", "frames", "files"]
 
@@ -51,7 +52,7 @@ def write_table(season: Season, target: Path, rows: Rows, deployments: Deploymen
 
 
 def _head(footage: Footage, name: str | None = None) -> list[object]:
-    return [path_cell(name or footage.name), footage.media_id, footage.status, footage.error]
+    return [path_as_text(name or footage.name), footage.media_id, footage.status, footage.error]
 
 
 def _model(footage: Footage) -> str | None:

@@ -43,11 +43,6 @@ def table(target: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[o
         yield lambda cells: writer.writerow(as_text(cells))
 
 
-def path_cell(name: str) -> str:
-    """The same relative path, in a form that no spreadsheet takes for a formula."""
-    return name if as_text([name]) == [name] else f"./{name}"
-
-
 def some_of(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     rest = f" and {len(distinct) - _MOST_NAMED:,} more" if len(distinct) > _MOST_NAMED else ""

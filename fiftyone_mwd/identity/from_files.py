@@ -15,6 +15,7 @@ from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import discover, kind_of
 from fiftyone_mwd.media.stills import probe_still
 from fiftyone_mwd.progress import OnProgress, counted, silent
+from fiftyone_mwd.sheets import require_replaceable
 
 Location = str | os.PathLike[str]
 
@@ -42,7 +43,7 @@ def identify(
     """Names the stills under `queries` from a CSV file (file,label) or a folder of class folders."""
     target = None if csv is None else Path(csv).expanduser()
     if target:
-        tables.require_replaceable(target)
+        require_replaceable(target, tables.COLUMNS)
     folder = Path(queries).expanduser().absolute()
     stills, problems = _stills_in(folder)
     known = Catalogue(

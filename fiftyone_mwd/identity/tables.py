@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
-from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.errors import plural
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.identity.metrics import Evaluation, RocPoint
 from fiftyone_mwd.identity.records import Decision
-from fiftyone_mwd.sheets import as_text
+from fiftyone_mwd.sheets import as_text, path_as_text
 
 COLUMNS = ("file", "rank", "individual", "score", "decision")
 
@@ -29,17 +29,6 @@ def summary(answers: Sequence[Answer]) -> str:
     return f"{plural(len(answers), 'photo')}: {counts}."
 
 
-def require_replaceable(target: Path) -> None:
-    """A rerun replaces its own table, but no other file."""
-    if target.is_dir():
-        raise MwdError(f"{target} is a folder. Name the CSV file to write.")
-    if target.exists():
-        with target.open("rb") as existing:
-            first_line = existing.readline(200).strip()
-        if first_line and first_line != ",".join(COLUMNS).encode():
-            raise MwdError(f"{target} exists, and is not a table of earlier answers. Name another file.")
-
-
 def write_answers(answers: Iterable[Answer], target: Path) -> None:
     _write(target, [COLUMNS, *(row for answer in answers for row in _rows(answer))])
 
@@ -54,8 +43,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
 
 
 def _rows(answer: Answer) -> Iterator[Sequence[object]]:
-    # The same path, in a form that no spreadsheet takes for a formula.
-    file = answer.file if as_text([answer.file]) == [answer.file] else f"./{answer.file}"
+    file = path_as_text(answer.file)
     for rank, (individual, score) in enumerate(answer.ranking, 1):
         yield file, rank, individual, round(score, 6), answer.decision
     if not answer.ranking:

@@ -22,6 +22,6 @@ def pretrained_weights(timm_name: str) -> Path:
     except Exception as error:
         raise MwdError(
             f"Could not download the weights {repository} from huggingface.co ({type(error).__name__}). "
-            "Connect and try again, or supply a model folder with --model DIR: on a connected machine, "
-            "`mwd starter DIR` and `mwd train` write one."
+            "Connect and try again. To sort without a connection, supply a model folder with --model DIR, which "
+            "`mwd starter DIR` writes on a connected machine. To train or identify, copy its Hugging Face cache."
         ) from error

@@ -19,6 +19,7 @@ from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.database import prepare_database
 from fiftyone_mwd.survey.display import configure_app, declare_output
+from fiftyone_mwd.survey.identity_fields import SUGGESTIONS
 from fiftyone_mwd.survey.ingesting import IngestResult, add_files, find_footage
 from fiftyone_mwd.survey.survey import IMAGES_SUFFIX, Folder, Samples, Survey
 from fiftyone_mwd.survey.table import Document, Table, add_fields
@@ -39,7 +40,7 @@ _MACHINE_ONLY = {
     "created_at",
     "last_modified_at",
 }
-_MACHINE_ONLY |= F.IMAGE_SCHEMA.keys() - {F.VERDICT, F.HISTORY, F.REGIONS}
+_MACHINE_ONLY |= {*F.IMAGE_SCHEMA, *SUGGESTIONS} - {F.VERDICT, F.HISTORY, F.REGIONS}
 _MADE_AGAIN = (F.SHOWN, F.THUMBNAIL, F.BROWSER_READY, F.STATUS, F.ERROR, "_dataset_id")
 
 

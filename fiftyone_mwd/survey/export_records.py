@@ -17,6 +17,7 @@ from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
 from fiftyone_mwd.survey.export_scope import ORIGINALS, FileInView, Parts
+from fiftyone_mwd.survey.identity_fields import INDIVIDUAL
 from fiftyone_mwd.survey.negatives import outlines_in
 from fiftyone_mwd.survey.outcomes import label_of, scope_of
 from fiftyone_mwd.survey.outputs import RunKey
@@ -24,7 +25,6 @@ from fiftyone_mwd.survey.rounds import comparable_rounds, kept_scores, rounds_of
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table, heatmap_array
 
-INDIVIDUAL = "mwd_individual"
 _FILES_AT_ONCE = 200
 
 

@@ -11,6 +11,7 @@ from fiftyone_mwd.identity import Candidate, Identification, Method, tables
 from fiftyone_mwd.identity.cache import FORMAT, digest, photo_key
 from fiftyone_mwd.identity.records import Point
 from fiftyone_mwd.progress import OnProgress, counted, silent
+from fiftyone_mwd.sheets import require_replaceable
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.identity_index import register_index
@@ -73,7 +74,7 @@ def match(
     """
     target = None if csv is None else Path(csv).expanduser()
     if target:
-        tables.require_replaceable(target)
+        require_replaceable(target, tables.COLUMNS)
     settings = MatchSettings(
         method=method, acceptance=acceptance, ratio_threshold=ratio_threshold, region_field=region_field
     )

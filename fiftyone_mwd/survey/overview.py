@@ -31,7 +31,9 @@ def overview(survey: Survey) -> dict[str, Any]:
     standing = {
         "name": survey.name,
         "target": survey.target,
-        "datasets": {table.dataset.media_type: table.dataset.name for table in survey.tables},
+        "datasets": {
+            table.dataset.media_type: table.dataset.name for table in survey.tables if table.first({}, "_id")
+        },
         "files": {status or "waiting": count for status, count in statuses.items()},
         "verdicts": Counter(map(label_of, reviewed)),
         "outcomes": Counter(filter(None, (sample.get(_FIELDS.outcome) for sample in reviewed))),

@@ -4,24 +4,13 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
-from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.sheets import path_as_text
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.ingesting import IngestResult
 from fiftyone_mwd.survey.survey import Survey
 
 COLUMNS = ("file", "status", "error", "frame", "seconds", "probability", "peak_x", "peak_y")
-
-
-def require_replaceable(target: Path) -> None:
-    """A rerun replaces its own table, but no other file."""
-    if target.is_dir():
-        raise MwdError(f"{target} is a folder. Name the CSV file to write.")
-    if target.exists():
-        with target.open("rb") as existing:
-            first_line = existing.readline(200).strip()
-        if first_line and first_line != ",".join(COLUMNS).encode():
-            raise MwdError(f"{target} exists, and is not a table from an earlier sort. Name another file.")
 
 
 def write_sort_csv(survey: Survey, ingested: IngestResult, fields: F.OutputFields, target: Path) -> None:
@@ -32,9 +21,7 @@ def write_sort_csv(survey: Survey, ingested: IngestResult, fields: F.OutputField
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
         for path, *values in _rows(survey, ingested, fields):
-            name = path.relative_to(ingested.folder).as_posix()
-            # The same path, in a form that no spreadsheet takes for a formula.
-            writer.writerow([f"./{name}" if name.lstrip().startswith(tuple("=+-@")) else name, *values])
+            writer.writerow([path_as_text(path.relative_to(ingested.folder).as_posix()), *values])
 
 
 def _rows(survey: Survey, ingested: IngestResult, fields: F.OutputFields) -> Iterator[list]:

@@ -12,6 +12,7 @@ from fiftyone.core.utils import to_slug
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.sheets import require_replaceable
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.database import prepare_database
 from fiftyone_mwd.survey.ingesting import IngestResult, add_files, find_footage
@@ -19,7 +20,7 @@ from fiftyone_mwd.survey.score_options import ScoreOptions
 from fiftyone_mwd.survey.score_result import ScoreResult
 from fiftyone_mwd.survey.scoring import score_selection
 from fiftyone_mwd.survey.selection import with_pulled_frames
-from fiftyone_mwd.survey.sort_csv import require_replaceable, write_sort_csv
+from fiftyone_mwd.survey.sort_csv import COLUMNS, write_sort_csv
 from fiftyone_mwd.survey.survey import IMAGES_SUFFIX, Folder, Survey, survey_names
 
 _FILES_THAT_IDENTIFY_A_DRIVE = 12
@@ -51,7 +52,7 @@ def sort(
     scoring = ScoreOptions(**options)
     root, found = find_footage(folder, progress)
     if csv is not None:
-        require_replaceable(Path(csv))
+        require_replaceable(Path(csv), COLUMNS)
     prepare_database(progress)
     name = name or _survey_that_moved_here(found.media) or _name_from(root)
     known = next((Survey.find(one) for one in (name, name + IMAGES_SUFFIX) if fo.dataset_exists(one)), None)

@@ -135,3 +135,16 @@ def test_a_contact_sheet_settles_a_page_and_a_failed_save_is_never_shown_as_stor
     page.keyboard.press("e")
     expect(cy(page, "mwd-stored")).to_have_text("Stored: 3 pictures as empty")
     assert images.values("mwd_verdict.label") == [None, "empty", "empty", "empty"]
+
+
+def test_the_audit_is_shown_blind_and_its_answers_count(visit, sorted_card):
+    videos = sorted_card.videos
+    mwd.audit(videos, size=10, seed=0)
+    page = visit(videos.name)
+    show_panels(page, "mwd_review")
+    choose_queue(page, "Audit (blind)")
+    expect(cy(page, "mwd-picture")).to_be_visible()
+    assert cy(page, "mwd-score").count() == cy(page, "mwd-heatmap").count() == 0
+    page.keyboard.press("e")
+    expect(cy(page, "mwd-stored")).to_contain_text("Stored")
+    assert mwd.audit(videos, size=10).answered == 1

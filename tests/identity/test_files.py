@@ -54,7 +54,7 @@ def test_the_command_writes_five_rows_a_query_without_fiftyone(tmp_path):
 
 def test_the_catalogue_is_never_replaced_by_the_answers(sheet, tmp_path):
     names = sheet("file,label\na.jpg,Ada\n")
-    with pytest.raises(mwd.MwdError, match="not a table of earlier answers"):
+    with pytest.raises(mwd.MwdError, match="not a table from an earlier run"):
         mwd.identify(names, tmp_path, csv=names)
     assert names.read_text() == "file,label\na.jpg,Ada\n"
 

@@ -115,7 +115,7 @@ def test_a_folder_that_cannot_be_listed_is_named_and_is_no_success(card, tiny, n
 
 
 def test_the_table_never_replaces_another_file(card, tiny, name):
-    with pytest.raises(mwd.MwdError, match="not a table from an earlier sort"):
+    with pytest.raises(mwd.MwdError, match="not a table from an earlier run"):
         mwd.sort(card, name=name, model=tiny, csv=card / "animal.jpg")
 
 

@@ -36,6 +36,7 @@ def declare_output(survey: Survey, fields: F.OutputFields) -> None:
     images.reload()
     if fields.heatmap in F.declare(images, fields.image_schema()):
         images.create_index(fields.prob)
+        images.create_index([(name, 1) for name in (F.ORIGIN, F.STATUS, fields.run, fields.prob)])
         _show(images, [fields.prob, fields.outcome, F.VERDICT], fields.heatmap, colour)
     if survey.videos:
         videos = survey.videos.dataset

@@ -1,7 +1,6 @@
 """Where a survey stands, in the figures that the Survey panel shows. No query here touches the frames."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 import fiftyone as fo
@@ -15,7 +14,7 @@ from fiftyone_mwd.survey.outcomes import label_of, one_per_picture, picture_trut
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.rounds import rounds_of
 from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.table import Document, Table
+from fiftyone_mwd.survey.table import Document
 from fiftyone_mwd.survey.tags import unconfirmed_tags
 
 _FILES = {F.ORIGIN: {"$nin": ["frame", "negative"]}}
@@ -27,7 +26,26 @@ def overview(survey: Survey) -> dict[str, Any]:
     reviewed = list(
         survey.images.find(F.REVIEWED, F.MEDIA_ID, F.VERDICT, _FIELDS.prob, _FIELDS.run, _FIELDS.outcome)
     )
-    statuses = sum((_counts(table, _FILES, F.STATUS) for table in survey.tables), Counter[Any]())
+    # An index holds these fields, so no still's heatmap is read.
+    in_the_index = {"_id": 0, F.STATUS: 1, _FIELDS.run: 1, _FIELDS.prob: 1}
+    stills = list(survey.images.samples.find({F.ORIGIN: "still"}, in_the_index))
+    videos = (
+        list(
+            survey.videos.find(
+                {},
+                F.STATUS,
+                _FIELDS.prob,
+                _FIELDS.run,
+                _FIELDS.histogram,
+                f"{_FIELDS.sightings}.detections.confidence",
+            )
+        )
+        if survey.videos
+        else []
+    )
+    statuses = Counter(
+        file.get(F.STATUS) for file in (*videos, *stills, *survey.images.find({F.MEDIA_ID: None}, F.STATUS))
+    )
     standing = {
         "name": survey.name,
         "target": survey.target,
@@ -41,38 +59,27 @@ def overview(survey: Survey) -> dict[str, Any]:
         "rounds": [one.model_dump(mode="json") for one in rounds_of(survey)],
         "unconfirmed": [{"key": waiting.key, "text": str(waiting)} for waiting in unconfirmed_tags(survey)],
     }
-    return standing | (_scores(survey, output, reviewed) if output else {})
+    return standing | (_scores(output, videos, stills, reviewed) if output else {})
 
 
-def _scores(survey: Survey, output: Output, reviewed: Iterable[Document]) -> dict[str, Any]:
-    stills = list(survey.images.find({**_FILES, _FIELDS.prob: {"$ne": None}}, _FIELDS.prob, _FIELDS.run))
-    wanted = (_FIELDS.prob, _FIELDS.run, _FIELDS.histogram)
-    videos = list(survey.videos.find({_FIELDS.prob: {"$ne": None}}, *wanted)) if survey.videos else []
+def _scores(
+    output: Output, videos: list[Document], stills: list[Document], reviewed: list[Document]
+) -> dict[str, Any]:
     current = [still[_FIELDS.prob] for still in stills if scored_by(still, _FIELDS, output)]
     histograms = [video[_FIELDS.histogram] for video in videos if scored_by(video, _FIELDS, output)]
+    scored = sum(file.get(_FIELDS.prob) is not None for file in (*videos, *stills))
     seen = trained_on(output)
     unseen = [
         s for s in one_per_picture(reviewed) if scored_by(s, _FIELDS, output) and s[F.MEDIA_ID] not in seen
     ]
-    count = {"$sum": {"$size": {"$ifNull": [f"${_FIELDS.sightings}.detections", []]}}}
-    sightings = (
-        survey.videos.samples.aggregate([{"$group": {"_id": None, "count": count}}]) if survey.videos else ()
-    )
     return {
         "model": {"name": output.model_name, "threshold": output.threshold, "is_starter": output.is_starter},
-        "sightings": sum(group["count"] for group in sightings),
+        "sightings": sum(len((video.get(_FIELDS.sightings) or {}).get("detections", ())) for video in videos),
         "positive_stills": sum(probability >= output.threshold for probability in current),
-        "stale": len(videos) + len(stills) - len(histograms) - len(current),
+        "stale": scored - len(histograms) - len(current),
         "footage": np.sum([probability_histogram(current), *histograms], 0).tolist(),
         "animals": probability_histogram([s[_FIELDS.prob] for s in unseen if picture_truth(s)]),
     }
-
-
-def _counts(table: Table, where: Document, field: str) -> Counter[Any]:
-    groups = table.samples.aggregate(
-        [{"$match": where}, {"$group": {"_id": f"${field}", "count": {"$sum": 1}}}]
-    )
-    return Counter({group["_id"]: group["count"] for group in groups})
 
 
 def chart_view(survey: Survey, dataset: fo.Dataset, chart: str, value: Any) -> fo.DatasetView:

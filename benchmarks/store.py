@@ -148,8 +148,10 @@ def report(share, scratch, model):
         assert mwd.sort(scratch / "footage", name=survey.name).scored.frames_scored == 0
     with measured("an audit draw"):
         mwd.audit(videos)
+    with measured("a CSV export of the sightings"):
+        mwd.export(videos, "csv", scratch / "sightings.csv")
     with measured("a CSV export of the frames"):
-        mwd.export(videos, "csv", scratch / "frames.csv")
+        mwd.export(videos, "csv", scratch / "frames.csv", rows="frames")
     with measured("applying a threshold"):
         mwd.apply_threshold(videos, THRESHOLDS[1])
 

@@ -31,13 +31,7 @@ def main():
             expect(cy(page, "mwd-rounds")).to_be_visible()
             shoot(page, "survey")
 
-            open_timeline(page, videos.first().id)
-            page.keyboard.press("n")
-            page.wait_for_timeout(500)
-            page.keyboard.press("p")
-            expect(cy(page, "mwd-mark")).to_have_count(1)
-            shoot(page, "timeline")
-
+            page.close()
             page = open_page(browser, app.url, demo.name, theme="light", size=(1400, 860))
             show_panels(page, "mwd_review")
             cy(page, "mwd-queue").click()
@@ -48,6 +42,17 @@ def main():
             page.keyboard.press("b")
             expect(cy(page, "mwd-preview")).to_be_visible()
             shoot(page, "blur")
+
+            page.close()
+            page = open_page(browser, app.url, demo.name, size=(1400, 860))
+            show_panels(page, "Samples")
+            open_timeline(page, videos.first().id)
+            page.wait_for_timeout(3000)
+            page.keyboard.press("n")
+            expect(cy(page, "mwd-frame")).not_to_contain_text("Frame 1,")
+            page.keyboard.press("p")
+            expect(cy(page, "mwd-mark")).to_have_count(1)
+            shoot(page, "timeline")
 
 
 if __name__ == "__main__":

@@ -38,11 +38,13 @@ export function usePlayer() {
 /** The App draws a heatmap on its own frame only, so it blinks. This one blends between the scored frames. */
 export function useHeatmapOverlay(looker, curve, heat, fetchMaps) {
   const [stockShown, showStock] = recoil.useRecoilState(state.activeField({ modal: true, path: STOCK_HEATMAP }));
+  const hidStock = React.useRef(false);
   React.useEffect(() => {
-    if (!stockShown) return undefined;
+    if (!stockShown) return;
+    hidStock.current = true;
     showStock(false);
-    return () => showStock(true);
-  }, []);
+  }, [stockShown]);
+  React.useEffect(() => () => void (hidStock.current && showStock(true)), []);
 
   const canvas = React.useMemo(() => Object.assign(document.createElement("canvas"), { className: "mwd-overlay" }), []);
   React.useEffect(() => () => canvas.remove(), [looker]);

@@ -32,8 +32,12 @@ def test_seeking_lands_on_the_right_frame_of_a_variable_rate_clip_that_needs_a_p
     show_panels(page, "Samples")
     open_timeline(page, video.id)
 
-    page.keyboard.press("n")
-    wait_until(lambda: frame_on_screen(page) == 90)  # at 3 s, which lies between two steps of the player
+    def frame_after_jump():
+        page.keyboard.press("n")  # again, if the player was still being set up
+        page.wait_for_timeout(500)
+        return frame_on_screen(page)
+
+    wait_until(lambda: frame_after_jump() == 90)  # at 3 s, which lies between two steps of the player
     page.keyboard.press("p")
     expect(cy(page, "mwd-mark")).to_have_count(1)
     (marked,) = result.images.exists("mwd_verdict.label")

@@ -47,7 +47,7 @@ def test_a_second_card_at_the_same_path_adds_to_the_first(sorted_card, card, nam
     first_card = card.rename(tmp_path / "first")
     footage.write_video(card / "dive" / "animal.mp4", 30, seed=90)
     videos = mwd.sort(card, name=name).scored.videos
-    old, new = videos.match({"mwd_source_name": "animal.mp4"})
+    old, new = (videos[one] for one in videos.match({"mwd_source_name": "animal.mp4"}).values("id"))
     assert old.mwd_replaced and old.mwd_prob > 0.5 > new.mwd_prob
     assert old.mwd_shown.endswith(".jpg"), "the App must not play the other card's video under these scores"
 

@@ -56,6 +56,7 @@ def test_resaved_copies_group_and_only_identical_ones_of_one_label_are_thinned(t
     tiny_animal[300:312, 400:416] += 40
     pictures = {
         "a": original,
+        "b next frame": Image.fromarray(np.array(original) + 1),
         "b resized": original.resize((400, 300)),
         "c tiny animal": Image.fromarray(tiny_animal),
         "d other label": original,
@@ -66,9 +67,9 @@ def test_resaved_copies_group_and_only_identical_ones_of_one_label_are_thinned(t
         picture.save(tmp_path / f"{key}.jpg", quality=90)
     examples = [Example(key, tmp_path / f"{key}.jpg", "other" not in key) for key in pictures]
     groups = find_groups(examples, thumbnails_of(examples, tmp_path / "cache", silent))
-    assert [groups.of[key] == groups.of["a"] for key in pictures] == [True] * 4 + [False] * 2
+    assert [groups.of[key] == groups.of["a"] for key in pictures] == [True] * 5 + [False] * 2
     assert groups.of["e other water"] != groups.of["f other water"]
-    assert groups.repeats == {"b resized"}
+    assert groups.repeats == {"b next frame"}
 
 
 @pytest.mark.parametrize(

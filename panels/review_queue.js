@@ -3,6 +3,7 @@ const { React } = window;
 const { clamp, mediaUrl, useSaving } = await window.mwdLoad("kit.js");
 
 const CARDS_PER_REQUEST = 4;
+const CARDS_BEFORE_NEIGHBOURS = 9;
 const PICTURES_KEPT = 40;
 
 /** Holding the decoded images is what makes the next one appear at once. */
@@ -56,7 +57,9 @@ export function useReviewQueue(call, cardsAhead) {
   });
 
   React.useEffect(() => {
-    const card = queue && !queue.asking && upcoming(3).map((index) => queue.cards[index]).find((one) => one?.origin === "frame" && !one.neighbours);
+    // Neighbours wait for the next cards, which would otherwise share the decoder's time with them.
+    const free = queue && !queue.asking && upcoming(CARDS_BEFORE_NEIGHBOURS).every((index) => queue.cards[index]);
+    const card = free && upcoming(2).map((index) => queue.cards[index]).find((one) => one?.origin === "frame" && !one.neighbours);
     if (!card) return;
     queue.asking = true;
     call("neighbours", { sample: card.sample }).catch(() => ({})).then((neighbours) => {

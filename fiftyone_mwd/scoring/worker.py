@@ -72,6 +72,8 @@ def outcome_of(task: Callable[..., Any], arguments: tuple[Any, ...]) -> Iterator
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
+    if "FIFTYONE_SERVER" in os.environ and hasattr(os, "nice"):
+        os.nice(15)  # decoding ahead for a panel must not keep its browser from a core
     _Outbox.pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # libraries that print must not garble the pipe
     with suppress(EOFError):

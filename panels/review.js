@@ -126,7 +126,7 @@ export default function Review() {
     }
     if (mode === "sheet" && queue) {
       const onToggle = (index) => setLeftOut(leftOut.includes(index) ? leftOut.filter((other) => other !== index) : [...leftOut, index]);
-      return h(ContactSheet, { page, cards: queue.cards, chosen, heat, onToggle });
+      return h(ContactSheet, { page, cards: queue.cards, chosen, heat, wide: large, onToggle });
     }
     if (!card) return h(Centred, null, h(mui.CircularProgress));
     if (!card.path) return h(Centred, null, h(Caption, { card }), h(Note, null, `${card.problem} Press S to skip it.`));

@@ -22,12 +22,13 @@ function Tile({ card, chosen, heat, onClick }) {
   );
 }
 
-export function ContactSheet({ page, cards, chosen, heat, onToggle }) {
+export function ContactSheet({ page, cards, chosen, heat, wide, onToggle }) {
+  const columns = wide ? 4 : 3;
   const tile = (index) => h(Tile, { key: index, card: cards[index], chosen: chosen.includes(index), heat, onClick: () => onToggle(index) });
   return h(
     React.Fragment,
     null,
     h(Note, null, "Click the pictures that differ, to leave them for later. Then one key answers all the others."),
-    h("div", { style: { flex: 1, minHeight: 0, display: "grid", gridTemplate: "repeat(4, 1fr) / repeat(3, 1fr)", gap: 4 } }, page.map(tile)),
+    h("div", { style: { flex: 1, minHeight: 0, display: "grid", gridTemplate: `repeat(${TILES / columns}, 1fr) / repeat(${columns}, 1fr)`, gap: 4 } }, page.map(tile)),
   );
 }

@@ -13,7 +13,7 @@ from fiftyone_mwd.model.folder import read_examples
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outcomes import label_of, one_per_picture, picture_truth, refresh_outcomes, scored_by
 from fiftyone_mwd.survey.outputs import Output
-from fiftyone_mwd.survey.rounds import Round, RoundScores, kept_scores, rounds_of
+from fiftyone_mwd.survey.rounds import Round, RoundScores, current_scores, kept_scores, rounds_of
 from fiftyone_mwd.survey.selection import narrowed, pictures_in
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
@@ -134,12 +134,8 @@ def missed_videos(survey: Survey, reviewed: Sequence[Document], fields: F.Output
 def _scores_of(survey: Survey, other: str | int) -> RoundScores:
     if isinstance(other, int):
         return kept_scores(survey, other)
-    fields, output = F.OutputFields(other), survey.require_output(other)
-    samples = survey.images.find(F.REVIEWED, F.MEDIA_ID, fields.prob, fields.run)
-    probabilities = {s[F.MEDIA_ID]: s[fields.prob] for s in samples if scored_by(s, fields, output)}
-    return RoundScores(
-        model_name=f"{output.model_name} ({other})", threshold=output.threshold, probabilities=probabilities
-    )
+    scores = current_scores(survey, F.OutputFields(other), F.REVIEWED)
+    return scores.model_copy(update={"model_name": f"{scores.model_name} ({other})"})
 
 
 def _compared(

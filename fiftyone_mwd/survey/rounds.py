@@ -14,6 +14,7 @@ from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outcomes import scored_by
 from fiftyone_mwd.survey.survey import Samples, Survey
+from fiftyone_mwd.survey.table import Document
 from fiftyone_mwd.training.metrics import Metrics
 
 
@@ -34,7 +35,7 @@ class Round(BaseModel, frozen=True):
 
 
 class RoundScores(BaseModel):
-    """The images' probabilities just before a newer model replaced them."""
+    """One model's probabilities for the images, by media id."""
 
     model_name: str
     threshold: float
@@ -64,17 +65,21 @@ def fingerprint(keys: Collection[str]) -> str:
     return hashlib.sha256(json.dumps(sorted(keys)).encode()).hexdigest()[:6]
 
 
+def current_scores(survey: Survey, fields: F.OutputFields, where: Document) -> RoundScores:
+    """Of the images that match `where`, those that the field's present model has scored."""
+    output = survey.require_output(fields.prefix)
+    samples = survey.images.find(where, F.MEDIA_ID, fields.prob, fields.run)
+    probabilities = {s[F.MEDIA_ID]: s[fields.prob] for s in samples if scored_by(s, fields, output)}
+    return RoundScores(model_name=output.model_name, threshold=output.threshold, probabilities=probabilities)
+
+
 def keep_scores(survey: Survey, fields: F.OutputFields) -> None:
     """Keeps the current model's scores for later comparison. A model from before any round is round 0."""
     output = survey.output(fields.prefix)
     if output is None:
         return
     number = next((one.number for one in reversed(rounds_of(survey)) if one.model_id == output.model_id), 0)
-    samples = survey.images.find(F.REAL, F.MEDIA_ID, fields.prob, fields.run)
-    probabilities = {s[F.MEDIA_ID]: s[fields.prob] for s in samples if scored_by(s, fields, output)}
-    scores = RoundScores(
-        model_name=output.model_name, threshold=output.threshold, probabilities=probabilities
-    )
+    scores = current_scores(survey, fields, F.REAL)
     with written_whole(survey.work.round(number) / "scores.json") as draft:
         draft.write_text(scores.model_dump_json(), encoding="utf-8")
 

@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,12 +13,10 @@ from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.model.backends import BackendChoice
 from fiftyone_mwd.model.card import ModelCard
 from fiftyone_mwd.model.folder import WEIGHTS, Model
-from fiftyone_mwd.scoring.pipeline import score_files
+from fiftyone_mwd.scoring.dealing import ATTEMPTS, Dealer, Hand
+from fiftyone_mwd.scoring.pipeline import Crew, Pipeline
 from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob
 from fiftyone_mwd.scoring.setup import BackendPlan
-
-ATTEMPTS = 3
-_STILLS_PER_CORE = 16
 
 
 @dataclass(frozen=True)
@@ -31,32 +28,47 @@ class Seat:
     gpus: int
 
 
+@dataclass(eq=False)
+class _Actor:
+    seat: Seat
+    handle: Any
+    hand: Hand
+    losses: int
+    """Actors lost in this seat since it last finished a file."""
+    call: Any
+
+
 class Scorer:
     """An actor. The model travels to it as bytes, so only the footage need be on shared storage."""
 
     def __init__(
-        self, card: ModelCard, weights: bytes, plan: BackendPlan, int8_files: dict[str, bytes], cores: int
+        self,
+        card: ModelCard,
+        weights: bytes,
+        plan: BackendPlan,
+        int8_files: dict[str, bytes],
+        crew: Crew,
+        every: int,
     ) -> None:
-        self._size, self._cores = card.preprocessing.size, cores
-        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        folder = Path(self._scratch.name)
-        for name, content in {WEIGHTS: weights, **int8_files}.items():
-            (folder / name).write_bytes(content)
-        plan = replace(plan, int8_network=plan.int8_network and folder / plan.int8_network.name)
-        self._backend = plan.start(Model(card, folder))
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            folder = Path(scratch)
+            for name, content in {WEIGHTS: weights, **int8_files}.items():
+                (folder / name).write_bytes(content)
+            plan = replace(plan, int8_network=plan.int8_network and folder / plan.int8_network.name)
+            backend = plan.start(Model(card, folder))
+        self._pipeline = Pipeline(backend, card.preprocessing.size, crew, every=every)
 
-    def score(self, jobs: Sequence[ScoringJob], every: int) -> list[FileScores]:
-        absent = [
-            job
-            for job in jobs
-            if not job.path.is_file() or (job.is_original and media_id(job.path) != job.key)
-        ]
-        present = [job for job in jobs if job not in absent]
-        batches = score_files(present, self._backend, self._size, every=every, workers=self._cores)
-        reason = "a machine of the cluster does not see this file at this path"
-        return [FileScores(job.key, "failed", reason, may_recover=True) for job in absent] + [
-            scores for _, finished in batches for scores in finished
-        ]
+    def exchange(self, jobs: Sequence[ScoringJob]) -> Batch:
+        """Takes more files, and scores one batch. Its decoders work on between calls."""
+        absent = []
+        for job in jobs:
+            if job.path.is_file() and (not job.is_original or media_id(job.path) == job.key):
+                self._pipeline.submit(job)
+            else:
+                reason = "a machine of the cluster does not see this file at this path"
+                absent.append(FileScores(job.key, "failed", reason, may_recover=True))
+        frames, finished = self._pipeline.next_batch()
+        return frames, absent + finished
 
 
 @contextmanager
@@ -103,7 +115,7 @@ def choice_for(seats: Sequence[Seat]) -> BackendChoice:
 def score_on_cluster(
     jobs: Sequence[ScoringJob], model: Model, plan: BackendPlan, seats: Sequence[Seat], *, every: int
 ) -> Generator[Batch, None, None]:
-    """Yields as `score_files` does. A lost actor's files are tried again, each alone, `ATTEMPTS` times in all."""
+    """Yields as `score_files` does."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -113,57 +125,48 @@ def score_on_cluster(
         else {}
     )
     parts = [ray.put(part) for part in (model.card, (model.folder / WEIGHTS).read_bytes(), plan, int8_files)]
+    dealer = Dealer(replace(job, preview=None) for job in jobs)
+    actors: list[_Actor] = []
 
-    def start(seat: Seat) -> Any:
+    def start(seat: Seat, losses: int) -> None:
+        crew = Crew.for_jobs(jobs[:: len(seats)], cores=max(1, seat.cores), on_cuda=bool(seat.gpus))
         place = NodeAffinitySchedulingStrategy(seat.node_id, soft=False)
-        actor = ray.remote(Scorer).options(num_cpus=seat.cores, num_gpus=seat.gpus, scheduling_strategy=place)
-        return actor.remote(*parts, max(1, seat.cores))
+        kind = ray.remote(Scorer).options(num_cpus=seat.cores, num_gpus=seat.gpus, scheduling_strategy=place)
+        handle = kind.remote(*parts, crew, every)
+        # It gets no file until it has answered, so that no file is blamed for a machine that cannot start.
+        actors.append(_Actor(seat, handle, Hand(crew.workers), losses, call=handle.exchange.remote([])))
 
-    waiting, failures = deque(replace(job, preview=None) for job in jobs), Counter[str]()
-    idle, busy = (
-        [(seat, start(seat), 0) for seat in seats],
-        dict[Any, tuple[Seat, Any, int, list[ScoringJob]]](),
-    )
     try:
-        while waiting or busy:
-            while waiting and idle:
-                seat, actor, losses = idle.pop()
-                share = _next_share(waiting, max(1, seat.cores), failures)
-                busy[actor.score.remote(share, every)] = (seat, actor, losses, share)
-            if not busy:
-                raise MwdError("Every worker of the Ray cluster was lost. Repeat the command to resume.")
-            finished: list[FileScores] = []
-            for call in ray.wait(list(busy), timeout=0.5)[0]:
-                seat, actor, losses, share = busy.pop(call)
+        for seat in seats:
+            start(seat, 0)
+        while dealer.unfinished:
+            for actor in actors:
+                if actor.call is None:
+                    more = dealer.deal(actor.hand)
+                    actor.call = actor.handle.exchange.remote(more) if actor.hand.files else None
+            calls = {actor.call: actor for actor in actors if actor.call is not None}
+            batch: Batch = 0, []
+            for call in ray.wait(list(calls), timeout=0.5)[0]:
+                actor = calls[call]
+                actors.remove(actor)
                 try:
-                    finished = ray.get(call)
-                    idle.append((seat, actor, 0))
+                    batch = ray.get(call)
                 except ray.exceptions.RayError as error:
-                    ray.kill(actor)
-                    if losses < ATTEMPTS and any(
-                        node["NodeID"] == seat.node_id and node["Alive"] for node in ray.nodes()
-                    ):
-                        idle.insert(0, (seat, start(seat), losses + 1))
-                    failures.update(job.key for job in share)
-                    waiting.extend(job for job in share if failures[job.key] < ATTEMPTS)
-                    reason = (
-                        f"its worker was lost {ATTEMPTS} times ({str(error).strip().splitlines()[-1][:200]})"
-                    )
-                    finished = [
-                        FileScores(job.key, "failed", reason, may_recover=True)
-                        for job in share
-                        if failures[job.key] >= ATTEMPTS
-                    ]
-            yield sum(len(scores.seconds) for scores in finished), finished
+                    ray.kill(actor.handle)
+                    cause = str(error).strip().splitlines()[-1][:200]
+                    batch = 0, dealer.lose(actor.hand, cause)
+                    alive = {node["NodeID"] for node in ray.nodes() if node["Alive"]}
+                    if actor.losses < ATTEMPTS and actor.seat.node_id in alive:
+                        start(actor.seat, actor.losses + 1)
+                    if not actors:
+                        raise MwdError(
+                            f"Every worker of the Ray cluster was lost ({cause}). Repeat the command to resume."
+                        ) from None
+                else:
+                    dealer.take_back(actor.hand, batch[1])
+                    # Last in line, as Ray hands over the first of the calls that are ready.
+                    actors.append(replace(actor, call=None, losses=0 if batch[1] else actor.losses))
+            yield batch
     finally:
-        for _, actor, *_ in (*idle, *busy.values()):
-            ray.kill(actor)
-
-
-def _next_share(waiting: deque[ScoringJob], cores: int, failures: Counter[str]) -> list[ScoringJob]:
-    """Enough to keep an actor's decoders busy. A file that may have killed a worker goes alone."""
-    share = [waiting.popleft()]
-    most = 1 if failures[share[0].key] else cores if share[0].kind == "video" else cores * _STILLS_PER_CORE
-    while waiting and len(share) < most and waiting[0].kind == share[0].kind and not failures[waiting[0].key]:
-        share.append(waiting.popleft())
-    return share
+        for actor in actors:
+            ray.kill(actor.handle)

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -50,30 +51,44 @@ class _Underway:
         )
 
 
-def score_files(
-    jobs: Sequence[ScoringJob],
-    backend: Backend,
-    size: Size,
-    *,
-    every: int,
-    workers: int | None = None,
-) -> Generator[Batch, None, None]:
-    """After each batch, yields its size and the files that it finished. Every job gives one result."""
-    cores = usable_cores()
-    # NVDEC's workers mostly wait for the GPU, so they come on top of one for each core.
-    on_gpu = _NVDEC_WORKERS if backend.on_cuda and any(job.kind == "video" for job in jobs) else 0
-    workers = max(1, min((workers or cores) + on_gpu, len(jobs)))
-    videos_at_once = min(workers, sum(job.kind == "video" for job in jobs)) or 1
-    threads = min(_MOST_DECODER_THREADS, max(1, cores // videos_at_once))
-    waiting = iter(jobs)
-    batch: list[tuple[_Underway, Picture]] = []
-    ended: list[tuple[_Underway, Ended]] = []
-    with WorkerPool(workers, backlog=max(32, 2 * backend.batch_size), on_gpu=on_gpu) as pool:
-        while True:
-            while pool.unfinished < workers + 2 * backend.batch_size and (job := next(waiting, None)):
-                pool.submit(_Underway(job), tasks.decode, job, size, every, threads)
-            received = pool.receive(_WAIT_SECONDS) if pool.unfinished else None
-            match received:
+@dataclass(frozen=True)
+class Crew:
+    """The decoders that feed one network."""
+
+    workers: int
+    on_gpu: int
+    threads_per_video: int
+
+    @classmethod
+    def for_jobs(
+        cls, jobs: Sequence[ScoringJob], *, cores: int, on_cuda: bool, workers: int | None = None
+    ) -> Self:
+        videos = sum(job.kind == "video" for job in jobs)
+        # NVDEC's workers mostly wait for the GPU, so they come on top of one for each core.
+        on_gpu = _NVDEC_WORKERS if on_cuda and videos else 0
+        workers = max(1, min((workers or cores) + on_gpu, len(jobs)))
+        threads = cores // max(1, min(workers, videos))
+        return cls(workers, on_gpu, min(_MOST_DECODER_THREADS, max(1, threads)))
+
+
+class Pipeline:
+    """Every file that is submitted gives one result, in any order."""
+
+    def __init__(self, backend: Backend, size: Size, crew: Crew, *, every: int) -> None:
+        self._backend, self._decoding = backend, (size, every, crew.threads_per_video)
+        self.pool = WorkerPool(crew.workers, backlog=max(32, 2 * backend.batch_size), on_gpu=crew.on_gpu)
+
+    def submit(self, job: ScoringJob) -> None:
+        self.pool.submit(_Underway(job), tasks.decode, job, *self._decoding)
+
+    def next_batch(self) -> Batch:
+        """Scores a full batch, or what there is when the decoders pause."""
+        batch: list[tuple[_Underway, Picture]] = []
+        ended: list[tuple[_Underway, Ended]] = []
+        while len(batch) < self._backend.batch_size and self.pool.unfinished:
+            match self.pool.receive(_WAIT_SECONDS):
+                case None:
+                    break
                 case (file, Ended() as end):
                     end.raise_if_disk_is_full()
                     ended.append((file, end))
@@ -85,12 +100,26 @@ def score_files(
                 case (file, (seconds, picture)):
                     file.seconds.append(seconds)
                     batch.append((file, picture))
-            if received is None or len(batch) >= backend.batch_size:
-                _score(batch, backend)
-                yield len(batch), [file.result(end) for file, end in ended]
-                batch, ended = [], []
-                if not pool.unfinished and received is None:
-                    return
+        _score(batch, self._backend)
+        return len(batch), [file.result(end) for file, end in ended]
+
+
+def score_files(
+    jobs: Sequence[ScoringJob],
+    backend: Backend,
+    size: Size,
+    *,
+    every: int,
+    workers: int | None = None,
+) -> Generator[Batch, None, None]:
+    """After each batch, yields its size and the files that it finished."""
+    crew = Crew.for_jobs(jobs, cores=usable_cores(), on_cuda=backend.on_cuda, workers=workers)
+    pipeline, waiting = Pipeline(backend, size, crew, every=every), deque(jobs)
+    with pipeline.pool as pool:
+        while waiting or pool.unfinished:
+            while waiting and pool.unfinished < crew.workers + 2 * backend.batch_size:
+                pipeline.submit(waiting.popleft())
+            yield pipeline.next_batch()
 
 
 def _score(batch: list[tuple[_Underway, Picture]], backend: Backend) -> None:

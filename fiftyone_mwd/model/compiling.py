@@ -11,35 +11,46 @@ from fiftyone_mwd.files import cache_folder, written_whole
 from fiftyone_mwd.model.folder import Model
 
 NETWORK = "network.xml"
+_CONVERSION = 2  # raised when `convert` changes, so that cached networks are made again
+_OUTLIERS_MOVED_TO_WEIGHTS = 0.8  # SmoothQuant's alpha, which NNCF applies to transformers only
 
 
 def float_network_folder(model: Model) -> Path:
-    return cache_folder() / "openvino" / model.id
+    return cache_folder() / "openvino" / f"{model.id}-{_CONVERSION}"
 
 
 def convert(model: Model, folder: Path) -> None:
     import openvino
     import torch
 
+    from fiftyone_mwd.model.network import prepared_for_openvino
+
     width, height = model.card.preprocessing.size
     example = torch.zeros(1, height, width, 3, dtype=torch.uint8)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():  # tracing warns of every fixed shape
-        network = openvino.convert_model(model.network(), example_input=example, input=[list(example.shape)])
+        prepared = prepared_for_openvino(model.network(), (width, height))
+        network = openvino.convert_model(prepared, example_input=example, input=[list(example.shape)])
     _save(network, folder)
 
 
 def quantise(model: Model, pictures: NDArray[np.uint8], folder: Path) -> None:
-    """The backbone in int8, calibrated on `pictures`. The stem and the head stay in float32."""
+    """The backbone in int8, calibrated on `pictures`. The stem, the head and attention stay in float32."""
     import nncf
     import openvino
 
     nncf.set_log_level(logging.ERROR)
+    smoothing = nncf.AdvancedSmoothQuantParameters(convolution=_OUTLIERS_MOVED_TO_WEIGHTS)
     network = nncf.quantize(
         openvino.Core().read_model(float_network_folder(model) / NETWORK),
         nncf.Dataset([picture[None] for picture in pictures]),
         subset_size=len(pictures),
         model_type=nncf.ModelType.TRANSFORMER if model.card.backbone.startswith("vit_") else None,
-        ignored_scope=nncf.IgnoredScope(patterns=[r"__module\.head.*", r"__module\.stem.*"], validate=False),
+        ignored_scope=nncf.IgnoredScope(
+            patterns=[r"__module\.head.*", r"__module\.stem.*"],
+            types=["ScaledDotProductAttention"],
+            validate=False,
+        ),
+        advanced_parameters=nncf.AdvancedQuantizationParameters(smooth_quant_alphas=smoothing),
     )
     _save(network, folder)
 

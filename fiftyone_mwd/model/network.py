@@ -123,3 +123,28 @@ def pretrained_network(card: ModelCard) -> Localiser:
     if isinstance(network.head, ImageNetHead):
         network.head.classifier.load_state_dict({"weight": weights["fc.weight"], "bias": weights["fc.bias"]})
     return network.eval()
+
+
+class _Pointwise(nn.Module):
+    """A linear layer on tokens, as a 1×1 convolution."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Parameter(linear.weight.detach()[:, :, None, None]), linear.bias
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        row = tokens.unsqueeze(1).permute(0, 3, 1, 2)
+        return nn.functional.conv2d(row, self.weight, self.bias).permute(0, 2, 3, 1).squeeze(1)
+
+
+def prepared_for_openvino(network: Localiser, size: tuple[int, int]) -> Localiser:
+    """The same sums, for pictures of this width and height only."""
+    if hasattr(network.backbone, "pos_embed"):
+        network.backbone.set_input_size(
+            size[::-1]
+        )  # OpenVINO would resample the positions a little differently
+    # On many CPUs its int8 is fast for convolutions, and slower than float32 for linear layers.
+    for name, layer in list(network.backbone.named_modules()):
+        if isinstance(layer, nn.Linear):
+            network.backbone.set_submodule(name, _Pointwise(layer))
+    return network

@@ -1,5 +1,7 @@
 """Calibrating int8 on the user's own frames, and checking that it keeps float32's decisions."""
 
+import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -24,6 +26,7 @@ _FRAMES_PER_TASK = 10
 _FEWEST_POSITIVES = 8
 _NEAR_LOGITS, _WORST_DROP_LOGITS, _LEAST_MARGIN_LOGITS = 1.5, 2.5, 0.3
 _MOST_NEW_POSITIVES, _MOST_RECHECKED = 0.05, 0.3
+_TIMED_FRAMES, _MOST_OF_FLOATS_TIME = 8, 0.9
 
 
 class Int8Check(BaseModel):
@@ -33,6 +36,7 @@ class Int8Check(BaseModel):
     reason: str
     margin_logits: float = 0
     """How far below the threshold an int8 score must lie to be believed."""
+    saves_time: bool = True
 
     @classmethod
     def stored_in(cls, folder: Path) -> Self | None:
@@ -89,23 +93,36 @@ def calibrate(model: Model, jobs: Sequence[ScoringJob], threshold: float, folder
     else:
         if not network_file(folder).exists():
             spread = np.linspace(0, len(exact) - 1, min(len(exact), _CALIBRATION_FRAMES)).round().astype(int)
-            run_apart(
-                compiling.quantise, model, pictures[np.argsort(exact)[spread]], network_file(folder).parent
-            )
-        (fast,) = run_apart(_probabilities, network_file(folder), pictures)
+            run_apart(_quantise, model, pictures[np.argsort(exact)[spread]], network_file(folder).parent)
+        ((fast, fast_seconds),) = run_apart(_timed, network_file(folder), pictures)
+        ((_, exact_seconds),) = run_apart(_timed, _float_network(model), pictures[:_TIMED_FRAMES])
         check = judge(exact, fast, threshold, job_frames=job_frames)
+        check.saves_time = fast_seconds < _MOST_OF_FLOATS_TIME * exact_seconds
     with written_whole(folder / _REPORT) as draft:
         draft.write_text(check.model_dump_json(indent=2), encoding="utf-8")
     return check
 
 
-def _probabilities(network: Path, pictures: np.ndarray) -> Floats:
-    return OpenVinoBackend(network).predict(pictures)[0]
+def _float_network(model: Model) -> Path:
+    return compiling.float_network_folder(model) / compiling.NETWORK
+
+
+def _quantise(model: Model, pictures: np.ndarray, folder: Path) -> None:
+    sys.modules["torch"] = None  # type: ignore[assignment]  # NNCF would load it into this worker for nothing
+    compiling.quantise(model, pictures, folder)
+
+
+def _timed(network: Path, pictures: np.ndarray) -> tuple[Floats, float]:
+    """The probabilities, and the CPU seconds for each, which other programs do not add to."""
+    backend = OpenVinoBackend(network)
+    backend.predict(pictures[:2])
+    started = time.process_time()
+    return backend.predict(pictures)[0], (time.process_time() - started) / len(pictures)
 
 
 def _probe(model: Model, jobs: Sequence[ScoringJob], threshold: float) -> tuple[np.ndarray, Floats]:
     """Frames from all over the job with their float32 scores; up to half are positives, if there are any."""
-    backend = OpenVinoBackend(compiling.float_network_folder(model) / compiling.NETWORK)
+    backend = OpenVinoBackend(_float_network(model))
     frames = sum(job.expected_frames for job in jobs)
     most = min(frames, int(np.clip(frames // 20, *_PROBE_FRAMES)))
     # The golden ratio spreads any first part of this sequence evenly, so we can stop once there are enough.

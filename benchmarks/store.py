@@ -19,7 +19,7 @@ from fiftyone_mwd.media.stills import write_jpeg
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.records import FileScores
 from fiftyone_mwd.scoring.sightings import find_sightings
-from fiftyone_mwd.survey import describing, review_cards, review_queues, tags, timeline
+from fiftyone_mwd.survey import describing, identity_cards, review_cards, review_queues, tags, timeline
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.display import configure_app, declare_output
 from fiftyone_mwd.survey.ingesting import add_files, find_footage
@@ -38,7 +38,7 @@ INFO = {
 
 
 @contextmanager
-def measured(name):
+def measured(name, times):
     process, peak, running = psutil.Process(), 0, True
 
     def watch():
@@ -54,6 +54,7 @@ def measured(name):
     finally:
         seconds, running = time.perf_counter() - started, False
         watcher.join()
+    times[name] = seconds
     print(f"  {name}: {seconds:.2f} s, {peak / 1e9:.2f} GB", flush=True)
 
 
@@ -126,7 +127,8 @@ def write_scores(survey, model):
 
 
 def report(share, scratch, model):
-    survey = synthetic_season(scratch / "footage", share)
+    """Returns the seconds that each step took."""
+    survey, times = synthetic_season(scratch / "footage", share), {}
     videos, frames = survey.videos.dataset, round((VIDEOS * FRAMES_PER_VIDEO + STILLS) * share)
     print(
         f"{frames:,} scored frames\n  writing: {frames / write_scores(survey, model):,.0f} frames a second",
@@ -134,36 +136,45 @@ def report(share, scratch, model):
     )
     for label, offset in (("present", 0), ("empty", 500)):
         mwd.mark(survey.images.dataset.skip(offset).limit(500), label)
-    with measured("the Survey panel's figures"):
+    with measured("the Survey panel's figures", times):
         tags.collect_survey_tags(survey)
         overview(survey)
     for kind in ("instructive", "sightings", "misses"):
-        with measured(f"the queue '{kind}'"):
+        with measured(f"the queue '{kind}'", times):
             entries = review_queues.open_queue(survey, kind, videos.view, redraw=True)["entries"]
-    with measured("the Review panel's first card"):
+    with measured("the Review panel's first card", times):
         review_cards.cards_for(survey, [entry for entry in entries if "sample" in entry][:1], blind=False)
-    with measured("the Timeline panel's curve"):
+    with measured("the Timeline panel's curve", times):
         timeline.timeline(survey, videos.first().id)
-    with measured("a rerun of the finished season"):
+    with measured("the Identify panel's list", times):
+        identity_cards.standing(videos)
+    with measured("a rerun of the finished season", times):
         assert mwd.sort(scratch / "footage", name=survey.name).scored.frames_scored == 0
-    with measured("an audit draw"):
+    with measured("an audit draw", times):
         mwd.audit(videos)
-    with measured("a CSV export of the sightings"):
+    with measured("a CSV export of the sightings", times):
         mwd.export(videos, "csv", scratch / "sightings.csv")
-    with measured("a CSV export of the frames"):
+    with measured("a CSV export of the frames", times):
         mwd.export(videos, "csv", scratch / "frames.csv", rows="frames")
-    with measured("applying a threshold"):
+    with measured("applying a threshold", times):
         mwd.apply_threshold(videos, THRESHOLDS[1])
+    with measured("a backup", times):
+        mwd.backup(videos, scratch / "backup")
+    return times
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shares", type=float, nargs="+", default=[0.1, 1], help="of a season")
+    shares, times = parser.parse_args().shares, []
     print(machine())
     with scratch_fiftyone():
-        for share in parser.parse_args().shares:
+        for share in shares:
             with tempfile.TemporaryDirectory() as scratch:
-                report(share, Path(scratch), mwd.load_model())
+                times.append(report(share, Path(scratch), mwd.load_model()))
+    print(f"For {shares[-1] / shares[0]:g}× the data")
+    for name in times[0]:
+        print(f"  {name}: {times[-1][name] / times[0][name]:.1f}× the time")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from fiftyone_mwd.survey.export_scope import ORIGINALS, FileInView, Parts
 from fiftyone_mwd.survey.identity_fields import INDIVIDUAL
 from fiftyone_mwd.survey.negatives import outlines_in
 from fiftyone_mwd.survey.outcomes import label_of, scope_of
-from fiftyone_mwd.survey.outputs import RunKey
+from fiftyone_mwd.survey.outputs import RunKey, threshold_and_gap
 from fiftyone_mwd.survey.rounds import comparable_rounds, kept_scores, rounds_of
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table, heatmap_array
@@ -114,7 +114,7 @@ class SeasonReader:
             self.runs.add(run)
             scorer = self._scorers.get(RunKey.parse(run).model_id, scorer)
         if rule := sample.get(self._fields.sighting_rule):
-            threshold, gap = (float(part.partition("=")[2]) for part in rule.split("/"))
+            threshold, gap = threshold_and_gap(rule)
             return replace(scorer, threshold=threshold, gap_seconds=gap)
         return scorer
 

@@ -97,17 +97,10 @@ def write_frames(videos: Table, video: Document, scores: FileScores, fields: F.O
     videos.replace_frame_fields(video["_id"], frames, owned=owned, shared=F.SECONDS)
 
 
-def read_frames(
-    videos: Table, video: Document, fields: F.OutputFields, *, only: Sequence[float] | None = None
-) -> FileScores:
-    at = (
-        {}
-        if only is None
-        else {
-            "frame_number": {"$in": [frame_number(seconds, frame_rate(video)) for seconds in only]},
-            F.SECONDS: {"$in": only},
-        }
-    )
+def read_frames(videos: Table, video: Document, fields: F.OutputFields, times: Sequence[float]) -> FileScores:
+    """Of the frames at those times, the ones that were scored."""
+    numbers = [frame_number(seconds, frame_rate(video)) for seconds in times]
+    at = {"frame_number": {"$in": numbers}, F.SECONDS: {"$in": times}}
     wanted = (F.SECONDS, fields.prob, fields.heatmap, fields.peak)
     frames = list(videos.frames_of(video["_id"], {fields.prob: {"$ne": None}, **at}, *wanted))
     return FileScores(

@@ -56,6 +56,11 @@ class Output(BaseModel, frozen=True):
         return Model(model.card.model_copy(update={"imagenet_classes": self.imagenet_classes}), model.folder)
 
 
+def threshold_and_gap(sighting_rule: str) -> tuple[float, float]:
+    threshold, gap_seconds = (float(part.partition("=")[2]) for part in sighting_rule.split("/"))
+    return threshold, gap_seconds
+
+
 @dataclass(frozen=True)
 class RunKey:
     """Written to a file last, so that having it means being finished. Stills have no stride."""

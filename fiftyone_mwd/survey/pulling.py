@@ -147,7 +147,7 @@ def samples_for(
             assert survey.videos
             fields = F.OutputFields(field)
             if video.get(fields.run) and video.get(fields.prob) is not None:
-                scores = frames.read_frames(survey.videos, video, fields, only=list(changes))
+                scores = frames.read_frames(survey.videos, video, fields, list(changes))
                 run = RunKey.parse(video[fields.run])
                 for index, seconds in enumerate(scores.seconds.tolist()):
                     changes[seconds] |= frames.scored_frame_fields(video, scores, index, fields, run)

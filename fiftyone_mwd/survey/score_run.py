@@ -20,6 +20,7 @@ from fiftyone_mwd.survey.score_plan import Plan, plan_scoring
 from fiftyone_mwd.survey.score_result import ScoreResult
 from fiftyone_mwd.survey.score_store import ScoreStore
 from fiftyone_mwd.survey.selection import Selection
+from fiftyone_mwd.survey.sighting_store import renew_sightings
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Table
 
@@ -38,6 +39,7 @@ class ScoreRun:
     def score(self, chosen: Selection) -> None:
         survey = self._survey
         videos = self._plan(survey.videos, chosen.videos)
+        renew_sightings(survey, videos.outdated_sightings, self._fields, self._output, self._report)
         # Frames pulled earlier take their video's score, unless a new stride passes them by.
         pulled = survey.images.having(F.SOURCE, list(videos.samples), "_id")
         later = {sample["_id"] for sample in pulled}
@@ -45,7 +47,6 @@ class ScoreRun:
             survey.images, [sample_id for sample_id in chosen.images if sample_id not in later]
         )
         with ScoreStore(survey, self._fields, self._output) as store:
-            store.renew_sightings(videos.outdated_sightings, self._report)
             self._score(videos, images, store)
         with ScoreStore(survey, self._fields, self._output) as store:
             self._score(Plan(), self._plan(survey.images, list(later)), store)

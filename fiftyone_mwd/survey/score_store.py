@@ -5,22 +5,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from bson import ObjectId
-
 from fiftyone_mwd.media.info import frame_number
-from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.scoring import tasks
 from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
 from fiftyone_mwd.scoring.records import FileScores
-from fiftyone_mwd.scoring.sightings import Sighting, find_sightings, probability_histogram
+from fiftyone_mwd.scoring.sightings import probability_histogram
 from fiftyone_mwd.scoring.worker import Ended
 from fiftyone_mwd.survey import describing, frames
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outputs import Output, RunKey
+from fiftyone_mwd.survey.sighting_store import Curve, sighting_fields
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
 from fiftyone_mwd.survey.tags import collect_video_tags
-from fiftyone_mwd.training.queue import instructive_frames
 
 
 @dataclass(frozen=True)
@@ -28,9 +25,7 @@ class _ScoredVideo:
     samples: Sequence[Document]
     scores: FileScores
     run: RunKey
-    frames_are_stored: bool
-    sightings: list[Sighting]
-    best: list[int]
+    curve: Curve
     thumbnail: Path
 
 
@@ -62,47 +57,31 @@ class ScoreStore:
                 changes[sample["_id"]] = frames.keep_heatmap_tags(change, sample, fields)
         self._survey.images.update(changes)
 
-    def add_video(
-        self, samples: Sequence[Document], scores: FileScores, run: RunKey, *, stored: bool = False
-    ) -> None:
-        """`stored` says that the frames are in the database already, and only the sightings change."""
+    def add_video(self, samples: Sequence[Document], scores: FileScores, run: RunKey) -> None:
         video, work = samples[0], self._survey.work
         if scores.status == "failed":
             self._write_failed_video(samples, scores, run)
             return
         scores = frames.one_per_player_frame(scores, frames.frame_rate(video))
-        probabilities = [frames.stored_probability(p) for p in scores.probabilities]
-        output = self._output
-        sightings = find_sightings(
-            scores.seconds, probabilities, output.threshold, gap_seconds=output.gap_seconds
-        )
-        top = probabilities.index(max(probabilities))
-        best = [sighting.best for sighting in sightings] or [top]
+        probabilities = list(map(frames.stored_probability, scores.probabilities))
+        curve = Curve.of(scores.seconds.tolist(), probabilities, self._output)
         thumbnail = work.thumbnail(video[F.MEDIA_ID], str(run))
-        scored = _ScoredVideo(samples, scores, run, stored, sightings, best, thumbnail)
+        scored = _ScoredVideo(samples, scores, run, curve, thumbnail)
         pulls = [
             tasks.Pull(
                 seconds,
                 work.frame(video[F.MEDIA_ID], seconds),
-                (thumbnail, scores.heatmaps[top]) if index == top else None,
+                (thumbnail, scores.heatmaps[curve.top]) if seconds == curve.seconds[curve.top] else None,
             )
-            for index, seconds in zip(best, scores.seconds[best].tolist(), strict=True)
+            for seconds in curve.best_seconds
         ]
-        at_hand = thumbnail.exists() and all(pull.target.exists() for pull in pulls)
-        if at_hand or (stored and not work.media_ids.holds(Path(video["filepath"]), video[F.MEDIA_ID])):
+        if thumbnail.exists() and all(pull.target.exists() for pull in pulls):
             self._write_video(scored)
         else:
             self._pullers.submit(
                 scored, tasks.pull, Path(video["filepath"]), pulls, not scores.clock_was_reset
             )
         self.write_ready_videos()
-
-    def renew_sightings(self, ids: Sequence[ObjectId], report: OnProgress) -> None:
-        """From the stored frames, by this store's threshold."""
-        for video_id in counted(ids, report, "Finding sightings", unit="videos"):
-            for video in self._videos.with_ids([video_id], *frames.VIDEO_FACTS, self._fields.run):
-                stored = frames.read_frames(self._videos, video, self._fields)
-                self.add_video([video], stored, RunKey.parse(video[self._fields.run]), stored=True)
 
     def write_ready_videos(self, *, leave_waiting: int | None = None) -> None:
         most = self._most_waiting if leave_waiting is None else leave_waiting
@@ -112,7 +91,7 @@ class ScoreStore:
             if received and isinstance(received[1], Ended):
                 scored, ended = received
                 ended.raise_if_disk_is_full()
-                if ended.error and not scored.frames_are_stored:
+                if ended.error:
                     failure = FileScores(scored.scores.key, "failed", ended.error, may_recover=True)
                     self._write_failed_video(scored.samples, failure, scored.run)
                 else:
@@ -125,20 +104,12 @@ class ScoreStore:
 
     def _write_video(self, scored: _ScoredVideo) -> None:
         fields, scores = self._fields, scored.scores
-        if scored.frames_are_stored:
-            collect_video_tags(self._survey, [video["_id"] for video in scored.samples])
-        else:
-            self._write_frames(scored.samples, scores)
+        self._write_frames(scored.samples, scores)
         self._write_best_frames(scored)
         for video in scored.samples:
-            change = {
-                fields.prob: frames.stored_probability(scores.probabilities.max()),
-                fields.sightings: self._sightings_document(video, scored),
-                fields.sighting_rule: self._output.sighting_rule,
+            change = sighting_fields(self._survey, video, fields, scored.curve) | {
+                fields.prob: max(scored.curve.probabilities),
                 fields.histogram: probability_histogram(scores.probabilities),
-                fields.instructive: instructive_frames(
-                    scores.seconds, scores.probabilities, self._output.most_doubtful
-                ),
                 F.CLOCK_RESET: scores.clock_was_reset or None,
             }
             last_frame = frame_number(float(scores.seconds[-1]), frames.frame_rate(video))
@@ -169,11 +140,7 @@ class ScoreStore:
         """Frames pulled earlier stay, as people may have worked on them, and take this run's scores."""
         survey, fields, scores, video = self._survey, self._fields, scored.scores, scored.samples[0]
         index_at = {seconds: index for index, seconds in enumerate(scores.seconds.tolist())}
-        best = {
-            seconds
-            for seconds in scores.seconds[scored.best].tolist()
-            if survey.work.frame(scores.key, seconds).exists()
-        }
+        best = scored.curve.best_seconds
 
         def values(seconds: float) -> Document:
             index = index_at.get(seconds)
@@ -192,31 +159,6 @@ class ScoreStore:
         frames.add_missing_frame_samples(
             survey, video, {seconds: values(seconds) for seconds in sorted(best)}
         )
-
-    def _sightings_document(self, video: Document, scored: _ScoredVideo) -> Document:
-        rate, seconds = frames.frame_rate(video), scored.scores.seconds.tolist()
-        stored = self._videos.first({"_id": video["_id"]}, self._fields.sightings) or {}
-        old = (stored.get(self._fields.sightings) or {}).get("detections", [])
-        detections = []
-        for sighting in scored.sightings:
-            first, last = frame_number(sighting.start_seconds, rate), frame_number(sighting.end_seconds, rate)
-            overlapping = [
-                other for other in old if other["support"][0] <= last and first <= other["support"][1]
-            ]
-            detections.append(
-                {
-                    "_id": ObjectId(),
-                    "_cls": "TemporalDetection",
-                    "tags": sorted({tag for other in overlapping for tag in other.get("tags") or []}),
-                    "label": self._survey.target or "animal",
-                    "support": [first, last],
-                    "confidence": frames.stored_probability(scored.scores.probabilities[sighting.best]),
-                    "start_seconds": sighting.start_seconds,
-                    "end_seconds": sighting.end_seconds,
-                    "best_seconds": seconds[sighting.best],
-                }
-            )
-        return {"_cls": "TemporalDetections", "detections": detections}
 
     def _ending(self, table: Table, sample: Document, scores: FileScores, run: RunKey) -> Document:
         kind = describing.kind_in(table)

@@ -6,8 +6,8 @@ from fiftyone_mwd.survey.display import configure_app
 from fiftyone_mwd.survey.outcomes import refresh_outcomes, scored_by
 from fiftyone_mwd.survey.score_options import ScoreOptions
 from fiftyone_mwd.survey.score_result import ScoreResult, tally
-from fiftyone_mwd.survey.score_store import ScoreStore
 from fiftyone_mwd.survey.selection import everything
+from fiftyone_mwd.survey.sighting_store import renew_sightings
 from fiftyone_mwd.survey.survey import Samples, Survey
 
 
@@ -32,10 +32,8 @@ def apply_threshold(
         configure_app(survey)
         outdated = {fields.sighting_rule: {"$ne": output.sighting_rule}}
         videos = survey.videos.find(outdated, fields.prob, fields.run) if survey.videos else ()
-        with ScoreStore(survey, fields, output) as store:
-            store.renew_sightings(
-                [video["_id"] for video in videos if scored_by(video, fields, output)], progress
-            )
+        current = [video["_id"] for video in videos if scored_by(video, fields, output)]
+        renew_sightings(survey, current, fields, output, progress)
     result = ScoreResult(
         survey.videos and survey.videos.dataset, survey.images.dataset, output.model_name, threshold
     )

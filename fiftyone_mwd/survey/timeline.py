@@ -8,6 +8,7 @@ from bson import ObjectId
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outcomes import label_of, scope_of, scored_by
+from fiftyone_mwd.survey.outputs import threshold_and_gap
 from fiftyone_mwd.survey.review_cards import encoded
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Table, heatmap_array
@@ -32,7 +33,7 @@ def timeline(survey: Survey, video_id: str) -> dict[str, Any]:
         "frames": [frame["frame_number"] for frame in frames],
         "seconds": [frame[F.SECONDS] for frame in frames],
         "probabilities": [frame[_FIELDS.prob] for frame in frames],
-        "threshold": float(rule.split("/")[0].removeprefix("threshold=")) if rule else None,
+        "threshold": threshold_and_gap(rule)[0] if rule else None,
         "stale": bool(frames and output and not scored_by(video, _FIELDS, output)),
         "sightings": [
             {"support": sighting["support"], "best_seconds": sighting["best_seconds"]}

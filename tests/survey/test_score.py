@@ -11,6 +11,7 @@ from fiftyone_mwd.survey import score_run
 from fiftyone_mwd.survey.survey import Survey
 from tests.support import footage
 from tests.support.models import write_altered_model
+from tests.support.snapshots import differences, snapshot
 
 
 def test_videos_get_frames_sightings_thumbnails_and_best_frames(sorted_card):
@@ -64,6 +65,30 @@ def test_a_new_threshold_changes_sightings_without_scoring(sorted_card):
     result = mwd.score(sorted_card.videos, threshold=1e-6)
     assert (result.frames_scored, result.sightings) == (0, 2)
     assert len(sorted_card.videos.load_saved_view("Sightings")) == 2
+
+
+def test_applying_a_threshold_gives_the_sightings_and_best_frames_of_scoring_with_it(card, name, tiny):
+    footage.write_video(card / "twice.mp4", 240, seed=20, animal=[*range(20, 50), *range(170, 200)])
+    options = {"model": tiny, "every": 5}
+    changed = mwd.sort(card, name=name, threshold=1e-6, **options).scored
+    mwd.apply_threshold(name, 0.5)
+    direct = mwd.sort(card, name=f"{name}-direct", threshold=0.5, **options).scored
+
+    def outcome(scored):
+        best = scored.images.match({"mwd_best": True}).sort_by("mwd_media_id")
+        assert all(Path(path).exists() for path in best.values("filepath"))
+        return snapshot(scored.videos)["videos"], best.values(
+            ["mwd_media_id", "mwd_prob", "mwd_peak", "mwd_run"]
+        )
+
+    assert direct.sightings == 3 and differences(*([*outcome(one)] for one in (changed, direct))) == []
+
+
+def test_a_tag_on_a_sighting_that_a_threshold_removes_becomes_its_verdict_first(sorted_card):
+    mwd.apply_threshold(sorted_card.videos, 1e-6)
+    sorted_card.videos.match(F("mwd_source_name") == "water.mp4").tag_labels("FP", "mwd_sightings")
+    assert mwd.apply_threshold(sorted_card.videos, 0.5).sightings == 1
+    assert sorted_card.images.exists("mwd_verdict").values("mwd_verdict.label") == ["empty"]
 
 
 def test_two_models_sit_side_by_side_and_a_view_scores_only_itself(sorted_card, tiny, tmp_path):

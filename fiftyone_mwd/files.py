@@ -20,12 +20,20 @@ def written_whole(target: Path) -> Iterator[Path]:
     draft = target.with_name(f".unfinished-{uuid.uuid4().hex[:8]}{target.suffix}")
     try:
         yield draft
+        for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
+            _flush(file)
         draft.replace(target)
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)
         else:
             draft.unlink(missing_ok=True)
+
+
+def _flush(file: Path) -> None:
+    """Or a power cut, or a stick pulled out, could leave the real name on an empty file."""
+    with file.open("r+b" if os.name == "nt" else "rb") as opened:
+        os.fsync(opened.fileno())
 
 
 def raise_if_disk_is_full(error_number: int | None) -> None:

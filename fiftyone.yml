@@ -1,6 +1,6 @@
 name: "@fiftyone-mwd/mwd"
 type: plugin
-version: 0.1.0
+version: 0.2.0
 description: Find and name the animals in underwater footage
 license: MIT
 fiftyone:
@@ -31,6 +31,7 @@ operators:
   - evaluate_individuals
   - export_capture_history
   - export_results
+  - back_up_survey
 panels:
   - mwd_survey
   - mwd_review

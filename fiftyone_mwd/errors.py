@@ -1,5 +1,10 @@
 """Errors whose message is written for the user."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class MwdError(Exception):
     """Something that the user can put right. The message names the cause."""
@@ -11,3 +16,9 @@ class UnreadableMedia(MwdError):
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def faults_of(error: "ValidationError") -> str:
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc'])) or 'the whole'}: {fault['msg']}" for fault in error.errors()
+    )

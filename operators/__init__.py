@@ -2,6 +2,7 @@
 
 from .add_folder import AddFolder
 from .apply_threshold import ApplyThreshold
+from .back_up_survey import BackUpSurvey
 from .collect_tags import CollectTags
 from .cross_validate import CrossValidate
 from .draw_audit import DrawAudit
@@ -48,4 +49,5 @@ REGISTERED = (
     EvaluateIndividuals,
     ExportCaptureHistory,
     ExportResults,
+    BackUpSurvey,
 )

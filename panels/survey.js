@@ -37,6 +37,7 @@ function Steps({ next }) {
     identify: ["Identify", () => openPanel("mwd_identify")],
     audit: ["Audit", form("draw_audit")],
     export: ["Export", form("export_results")],
+    backup: ["Back up", form("back_up_survey")],
   };
   return h(Row, null, Object.entries(steps).map(([key, [label, onClick]]) => h(Button, { key, label, onClick, filled: key === next, "data-cy": `mwd-step-${key}` })));
 }

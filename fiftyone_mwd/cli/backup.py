@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.cli.console import output, progress_bar
+from fiftyone_mwd.cli.console import INCOMPLETE, errors, output, progress_bar
 
 
 def backup(
@@ -30,6 +30,9 @@ def restore(
     """Make a survey from a backup, and find its footage."""
     with progress_bar() as progress:
         result = mwd.restore(folder, footage=footage, name=name, work_dir=work_dir, progress=progress)
-    output.print(
-        f"Restored {result}\nTo bring its scores back, run `mwd sort` on the footage with --name {result.name!r}"
-    )
+    for file in result.damaged:
+        errors.print(f"Missing or damaged: {file}")
+    output.print(f"Restored {result}")
+    output.print(f"To bring its scores back, run `mwd sort` on the footage with --name {result.name!r}")
+    if result.damaged:
+        raise typer.Exit(INCOMPLETE)

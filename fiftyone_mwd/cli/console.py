@@ -14,6 +14,8 @@ from fiftyone_mwd.progress import OnProgress, Progress
 output = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
+INCOMPLETE = 1
+"""The exit status of a command that ran, but could not use some of its files."""
 _LOG_EVERY_SECONDS = 30
 
 

@@ -7,9 +7,7 @@ import typer
 from typer import Argument, Option
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.cli.console import errors, output, progress_bar
-
-INCOMPLETE = 1
+from fiftyone_mwd.cli.console import INCOMPLETE, errors, output, progress_bar
 
 
 def export(

@@ -7,10 +7,8 @@ import typer
 from typer import Option
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.cli.console import errors, output, progress_bar
+from fiftyone_mwd.cli.console import INCOMPLETE, errors, output, progress_bar
 from fiftyone_mwd.errors import MwdError
-
-INCOMPLETE = 1
 
 
 def identify(
@@ -49,6 +47,6 @@ def identify(
         errors.print(problem)
     output.print(str(result))
     if name:
-        output.print("Confirm the names in the App's Identify panel: mwd app")
+        output.print("Confirm the names in the App's Identify panel.")
     if result.problems:
         raise typer.Exit(INCOMPLETE)

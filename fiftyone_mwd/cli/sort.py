@@ -7,10 +7,8 @@ import typer
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.cli import app as app_command
-from fiftyone_mwd.cli.console import output, progress_bar
+from fiftyone_mwd.cli.console import INCOMPLETE, output, progress_bar
 from fiftyone_mwd.cli.summary import sort_summary
-
-SOME_FILES_UNREAD = 1
 
 Animals = Annotated[
     str | None,
@@ -79,7 +77,7 @@ def sort(
         app_command.app(result.name, port, browser)
     else:
         mwd.setup()
-    raise typer.Exit(0 if result.complete else SOME_FILES_UNREAD)
+    raise typer.Exit(0 if result.complete else INCOMPLETE)
 
 
 def demo(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
-from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.errors import MwdError, faults_of
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.model.card import FORMAT_VERSION, ModelCard
 
@@ -65,8 +65,7 @@ def read_model(folder: Path) -> Model:
         with safe_open(folder / WEIGHTS, framework="numpy"):
             pass
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc'])) or 'card'}: {fault['msg']}" for fault in error.errors())
-        raise MwdError(f"{folder / CARD} is not a valid model card ({'; '.join(faults)})") from None
+        raise MwdError(f"{folder / CARD} is not a valid model card ({faults_of(error)})") from None
     except ValueError as error:
         raise MwdError(f"{folder / CARD} is not valid JSON ({error})") from None
     except SafetensorError as error:

@@ -1,68 +1,45 @@
-"""The verbs `backup` and `restore`: all human work and models, as plain files."""
+"""The `backup` verb: all human work and models, as plain files."""
 
 import shutil
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import fiftyone as fo
 from bson import json_util
 from fiftyone.core.odm.dataset import SampleFieldDocument
-from fiftyone.core.utils import iter_batches
-from pydantic import BaseModel, ValidationError
 
-from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.model.folder import require_vacant
-from fiftyone_mwd.progress import OnProgress, counted, silent
+from fiftyone_mwd.progress import OnProgress, Progress, counted, silent
 from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey.database import prepare_database
-from fiftyone_mwd.survey.display import configure_app, declare_output
+from fiftyone_mwd.survey.backup_format import (
+    DATASET_DETAILS,
+    FORMAT_VERSION,
+    MANIFEST,
+    WORK,
+    WORK_MARK,
+    BackupResult,
+    Listing,
+    Manifest,
+    as_plain_json,
+    checksum,
+    moved,
+    tables_of,
+)
 from fiftyone_mwd.survey.identity_fields import SUGGESTIONS
-from fiftyone_mwd.survey.ingesting import IngestResult, add_files, find_footage
-from fiftyone_mwd.survey.survey import IMAGES_SUFFIX, Folder, Samples, Survey
-from fiftyone_mwd.survey.table import Document, Table, add_fields
+from fiftyone_mwd.survey.survey import Folder, Samples, Survey
+from fiftyone_mwd.survey.table import Document, Table, saved_views
 from fiftyone_mwd.survey.tags import collect_survey_tags
+from fiftyone_mwd.survey.views import is_ours
 
-FORMAT_VERSION = 1
-_MANIFEST, _WORK = "backup.json", "work"
-_WORK_MARK = "<work>/"
 _RECOMPUTABLE = {"cache", "frames", "notices", "previews", "proxies", "thumbnails"}
 _LOCAL_SETTINGS = ("partner", "work_dir", "review:")
-_MACHINE_ONLY = {
-    "_id",
-    "_rand",
-    "_dataset_id",
-    "_media_type",
-    "filepath",
-    "metadata",
-    "created_at",
-    "last_modified_at",
-}
+_BUILT_IN = {"id", "filepath", "metadata", "created_at", "last_modified_at"}
+_MACHINE_ONLY = {"_id", "_rand", "_dataset_id", "_media_type", *_BUILT_IN}
 _MACHINE_ONLY |= {*F.IMAGE_SCHEMA, *SUGGESTIONS} - {F.VERDICT, F.HISTORY, F.REGIONS}
 _MADE_AGAIN = (F.SHOWN, F.THUMBNAIL, F.BROWSER_READY, F.STATUS, F.ERROR, "_dataset_id")
-
-
-class Manifest(BaseModel):
-    format_version: int
-    name: str
-    settings: dict[str, Any]
-    fields: dict[str, list[dict[str, Any]]]
-    """For `videos`, if there are any, and `images`; each has a file of samples, one JSON document a line."""
-    samples: dict[str, int]
-
-
-@dataclass(frozen=True)
-class BackupResult:
-    name: str
-    folder: Path
-    verdicts: int
-    found: IngestResult | None = None
-    """After a restore: what became of the footage."""
-
-    def __str__(self) -> str:
-        return f"{self.name}, with {plural(self.verdicts, 'verdict')}. {self.found or ''}".strip()
 
 
 def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> BackupResult:
@@ -72,81 +49,58 @@ def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> B
     if folder.resolve().is_relative_to(survey.work.path):
         raise MwdError("A backup must lie outside the survey's work folder")
     collect_survey_tags(survey)
-    outputs = [F.OutputFields(field) for field in survey.outputs()]
+    outputs, tables = [F.OutputFields(field) for field in survey.outputs()], tables_of(survey)
+    for table in tables.values():
+        table.dataset.reload()
+    schemas = {kind: _schema(table.dataset.get_field_schema(), "tags") for kind, table in tables.items()}
+    listings: dict[Listing, Iterable[Document]] = {"images": _images(survey.images, outputs)}
+    if survey.videos:
+        schemas["frames"] = _schema(survey.videos.dataset.get_frame_field_schema(), "frame_number")
+        listings |= {"videos": _videos(survey.videos, outputs), "frames": _frames(survey.videos, outputs)}
     with written_whole(folder) as draft:
+        progress(Progress("Backing up the models and pictures"))
+        # The settings come first, so that a round that ends meanwhile is not listed without its model.
+        settings = _settings_with_models(survey, draft / WORK)
         shutil.copytree(
-            survey.work.path, draft / _WORK, ignore=lambda parent, names: _left_behind(survey, parent, names)
+            survey.work.path,
+            draft / WORK,
+            ignore=lambda parent, names: _left_behind(survey, parent, names),
+            dirs_exist_ok=True,
         )
-        tables = {"videos": survey.videos, "images": survey.images}
         counts = {
-            kind: _write_samples(survey, _worth_keeping(table, outputs), draft, kind, progress)
-            for kind, table in tables.items()
-            if table
+            kind: _write_listing(survey, documents, draft, kind, progress)
+            for kind, documents in listings.items()
         }
-        settings = {
-            key: survey.store.get(key)
-            for key in survey.store.list_keys()
-            if not key.startswith(_LOCAL_SETTINGS)
-        }
-        for field, output in survey.outputs().items():
-            if not output.is_starter and not Path(output.model_folder).is_relative_to(survey.work.path):
-                shutil.copytree(
-                    output.load_model().folder, draft / _WORK / "models" / output.model_id, dirs_exist_ok=True
-                )
-                settings[f"output:{field}"]["model_folder"] = f"{_WORK_MARK}models/{output.model_id}"
-        schemas = {kind: _schema(table.dataset) for kind, table in tables.items() if table}
+        files = sorted(filter(Path.is_file, (draft / WORK).rglob("*")))
         manifest = Manifest(
             format_version=FORMAT_VERSION,
             name=survey.name,
-            settings=_moved(settings, f"{survey.work.path}/", _WORK_MARK),
+            settings=moved(settings, f"{survey.work.path}/", WORK_MARK),
             fields=schemas,
             samples=counts,
+            details={
+                kind: as_plain_json({name: getattr(table.dataset, name) for name in DATASET_DETAILS})
+                for kind, table in tables.items()
+            },
+            saved_views={
+                kind: [view for view in saved_views(table.dataset) if not is_ours(view["description"])]
+                for kind, table in tables.items()
+            },
+            checksums={file.relative_to(draft / WORK).as_posix(): checksum(file) for file in files},
         )
-        (draft / _MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+        (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
     return BackupResult(survey.name, folder, survey.images.count(F.REVIEWED))
 
 
-def restore(
-    folder: Folder,
-    *,
-    footage: Folder | None = None,
-    name: str | None = None,
-    work_dir: Folder | None = None,
-    progress: OnProgress = silent,
-) -> BackupResult:
-    """Makes a new survey from a backup, and finds its files under `footage`. Scoring then brings the scores back."""
-    source = Path(folder).expanduser().absolute()
-    manifest, found = _read_manifest(source), None if footage is None else find_footage(footage, progress)
-    name = name or manifest.name
-    prepare_database(progress)
-    for taken in filter(fo.dataset_exists, (name, name + IMAGES_SUFFIX)):
-        raise MwdError(f"There is a dataset named {taken} already. Restore under another name, with --name.")
-    try:
-        survey = Survey.named(
-            name, work_dir=work_dir, media_type="video" if "videos" in manifest.fields else "image"
-        )
-        shutil.copytree(source / _WORK, survey.work.path, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        for key, value in _moved(manifest.settings, _WORK_MARK, f"{survey.work.path}/").items():
-            survey.store.set(key, value)
-        for field in survey.outputs():
-            declare_output(survey, F.OutputFields(field))
-        for kind, table in {"videos": survey.videos, "images": survey.images}.items():
-            if table:
-                _read_samples(
-                    survey,
-                    table,
-                    source / f"{kind}.jsonl",
-                    manifest.fields[kind],
-                    manifest.samples[kind],
-                    progress,
-                )
-    except BaseException:
-        for made in filter(fo.dataset_exists, (name, name + IMAGES_SUFFIX)):
-            fo.delete_dataset(made)
-        raise
-    relinked = add_files(survey, *found, progress) if found else None
-    configure_app(survey)
-    return BackupResult(name, source, survey.images.count(F.REVIEWED), relinked)
+def _settings_with_models(survey: Survey, work: Path) -> dict[str, Any]:
+    """A model that lies outside the work folder is copied into the backup's."""
+    keys = (key for key in survey.store.list_keys() if not key.startswith(_LOCAL_SETTINGS))
+    settings = {key: survey.store.get(key) for key in keys}
+    for field, output in survey.outputs().items():
+        if not output.is_starter and not Path(output.model_folder).is_relative_to(survey.work.path):
+            shutil.copytree(output.load_model().folder, work / "models" / output.model_id, dirs_exist_ok=True)
+            settings[f"output:{field}"]["model_folder"] = f"{WORK_MARK}models/{output.model_id}"
+    return settings
 
 
 def _left_behind(survey: Survey, parent: str, names: list[str]) -> list[str]:
@@ -160,93 +114,70 @@ def _left_behind(survey: Survey, parent: str, names: list[str]) -> list[str]:
     ]
 
 
-def _worth_keeping(table: Table, outputs: list[F.OutputFields]) -> Iterator[Document]:
-    """Every video without its scores, and whole each image that holds anything but our own output."""
-    if table.dataset.media_type == "video":
-        dropped = {*_MADE_AGAIN, *(name for fields in outputs for name in fields.video_schema())}
-        yield from (
-            {name: value for name, value in video.items() if name not in dropped} for video in table.find({})
+def _without(document: Document, names: Iterable[str]) -> Document:
+    dropped = set(names)
+    return {name: value for name, value in document.items() if name not in dropped}
+
+
+def _videos(videos: Table, outputs: list[F.OutputFields]) -> Iterator[Document]:
+    """Each without its scores. Tagged sightings stay, and hand their tags on when it is scored again."""
+    scores = [name for fields in outputs for name in fields.video_schema()]
+    for video in videos.find({}):
+        kept = _without(video, [*_MADE_AGAIN, *scores])
+        for fields in outputs:
+            sightings = video.get(fields.sightings) or {}
+            if tagged := [one for one in sightings.get("detections", []) if one.get("tags")]:
+                kept[fields.sightings] = sightings | {"detections": tagged}
+        yield kept
+
+
+def _frames(videos: Table, outputs: list[F.OutputFields]) -> Iterator[Document]:
+    """Those with a value in a user's field, or with a tag on a heatmap."""
+    ours = {name for fields in outputs for name in fields.frame_schema()}
+    users_own = set(videos.dataset.get_frame_field_schema()) - {*_BUILT_IN, "frame_number", *ours}
+    wanted: list[Document] = [{name: {"$ne": None}} for name in sorted(users_own)]
+    wanted += [{f"{fields.heatmap}.tags.0": {"$exists": True}} for fields in outputs]
+    for frame in videos.frames.find({"$or": wanted}) if wanted else ():
+        untagged = [fields for fields in outputs if not _is_tagged(frame, fields)]
+        yield _without(
+            frame, ["_dataset_id", *(name for one in untagged for name in (one.prob, one.heatmap, one.peak))]
         )
-        return
+
+
+def _images(images: Table, outputs: list[F.OutputFields]) -> Iterator[Document]:
+    """Whole, each that holds anything but our own output."""
     machine_only = _MACHINE_ONLY | {name for fields in outputs for name in fields.image_schema()}
-    for image in table.find({}):
-        tagged = any((image.get(fields.heatmap) or {}).get("tags") for fields in outputs)
-        if tagged or any(
-            value not in (None, []) for name, value in image.items() if name not in machine_only
-        ):
-            dropped = (
-                {"_dataset_id"} if image.get(F.BROWSER_READY) and not image.get(F.SHOWN) else set(_MADE_AGAIN)
-            )
-            yield {name: value for name, value in image.items() if name not in dropped}
+    for image in images.find({}):
+        by_people = any(value not in (None, []) for value in _without(image, machine_only).values())
+        if by_people or any(_is_tagged(image, fields) for fields in outputs):
+            shows_as_it_is = image.get(F.BROWSER_READY) and not image.get(F.SHOWN)
+            yield _without(image, ["_dataset_id"] if shows_as_it_is else _MADE_AGAIN)
 
 
-def _write_samples(
-    survey: Survey, samples: Iterable[Document], draft: Path, kind: str, report: OnProgress
+def _is_tagged(picture: Document, fields: F.OutputFields) -> bool:
+    return bool((picture.get(fields.heatmap) or {}).get("tags"))
+
+
+def _write_listing(
+    survey: Survey, documents: Iterable[Document], draft: Path, kind: Listing, report: OnProgress
 ) -> int:
-    count = 0
+    count, work = 0, survey.work.path
     with (draft / f"{kind}.jsonl").open("w", encoding="utf-8") as lines:
-        for sample in counted(samples, report, f"Backing up the {kind}"):
-            picture = Path(sample["filepath"])
-            if picture.is_relative_to(survey.work.path) and picture.exists():
-                copy = draft / _WORK / picture.relative_to(survey.work.path)
+        for document in counted(documents, report, f"Backing up the {kind}"):
+            picture = Path(document.get("filepath", ""))
+            if picture.is_relative_to(work) and picture.exists():
+                copy = draft / WORK / picture.relative_to(work)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(picture, copy)
-                sample["filepath"] = _WORK_MARK + picture.relative_to(survey.work.path).as_posix()
-            lines.write(
-                json_util.dumps(_moved(sample, f"{survey.work.path}/", _WORK_MARK), ensure_ascii=False) + "\n"
-            )
+                document["filepath"] = WORK_MARK + picture.relative_to(work).as_posix()
+            lines.write(json_util.dumps(moved(document, f"{work}/", WORK_MARK), ensure_ascii=False) + "\n")
             count += 1
     return count
 
 
-def _read_samples(
-    survey: Survey, table: Table, listing: Path, schema: list[Document], expected: int, report: OnProgress
-) -> None:
-    fields = [SampleFieldDocument.from_dict(field).to_field() for field in schema]
-    add_fields(table.dataset, {field.name: field for field in fields})
-    try:
-        with listing.open(encoding="utf-8-sig") as lines:
-            samples = counted(
-                (json_util.loads(line) for line in lines if line.strip()),
-                report,
-                "Restoring",
-                total=expected,
-                unit="samples",
-            )
-            for batch in iter_batches(samples, 500):
-                table.insert([_moved(sample, _WORK_MARK, f"{survey.work.path}/") for sample in batch])
-    except ValueError as error:
-        raise MwdError(f"{listing} is damaged ({error})") from None
-    if table.count({}) != expected:
-        raise MwdError(
-            f"{listing} holds {table.count({}):,} of its {expected:,} samples. Copy the backup again."
-        )
-
-
-def _schema(dataset: fo.Dataset) -> list[Document]:
-    built_in = {"id", "filepath", "tags", "metadata", "created_at", "last_modified_at"}
-    fields = (field for name, field in dataset.get_field_schema().items() if name not in built_in)
-    return [SampleFieldDocument.from_field(field).to_dict(extended=True) for field in fields]
-
-
-def _read_manifest(folder: Path) -> Manifest:
-    if not (folder / _MANIFEST).is_file():
-        raise MwdError(f"{folder} is not a backup: it has no {_MANIFEST}")
-    try:
-        manifest = Manifest.model_validate_json((folder / _MANIFEST).read_text(encoding="utf-8-sig"))
-    except (ValidationError, UnicodeDecodeError) as error:
-        raise MwdError(f"{folder / _MANIFEST} is damaged: {error}") from None
-    if manifest.format_version > FORMAT_VERSION:
-        raise MwdError(
-            f"{folder} has backup format {manifest.format_version}. Upgrade fiftyone-mwd to open it."
-        )
-    return manifest
-
-
-def _moved(value: Any, old: str, new: str) -> Any:
-    """With every path under `old` moved under `new`."""
-    if isinstance(value, dict):
-        return {key: _moved(item, old, new) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_moved(item, old, new) for item in value]
-    return new + value.removeprefix(old) if isinstance(value, str) and value.startswith(old) else value
+def _schema(fields: Mapping[str, fo.Field], also_built_in: str) -> list[Document]:
+    return [
+        SampleFieldDocument.from_field(field).to_dict(extended=True)
+        for name, field in fields.items()
+        if name not in (*_BUILT_IN, also_built_in)
+    ]

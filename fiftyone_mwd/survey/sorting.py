@@ -74,7 +74,7 @@ def _survey_that_moved_here(paths: list[Path]) -> str | None:
             if path.stat().st_size:
                 here[media_id(path)] = str(path)
     for name in survey_names():
-        survey = Survey.find(name)
+        survey = Survey.find_in_any_state(name)
         samples = (
             [s for t in survey.tables for s in t.having(F.MEDIA_ID, here, "filepath", F.MEDIA_ID, F.REPLACED)]
             if survey

@@ -22,6 +22,7 @@ from fiftyone_mwd.survey.work_folder import WorkFolder
 FORMAT_VERSION = 1
 FORMAT_KEY = "mwd_format_version"
 IMAGES_SUFFIX = "-images"
+HALF_RESTORED = "half_restored"
 
 Samples: TypeAlias = SampleCollection | str
 """A dataset, a view, or a dataset's name."""
@@ -66,20 +67,28 @@ class Survey:
         """Opens the survey, making it if there is none."""
         prepare_database()
         if not fo.dataset_exists(name):
+            _require_unused(work_dir, by=name)
             _create(name, media_type)
         return cls.of(fo.load_dataset(name), work_dir=work_dir)
 
     @classmethod
     def find(cls, samples: Samples) -> Self | None:
         """The survey that these samples belong to, if there is one yet. Writes nothing."""
+        survey = cls.find_in_any_state(samples)
+        if survey and survey.store.get(HALF_RESTORED):
+            raise MwdError(f"{survey.name} is only partly restored. Repeat mwd restore, or let it finish.")
+        return survey
+
+    @classmethod
+    def find_in_any_state(cls, samples: Samples) -> Self | None:
         dataset = root_dataset(as_collection(samples))
         _require_known_format(dataset)
         partner = _partner(dataset)
         if dataset.media_type == "video":
-            return cls(Table(dataset), Table(partner)) if partner else None
+            return cls(Table(dataset), partner) if partner else None
         if _store(dataset).get("work_dir") is None:
             return None
-        return cls(Table(partner) if partner else None, Table(dataset))
+        return cls(partner, Table(dataset))
 
     @classmethod
     def of(cls, samples: Samples, *, work_dir: Folder | None = None) -> Self:
@@ -108,6 +117,7 @@ class Survey:
                 f"{dataset.name} is a {dataset.media_type} dataset, and only video and image datasets can be "
                 "used. For groups, try select_group_slices(NAME).clone()."
             )
+        _require_unused(work_dir, by=dataset.name)
         images = dataset if dataset.media_type == "image" else _companion(dataset)
         if _store(images).get("work_dir") is None:
             default = Path(
@@ -174,11 +184,27 @@ def _absolute(folder: Folder) -> Path:
     return Path(folder).expanduser().resolve()
 
 
+def _require_unused(work_dir: Folder | None, *, by: str) -> None:
+    """Two surveys in one work folder would replace each other's models."""
+    if work_dir is None:
+        return
+    folder = str(_absolute(work_dir))
+    for other in fo.core.odm.get_db_conn().datasets.find({f"info.{FORMAT_KEY}": {"$exists": True}}, ["name"]):
+        if other["name"] != by + IMAGES_SUFFIX and _store_of(other["_id"]).get("work_dir") == folder:
+            owner = other["name"].removesuffix(IMAGES_SUFFIX)
+            raise MwdError(f"{folder} is the work folder of {owner}. Each survey needs its own.")
+
+
 def _store(dataset: fo.Dataset) -> Any:
-    return ExecutionStore("mwd", ExecutionStoreService(dataset_id=dataset_id(dataset)))
+    return _store_of(dataset_id(dataset))
 
 
-def _partner(dataset: fo.Dataset) -> fo.Dataset | None:
+def _store_of(owner: ObjectId) -> Any:
+    return ExecutionStore("mwd", ExecutionStoreService(dataset_id=owner))
+
+
+def _partner(dataset: fo.Dataset) -> Table | None:
+    """As a table, since an empty dataset would test as false."""
     partner_id = _store(dataset).get("partner")
     record = partner_id and fo.core.odm.get_db_conn().datasets.find_one(
         {"_id": ObjectId(partner_id)}, ["name"]
@@ -188,7 +214,7 @@ def _partner(dataset: fo.Dataset) -> fo.Dataset | None:
     partner = fo.load_dataset(record["name"])
     if dataset_id(partner) != record["_id"]:
         partner.reload()  # this process still held an earlier dataset of that name
-    return partner
+    return Table(partner)
 
 
 def _companion(videos: fo.Dataset) -> fo.Dataset:
@@ -199,7 +225,11 @@ def _companion(videos: fo.Dataset) -> fo.Dataset:
     _require_known_format(images)
     partner = _partner(images)
     ours = FORMAT_KEY in images.info or images.has_field(F.ORIGIN)
-    if not ours or images.media_type != "image" or (partner and dataset_id(partner) != dataset_id(videos)):
+    if (
+        not ours
+        or images.media_type != "image"
+        or (partner and dataset_id(partner.dataset) != dataset_id(videos))
+    ):
         raise MwdError(
             f"{videos.name} needs the name {name} for its images, but another dataset has it. Rename one."
         )

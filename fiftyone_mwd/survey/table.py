@@ -50,6 +50,19 @@ def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field], *, frames: b
         (dataset._merge_frame_field_schema if frames else dataset._merge_sample_field_schema)(dict(fields))
 
 
+def saved_views(dataset: fo.Dataset) -> list[Document]:
+    """As they are stored, since a view that names a deleted field cannot be loaded."""
+    parts = ("name", "description", "color", "view_stages")
+    return [{part: view[part] for part in parts} for view in dataset._doc.get_saved_views()]
+
+
+def add_saved_view(dataset: fo.Dataset, view: Document) -> None:
+    dataset.save_view(view["name"], dataset.view(), description=view["description"], color=view["color"])
+    stored = dataset._get_saved_view_doc(view["name"])
+    stored.view_stages = view["view_stages"]
+    stored.save()
+
+
 class Table:
     def __init__(self, dataset: fo.Dataset) -> None:
         self.dataset = dataset
@@ -120,6 +133,9 @@ class Table:
 
     def frames_of(self, sample_id: ObjectId, where: Mapping[str, Any], *fields: str) -> Iterator[Document]:
         return self.frames.find({"_sample_id": sample_id, **where}, list(fields) or None).sort("frame_number")
+
+    def insert_frames(self, frames: Sequence[Document]) -> None:
+        self.frames.insert_many([frame | {"_dataset_id": dataset_id(self.dataset)} for frame in frames])
 
     def index_frame_tags(self, label: str) -> None:
         """Covers tagged labels only, so it costs nothing to keep and finds them at once."""

@@ -31,15 +31,17 @@ def save_views(survey: Survey, fields: F.OutputFields, output: Output) -> None:
             keep_view(view_name(name, fields), view, description)
 
 
+def is_ours(description: str | None) -> bool:
+    return (description or "").endswith(_OURS)
+
+
 def keep_view(name: str, view: fo.DatasetView, description: str) -> None:
     """Saves the view unless a user's own has that name, or ours has this description already."""
     dataset, description = root_dataset(view), description + _OURS
     taken = next(
         (saved for saved in dataset.list_saved_views(info=True) if _same_slug(saved["name"], name)), None
     )
-    if taken is None or (
-        (taken["description"] or "").endswith(_OURS) and taken["description"] != description
-    ):
+    if taken is None or (is_ours(taken["description"]) and taken["description"] != description):
         dataset.save_view(name, view, description=description, overwrite=True)
 
 

@@ -101,3 +101,11 @@ def test_a_newer_format_is_refused(card, name):
     with pytest.raises(mwd.MwdError, match="Upgrade"):
         Survey.of(videos)
     videos.delete()
+
+
+def test_a_survey_is_whole_from_either_dataset_while_the_other_is_empty(card, name, tmp_path):
+    footage.write_still(tmp_path / "stills" / "a.jpg", seed=9)
+    stills_only = mwd.ingest(name, tmp_path / "stills")
+    assert mwd.ingest(stills_only.images, card / "dive").added == len(stills_only.videos) == 2
+    videos_only = mwd.ingest(f"{name}-2", card / "dive").videos
+    assert Survey.find(videos_only).images.dataset.name == f"{name}-2-images"

@@ -1,0 +1,104 @@
+"""What a backup's folder holds."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from bson import json_util
+from pydantic import BaseModel, ValidationError
+
+from fiftyone_mwd.errors import MwdError, faults_of, plural
+from fiftyone_mwd.survey.ingesting import IngestResult
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.table import Document, Table
+
+FORMAT_VERSION = 2
+MANIFEST, WORK = "backup.json", "work"
+WORK_MARK = "<work>/"
+DATASET_DETAILS = ("description", "tags", "info", "classes", "default_classes")
+
+Listing = Literal["videos", "images", "frames"]
+"""Each has a file with one JSON document a line."""
+
+
+class Manifest(BaseModel):
+    """Format 1 has no `frames`, and none of the parts that have a default."""
+
+    format_version: int
+    name: str
+    settings: dict[str, Any]
+    fields: dict[Listing, list[Document]]
+    samples: dict[Listing, int]
+    details: dict[Listing, Document] = {}
+    saved_views: dict[Listing, list[Document]] = {}
+    checksums: dict[str, str] = {}
+    """Of each file under `work`."""
+
+
+@dataclass(frozen=True)
+class BackupResult:
+    name: str
+    folder: Path
+    verdicts: int
+    found: IngestResult | None = None
+    """After a restore: what became of the footage."""
+    damaged: list[Path] = field(default_factory=list)
+    """After a restore: pictures and model files that were left out, as they are missing or have changed."""
+
+    def __str__(self) -> str:
+        sentences = [f"{self.name}, with {plural(self.verdicts, 'verdict')}."]
+        if self.found:
+            sentences.append(str(self.found))
+        if self.damaged:
+            sentences.append(f"{plural(len(self.damaged), 'file')} of the backup could not be used.")
+        return " ".join(sentences)
+
+
+def tables_of(survey: Survey) -> dict[Listing, Table]:
+    return {"videos": survey.videos, "images": survey.images} if survey.videos else {"images": survey.images}
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise MwdError(f"{folder} is not a backup: it has no {MANIFEST}")
+    try:
+        content = json.loads(path.read_bytes())
+        version = content.get("format_version") if isinstance(content, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise MwdError(f"{folder} has backup format {version}. Upgrade fiftyone-mwd to open it.")
+        manifest = Manifest.model_validate(content)
+    except ValidationError as error:
+        raise MwdError(f"{path} is damaged ({faults_of(error)})") from None
+    except ValueError as error:
+        raise MwdError(f"{path} is not valid JSON ({error})") from None
+    if "images" not in manifest.fields or manifest.fields.keys() != manifest.samples.keys():
+        raise MwdError(
+            f"{path} is damaged (its fields and samples must name the same parts, images among them)"
+        )
+    return manifest
+
+
+def as_plain_json(value: Any) -> Any:
+    """With dates and ids spelled as in the listings."""
+    return json.loads(json_util.dumps(value))
+
+
+def from_plain_json(value: Any) -> Any:
+    return json_util.loads(json.dumps(value))
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def moved(value: Any, old: str, new: str) -> Any:
+    """With every path under `old` moved under `new`."""
+    if isinstance(value, dict):
+        return {key: moved(item, old, new) for key, item in value.items()}
+    if isinstance(value, list):
+        return [moved(item, old, new) for item in value]
+    return new + value.removeprefix(old) if isinstance(value, str) and value.startswith(old) else value

@@ -1,0 +1,149 @@
+"""The `restore` verb: a new survey from a backup."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import fiftyone as fo
+from bson import json_util
+from fiftyone.core.odm.dataset import SampleFieldDocument
+from fiftyone.core.utils import iter_batches
+from pydantic import ValidationError
+
+from fiftyone_mwd.errors import MwdError, faults_of
+from fiftyone_mwd.progress import OnProgress, counted, silent
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.backup_format import (
+    DATASET_DETAILS,
+    MANIFEST,
+    WORK,
+    WORK_MARK,
+    BackupResult,
+    Listing,
+    Manifest,
+    checksum,
+    from_plain_json,
+    moved,
+    read_manifest,
+    tables_of,
+)
+from fiftyone_mwd.survey.database import prepare_database
+from fiftyone_mwd.survey.display import configure_app, declare_output
+from fiftyone_mwd.survey.ingesting import add_files, find_footage
+from fiftyone_mwd.survey.rounds import rounds_of
+from fiftyone_mwd.survey.survey import HALF_RESTORED, IMAGES_SUFFIX, Folder, Survey
+from fiftyone_mwd.survey.table import Document, add_fields, add_saved_view
+
+_DOCUMENTS_PER_WRITE = 500
+
+
+def restore(
+    folder: Folder,
+    *,
+    footage: Folder | None = None,
+    name: str | None = None,
+    work_dir: Folder | None = None,
+    progress: OnProgress = silent,
+) -> BackupResult:
+    """Makes a new survey from a backup, and finds its files under `footage`. Scoring then brings the scores back."""
+    source = Path(folder).expanduser().absolute()
+    manifest, found = read_manifest(source), None if footage is None else find_footage(footage, progress)
+    name = name or manifest.name
+    prepare_database(progress)
+    _make_way(name)
+    try:
+        media_type = "video" if "videos" in manifest.fields else "image"
+        survey = Survey.named(name, work_dir=work_dir, media_type=media_type)
+        survey.store.set(HALF_RESTORED, True)
+        with survey.work.alone("restoring"):
+            _restore_settings(survey, manifest, source)
+            _restore_documents(survey, manifest, source, progress)
+            damaged = _restore_files(survey, manifest, source / WORK, progress)
+        survey.store.delete(HALF_RESTORED)
+    except BaseException:
+        for made in filter(fo.dataset_exists, (name, name + IMAGES_SUFFIX)):
+            fo.delete_dataset(made)
+        raise
+    relinked = add_files(survey, *found, progress) if found else None
+    configure_app(survey)
+    return BackupResult(name, source, survey.images.count(F.REVIEWED), relinked, damaged)
+
+
+def _make_way(name: str) -> None:
+    """Only what a restore that was killed has left is replaced."""
+    earlier = Survey.find_in_any_state(name) if fo.dataset_exists(name) else None
+    if earlier and earlier.store.get(HALF_RESTORED):
+        with earlier.work.alone("restoring"):
+            for table in earlier.tables:
+                table.dataset.delete()
+    for taken in filter(fo.dataset_exists, (name, name + IMAGES_SUFFIX)):
+        raise MwdError(f"There is a dataset named {taken} already. Restore under another name, with --name.")
+
+
+def _restore_settings(survey: Survey, manifest: Manifest, source: Path) -> None:
+    for key, value in moved(manifest.settings, WORK_MARK, f"{survey.work.path}/").items():
+        survey.store.set(key, value)
+    try:
+        outputs, _ = survey.outputs(), rounds_of(survey)
+    except ValidationError as error:
+        raise MwdError(f"The settings in {source / MANIFEST} are damaged ({faults_of(error)})") from None
+    for field in outputs:
+        declare_output(survey, F.OutputFields(field))
+
+
+def _restore_documents(survey: Survey, manifest: Manifest, source: Path, report: OnProgress) -> None:
+    def fields(kind: Listing) -> dict[str, fo.Field]:
+        made = (SampleFieldDocument.from_dict(field).to_field() for field in manifest.fields[kind])
+        return {field.name: field for field in made}
+
+    def batches(kind: Listing) -> Iterator[list[Document]]:
+        documents = _read_listing(source / f"{kind}.jsonl", manifest.samples[kind])
+        shown = counted(
+            documents, report, f"Restoring the {kind}", total=manifest.samples[kind], unit="samples"
+        )
+        for batch in iter_batches(shown, _DOCUMENTS_PER_WRITE):
+            yield moved(list(batch), WORK_MARK, f"{survey.work.path}/")
+
+    for kind, table in tables_of(survey).items():
+        add_fields(table.dataset, fields(kind))
+        for samples in batches(kind):
+            table.insert(samples)
+        if kind == "videos" and "frames" in manifest.fields:
+            add_fields(table.dataset, fields("frames"), frames=True)
+            for frames in batches("frames"):
+                table.insert_frames(frames)
+        for detail, value in from_plain_json(manifest.details.get(kind, {})).items():
+            if detail in DATASET_DETAILS:
+                setattr(table.dataset, detail, value)
+        for view in manifest.saved_views.get(kind, []):
+            add_saved_view(table.dataset, view)
+
+
+def _read_listing(listing: Path, expected: int) -> Iterator[Document]:
+    count = 0
+    with listing.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                try:
+                    document = json_util.loads(line)
+                except ValueError as error:
+                    raise MwdError(f"{listing}, line {number}, is damaged ({error})") from None
+                count += 1
+                yield document
+    if count != expected:
+        raise MwdError(f"{listing} holds {count:,} of its {expected:,} samples. Copy the backup again.")
+
+
+def _restore_files(survey: Survey, manifest: Manifest, work: Path, report: OnProgress) -> list[Path]:
+    """Returns the files that are missing or changed. One bad picture must not cost the verdicts."""
+    present = {file.relative_to(work).as_posix(): file for file in work.rglob("*") if file.is_file()}
+    damaged = [work / name for name in manifest.checksums if name not in present]
+    for name, file in counted(
+        present.items(), report, "Restoring the models and pictures", total=len(present)
+    ):
+        if name in manifest.checksums and checksum(file) != manifest.checksums[name]:
+            damaged.append(file)
+        else:
+            (survey.work.path / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, survey.work.path / name)
+    return sorted(damaged)

@@ -1,0 +1,33 @@
+"""Writes all human work and models to plain files."""
+
+from datetime import datetime
+from typing import Any, ClassVar
+
+from fiftyone.operators import types
+
+import fiftyone_mwd as mwd
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.survey import Survey
+
+from .base import Context, VerbOperator
+from .forms import ask_for_path, required_path
+
+
+class BackUpSurvey(VerbOperator):
+    verb = "backup"
+    is_long = True
+    settings: ClassVar[dict[str, Any]] = {
+        "name": "back_up_survey",
+        "label": "Back up the survey",
+        "icon": "save",
+    }
+
+    def form(self, ctx: Context, inputs: types.Object) -> None:
+        if Survey.find(ctx.dataset) is None:
+            raise mwd.MwdError("There is nothing to back up yet. Add a folder of footage first.")
+        hint = "Best on another drive. It gets your verdicts, names and models, and none of the footage."
+        ask_for_path(inputs, "folder", "Folder to back up into", folder=True, description=hint)
+
+    def run(self, ctx: Context, progress: OnProgress) -> str:
+        out = required_path(ctx, "folder") / f"{ctx.dataset.slug}-backup-{datetime.now():%Y%m%d-%H%M%S}"
+        return f"Backed up {mwd.backup(ctx.dataset, out, progress=progress)} It is in {out}"

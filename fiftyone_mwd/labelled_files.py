@@ -1,5 +1,6 @@
 """Files with a label each, from a table or from a folder of class folders."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import date
@@ -20,6 +21,7 @@ _SPELLINGS: dict[Verdict, tuple[str, ...]] = {
 }
 _VERDICT_OF = {spelling: verdict for verdict, spellings in _SPELLINGS.items() for spelling in spellings}
 SPLIT_FOLDERS = ("train", "validation", "val", "test")
+_EXPORTED_NEGATIVE = re.compile(r"/group-\d{5,}/negative-\d{6,}\.jpg$")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class LabelledFile:
     """Its line or folder, for messages."""
     group: str | None = None
     day: date | None = None
+
+    @property
+    def is_blurred_negative(self) -> bool:
+        """By the name that the `training` export gives one."""
+        return bool(_EXPORTED_NEGATIVE.search(self.path.as_posix()))
 
 
 def verdict_of(label: object, *, target: str | None = None, where: str = "") -> Verdict:

@@ -110,7 +110,7 @@ def _from_field(
 def _from_files(
     survey: Survey, source: Path, target: str | None, report: OnProgress
 ) -> list[tuple[Subject, Verdict]]:
-    files = read_labelled_files(source)
+    files = [file for file in read_labelled_files(source) if not file.is_blurred_negative]
     labels = [verdict_of(file.label, target=target, where=file.where) for file in files]
     paths = [Path(os.path.normpath(file.path)) for file in files]
     for file in files:

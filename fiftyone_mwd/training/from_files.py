@@ -1,6 +1,7 @@
 """Training from a table or from class folders, with no database."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,4 +51,11 @@ def read_examples(labels: Path, target: str | None, report: OnProgress = silent)
                     f"{file.where}: {file.path.name} is the same picture as "
                     f"{examples[example.key].path.name}, but has the other label"
                 )
-    return list(examples.values())
+    blurred = {file.path for file in files if file.is_blurred_negative}
+    # Any positive of its group can stand for a negative's source, as a group is never split.
+    sources = {example.recording: example.key for example in examples.values() if example.present}
+    return [
+        replace(example, source=sources[example.recording]) if example.path in blurred else example
+        for example in examples.values()
+        if example.path not in blurred or example.recording in sources
+    ]

@@ -37,8 +37,10 @@ def test_splits_leak_nothing_and_load_in_other_tools(name, tmp_path):
         loaded = fo.Dataset.from_dir(str(out / split), fo.types.ImageClassificationDirectoryTree)
         assert sorted(loaded.values("ground_truth.label")) == labels
     for source in (out, out / "manifest.csv"):
-        read_back = {(e.path.relative_to(out).as_posix(), e.recording) for e in read_examples(source, None)}
-        assert read_back == {(row["file"], row["group"]) for row in rows}
+        examples = read_examples(source, None)
+        read_back = {(e.path.relative_to(out).as_posix(), e.recording, bool(e.source)) for e in examples}
+        assert read_back == {(row["file"], row["group"], row["origin"] == "negative") for row in rows}
+    assert mwd.import_labels(f"{name}-again", out).count == len(real)
 
     few = images.match(F("mwd_source_name").is_in(["101.jpg", "104.jpg"]))
     with pytest.raises(mwd.MwdError, match="without splitting a recording"):

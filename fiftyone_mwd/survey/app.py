@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 import urllib.request
 import webbrowser
 from collections.abc import Iterator
@@ -22,6 +23,12 @@ from fiftyone_mwd.survey.views import RANKED
 
 _LOOPBACK = "127.0.0.1"
 _PORTS_TRIED = 50
+
+
+class _Server(ServerService):
+    @property
+    def command(self) -> list[str]:
+        return [sys.executable, "-m", "fiftyone_mwd.survey.server", self.address, str(self.port)]
 
 
 def setup(*, progress: OnProgress = silent) -> None:
@@ -73,7 +80,7 @@ def _grid_beside_survey_panel() -> fo.Space:
 def _server(port: int) -> Iterator[None]:
     """Started first, because a session that finds no answer connects ten seconds later and resets the page."""
     os.environ.setdefault("FIFTYONE_PLUGINS_CACHE_ENABLED", "true")  # or every click loads all plugins again
-    _server_services[port] = ServerService(port, address=_LOOPBACK, do_not_track=fo.config.do_not_track)
+    _server_services[port] = _Server(port, address=_LOOPBACK, do_not_track=fo.config.do_not_track)
     try:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         direct.open(f"http://{_LOOPBACK}:{port}/fiftyone", timeout=120).close()

@@ -1,0 +1,30 @@
+"""FiftyOne's server, as a program, with a header that keeps its page from asking Google for fonts."""
+
+import runpy
+import sys
+from typing import Any
+
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+# The last source is that of FiftyOne's code editor, which loads only when another plugin shows one.
+_POLICY = "style-src 'self' 'unsafe-inline' blob: https://cdn.jsdelivr.net"
+
+
+def _with_policy(app: ASGIApp) -> ASGIApp:
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+            await send(message)
+
+        await app(scope, receive, send_with_policy)
+
+    return serve
+
+
+if __name__ == "__main__":
+    # By its path, as it must set the environment before anything imports FiftyOne.
+    main: dict[str, Any] = runpy.run_path("main.py")
+    main["app"].add_middleware(_with_policy)
+    main["start_server"](address=sys.argv[1], port=int(sys.argv[2]))

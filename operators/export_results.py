@@ -15,6 +15,7 @@ from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_path, chosen_samples, required_path
 
 _ROWS = {"sightings": "Sighting", "frames": "Scored frame", "files": "File"}
+_NAME_THE_SPECIES = ("darwin-core", "wildbook")
 _SWITCHES = {
     "confirmed_only": "Only what a person confirmed",
     "all_frames": "Every scored frame, and not only the best",
@@ -44,7 +45,7 @@ class ExportResults(VerbOperator):
         ask_for_path(inputs, "folder", "Folder to export into", folder=True)
         inputs.str("name", label="Name", description="By default the survey's, with the format and the time.")
         for option in FORMATS[ctx.params.get("format") or "csv"].options:
-            _ask_for_option(inputs, option)
+            _ask_for_option(ctx, inputs, option)
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         format = ctx.params.get("format") or "csv"
@@ -62,7 +63,7 @@ class ExportResults(VerbOperator):
         )
 
 
-def _ask_for_option(inputs: types.Object, option: str) -> None:
+def _ask_for_option(ctx: Context, inputs: types.Object, option: str) -> None:
     if option in _SWITCHES:
         inputs.bool(option, default=False, label=_SWITCHES[option], view=types.CheckboxView())
     elif option in _NUMBERS:
@@ -73,7 +74,10 @@ def _ask_for_option(inputs: types.Object, option: str) -> None:
         columns = "A CSV file with the column folder, and any of site, latitude, longitude, time_zone, species, date."
         ask_for_path(inputs, option, "Deployments sheet", folder=False, required=False, description=columns)
     elif option == "species":
-        inputs.str(option, label="Scientific name", description="Used where the sheet gives none.")
+        needed = ctx.params.get("format") in _NAME_THE_SPECIES and not chosen_path(ctx, "deployments")
+        inputs.str(
+            option, label="Scientific name", description="Used where the sheet gives none.", required=needed
+        )
     elif option == "position_decimals":
         hint = "Rounds positions to protect a site: 1 is about 10 km. Leave it empty for exact ones."
         inputs.int(option, min=0, max=5, label="Decimals of positions", description=hint)

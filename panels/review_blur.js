@@ -143,7 +143,7 @@ export function BlurEditor({ card, call, large, onAccepted, onClose }) {
     h(
       Row,
       { justifyContent: "center" },
-      h(Button, { label: "Accept", hotkey: "Enter", filled: true, disabled: !canAccept, onClick: accept, "data-cy": "mwd-accept" }),
+      h(Button, { label: accepted ? "Done" : "Accept", hotkey: "Enter", filled: true, disabled: !canAccept && !accepted, onClick: actions.Enter, "data-cy": "mwd-accept" }),
       h(Button, { label: "Back", hotkey: "Esc", onClick: onClose }),
     ),
   );

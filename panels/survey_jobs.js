@@ -30,7 +30,10 @@ export function useJobs(call, onFinished) {
   return { ...jobs, refresh };
 }
 
-function Job({ job, onAct }) {
+/** An older job that has ended keeps to one line until it is clicked, so that the charts stay in sight. */
+function Job({ job, isLatest, onAct }) {
+  const [unfolded, setUnfolded] = React.useState(false);
+  const folded = !isLatest && !unfolded && !UNDER_WAY.includes(job.state);
   const bar = job.fraction == null ? {} : { variant: "determinate", value: 100 * job.fraction };
   return h(
     "div",
@@ -38,12 +41,12 @@ function Job({ job, onAct }) {
     h(
       Row,
       { justifyContent: "space-between" },
-      h(mui.Typography, { variant: "body2", color: job.state === "failed" ? "error" : undefined }, `${job.label}: ${job.state}`),
+      h(mui.Typography, { variant: "body2", color: job.state === "failed" ? "error" : undefined }, `${job.label} · ${job.state}`),
       ["queued", "running"].includes(job.state) && h(Button, { label: "Cancel", onClick: () => onAct("cancel", job.id) }),
       RESUMABLE.includes(job.state) && h(Button, { label: "Resume", onClick: () => onAct("resume", job.id) }),
     ),
     job.state === "running" && h(mui.LinearProgress, { ...bar, sx: { my: 0.5 } }),
-    h(Note, null, job.message),
+    h(Note, { noWrap: folded, sx: { cursor: folded ? "pointer" : "auto", overflowWrap: "anywhere" }, onClick: () => setUnfolded(true) }, job.message),
   );
 }
 
@@ -52,6 +55,6 @@ export function Jobs({ jobs, onAct }) {
     mui.Stack,
     { spacing: 1 },
     !jobs.workers && h(Note, null, "Long jobs stop if you leave the page. For background jobs, start the App with: mwd app"),
-    jobs.list.map((job) => h(Job, { key: job.id, job, onAct })),
+    jobs.list.map((job, index) => h(Job, { key: job.id, job, isLatest: index === 0, onAct })),
   );
 }

@@ -8,5 +8,5 @@ export default function ViewerActions() {
   const { sample } = recoil.useRecoilValue(state.modalSample);
   const showTimeline = useTimelineLayout();
   if (!sample.mwd_thumbnail) return null;
-  return h(React.Fragment, null, h(Playback), h(Button, { label: "Timeline", onClick: showTimeline }));
+  return h(React.Fragment, null, h(Playback), h(Button, { label: "Timeline", onClick: showTimeline, "data-cy": "mwd-show-timeline" }));
 }

@@ -34,6 +34,8 @@ class TrainResult:
     stale_videos: int
     unavailable: int
     """Reviewed pictures left out, because they are unreadable or not connected."""
+    unused_negatives: int = 0
+    """Made from a recording that is kept for validation."""
 
     def __str__(self) -> str:
         done = self.round
@@ -41,6 +43,9 @@ class TrainResult:
             f"Round {done.number} trained on {done.present:,} present, {done.empty:,} empty "
             f"and {plural(done.negatives, 'blurred negative')}.",
             f"Validation at threshold {done.threshold:g}: {done.validation}.",
+            f"Left out {plural(self.unused_negatives, 'blurred negative')} of recordings kept for validation."
+            if self.unused_negatives
+            else "",
             f"{plural(self.unavailable, 'reviewed picture')} could not be read or reached."
             if self.unavailable
             else "",
@@ -115,7 +120,10 @@ def train(
             configure_app(survey)
     by_others = {fields.run: {"$type": "string", "$not": {"$regex": f"^{model.id}"}}}
     stale = survey.videos.count(by_others) if survey.videos else 0
-    return TrainResult(read_model(copy) if copy else model, finished, rescored, stale, data.unavailable)
+    unused = sum(bool(example.source) for example in data.examples) - finished.negatives
+    return TrainResult(
+        read_model(copy) if copy else model, finished, rescored, stale, data.unavailable, unused
+    )
 
 
 def cross_validate(

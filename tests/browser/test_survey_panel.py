@@ -87,3 +87,35 @@ def test_a_job_can_be_cancelled_survives_its_worker_and_outlives_its_page(
     page.close()
     wait_until(lambda: states(videos) == ["done", "done"], 240)
     assert videos.count("frames") == 120 + 60 + 3000
+
+
+def test_the_page_asks_no_other_host_for_anything(visit, app, sorted_card, name):
+    page, refused = visit(name), {}
+    page.on("requestfailed", lambda request: refused.update({request.url: request.failure}))
+    page.reload()
+    show_panels(page, "Samples", "mwd_survey")
+    expect(cy(page, "mwd-findings")).to_be_visible()
+    # The test's browser resolves no name, so whatever did go out has failed for that reason.
+    assert {why for url, why in refused.items() if not url.startswith(app.url)} <= {"csp"}
+
+
+def test_the_audit_export_and_backup_forms_do_their_work(visit, sorted_card, name, tmp_path):
+    mwd.mark(sorted_card.images.limit(1), "present")
+    out = tmp_path / "out"
+    out.mkdir()
+    page = visit(name)
+    show_panels(page, "Samples", "mwd_survey")
+    form, execute = page.locator(".MuiDialog-root"), page.get_by_role("button", name="Execute")
+
+    def run(step, outcome, *, folder=None):
+        cy(page, f"mwd-step-{step}").click()
+        if folder:
+            form.locator("input[type=text]").first.fill(str(folder))
+            page.keyboard.press("Tab")
+        execute.click()
+        expect(cy(page, "mwd-job").first).to_contain_text(outcome)
+
+    run("audit", "frames answered")
+    run("export", "Exported 2 rows", folder=out)
+    run("backup", f"Backed up {name}, with 1 verdict", folder=out)
+    assert mwd.restore(next(out.glob("*-backup-*")), name=f"{name}-copy").verdicts == 1

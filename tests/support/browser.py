@@ -4,13 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.commands import MWD
+from tests.support.commands import MWD, wait_until
 from tests.support.database import free_port
 
 PATIENCE_MILLISECONDS = 120_000
@@ -125,6 +126,14 @@ def drag(page, target, start, end):
 
 
 def open_timeline(page, sample_id):
-    page.evaluate("id => __foo__.executeOperator('open_sample', {id})", sample_id)
-    page.get_by_role("button", name="Timeline").click()
-    expect(cy(page, "mwd-frame")).to_be_visible()
+    """Tries again if the viewer closes, as it does when an earlier change of layout reaches the page late."""
+
+    def opened():
+        with suppress(BrowserTimeout):
+            if not cy(page, "modal").count():
+                page.evaluate("id => __foo__.executeOperator('open_sample', {id})", sample_id)
+            cy(page, "mwd-show-timeline").click(timeout=10_000)
+            cy(page, "mwd-frame").wait_for(timeout=10_000)
+            return True
+
+    wait_until(opened, PATIENCE_MILLISECONDS / 1000)

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,13 +40,16 @@ def quantise(model: Model, pictures: NDArray[np.uint8], folder: Path) -> None:
     import openvino
 
     nncf.set_log_level(logging.ERROR)
+    exact = openvino.Core().read_model(float_network_folder(model) / NETWORK)
     smoothing = nncf.AdvancedSmoothQuantParameters(convolution=_OUTLIERS_MOVED_TO_WEIGHTS)
     network = nncf.quantize(
-        openvino.Core().read_model(float_network_folder(model) / NETWORK),
+        exact,
         nncf.Dataset([picture[None] for picture in pictures]),
         subset_size=len(pictures),
         model_type=nncf.ModelType.TRANSFORMER if model.card.backbone.startswith("vit_") else None,
         ignored_scope=nncf.IgnoredScope(
+            # On grey pictures its colour filters should cancel out, and once rounded they do not.
+            names=[_first_convolution(exact)] if model.card.preprocessing.colour == "grey" else [],
             patterns=[r"__module\.head.*", r"__module\.stem.*"],
             types=["ScaledDotProductAttention"],
             validate=False,
@@ -53,6 +57,12 @@ def quantise(model: Model, pictures: NDArray[np.uint8], folder: Path) -> None:
         advanced_parameters=nncf.AdvancedQuantizationParameters(smooth_quant_alphas=smoothing),
     )
     _save(network, folder)
+
+
+def _first_convolution(network: Any) -> str:
+    """The backbone's, which comes after the stem's."""
+    layers = (layer for layer in network.get_ordered_ops() if layer.get_type_name() == "Convolution")
+    return next(name for layer in layers if ".stem" not in (name := layer.get_friendly_name()))
 
 
 def _save(network: object, folder: Path) -> None:

@@ -25,6 +25,7 @@ _PROBE_FRAMES, _CHECK_FRAMES, _CALIBRATION_FRAMES = (80, 1024), 80, 24
 _FRAMES_PER_TASK = 10
 _FEWEST_POSITIVES = 8
 _NEAR_LOGITS, _WORST_DROP_LOGITS, _LEAST_MARGIN_LOGITS = 1.5, 2.5, 0.3
+_TELLING_LOGITS, _DEVIATIONS = 6, 3.5
 _MOST_NEW_POSITIVES, _MOST_RECHECKED = 0.05, 0.3
 _TIMED_FRAMES, _MOST_OF_FLOATS_TIME = 8, 0.9
 
@@ -59,12 +60,16 @@ def judge(exact: Floats, fast: Floats, threshold: float, *, job_frames: int) -> 
         logit(np.clip(p.astype(float), 1e-7, 1 - 1e-7)) - logit(threshold) for p in (exact, fast)
     )
     near = (exact_logits > -_NEAR_LOGITS) & (fast_logits < _NEAR_LOGITS)
-    worst_drop = float((exact_logits - fast_logits)[near].max(initial=0))
+    drops = exact_logits - fast_logits
+    worst_drop = float(drops[near].max(initial=0))
+    # Few frames lie that near, so the others help to tell how far an unseen one may drop.
+    telling = drops[np.abs(exact_logits) < _TELLING_LOGITS]
+    likely_worst = float(telling.mean() + _DEVIATIONS * telling.std()) if len(telling) else 0
     check = Int8Check(
         job_frames=job_frames,
         accepted=False,
         reason="",
-        margin_logits=max(_LEAST_MARGIN_LOGITS, 1.1 * worst_drop),
+        margin_logits=max(_LEAST_MARGIN_LOGITS, 1.1 * worst_drop, likely_worst),
     )
     low, high = check.doubtful(threshold)
     if worst_drop > _WORST_DROP_LOGITS:

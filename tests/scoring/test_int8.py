@@ -20,6 +20,7 @@ from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.records import ScoringJob
 from fiftyone_mwd.scoring.setup import compiled_network, plan_backend
 from tests.support import footage
+from tests.support.models import TINY_CARD
 
 
 class Lookup:
@@ -45,6 +46,17 @@ def test_an_accepted_check_loses_no_positive_of_the_frames_that_it_saw(seed, noi
     )
     assert not check.accepted or (scores[exact >= threshold] >= threshold).all()
     assert check.accepted or noise > 0.1
+
+
+@pytest.mark.parametrize("noise", [0.1, 0.3, 0.5])
+def test_a_check_with_few_frames_near_the_threshold_still_covers_unseen_ones(noise):
+    random, lost, positives = np.random.default_rng(0), 0, 0
+    for _ in range(100):
+        seen = random.choice([-1, 1], 80) * random.uniform(1.6, 6, 80)
+        check = int8.judge(expit(seen), expit(seen + random.normal(0, noise, 80)), 0.5, job_frames=1000)
+        barely_positive = expit(random.normal(0, noise, 100))
+        lost, positives = lost + (barely_positive < check.doubtful(0.5)[0]).sum(), positives + 100
+    assert lost / positives < 0.002
 
 
 def test_int8_that_loses_a_clear_positive_is_refused():
@@ -96,6 +108,16 @@ def test_int8_is_not_trusted_without_positives_to_check_it_on(tiny, tmp_path):
     assert choice.precision == "float32" and "only 0 positives" in choice.reason
 
 
+def convolutions_in(network):
+    """The precision that each runs in."""
+    exact = {"INFERENCE_PRECISION_HINT": "f32"}
+    layers = openvino.Core().compile_model(network, "CPU", exact).get_runtime_model().get_ordered_ops()
+    facts = (layer.get_rt_info() for layer in layers)
+    return [
+        one["runtimePrecision"].astype(str) for one in facts if one["layerType"].astype(str) == "Convolution"
+    ]
+
+
 def test_a_transformer_keeps_its_scores_and_all_its_layers_run_as_int8_convolutions(tmp_path):
     torch.manual_seed(0)
     size = Preprocessing(width=96, height=64)
@@ -111,9 +133,13 @@ def test_a_transformer_keeps_its_scores_and_all_its_layers_run_as_int8_convoluti
     compiling.quantise(model, pictures, tmp_path / "int8")
     network = tmp_path / "int8" / compiling.NETWORK
     assert OpenVinoBackend(network).predict(pictures)[1] == pytest.approx(exact, abs=0.05)
-    layers = openvino.Core().compile_model(network, "CPU").get_runtime_model().get_ops()
-    kinds = [
-        (info["layerType"].astype(str), info["runtimePrecision"].astype(str))
-        for info in (layer.get_rt_info() for layer in layers)
-    ]
-    assert sum(kind == "Convolution" and precision in ("i8", "u8") for kind, precision in kinds) >= 4 * 12
+    assert sum(precision in ("i8", "u8") for precision in convolutions_in(network)) >= 4 * 12
+
+
+def test_a_grey_models_first_convolution_stays_in_float32(tmp_path):
+    card = TINY_CARD.model_copy(update={"preprocessing": Preprocessing(width=64, height=64, colour="grey")})
+    model = write_model(Localiser(card).eval(), card, tmp_path / "model")
+    compiled_network(model)
+    compiling.quantise(model, resized(footage.scene(footage.ANIMAL_AT), (64, 64))[None], tmp_path / "int8")
+    *stem, first, second = convolutions_in(tmp_path / "int8" / compiling.NETWORK)[:4]
+    assert (stem, first) == (["f32", "f32"], "f32") and second in ("i8", "u8")

@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -62,13 +62,20 @@ class Scorer:
         """Takes more files, and scores one batch. Its decoders work on between calls."""
         absent = []
         for job in jobs:
-            if job.path.is_file() and (not job.is_original or media_id(job.path) == job.key):
+            if _is_here(job):
                 self._pipeline.submit(job)
             else:
                 reason = "a machine of the cluster does not see this file at this path"
                 absent.append(FileScores(job.key, "failed", reason, may_recover=True))
         frames, finished = self._pipeline.next_batch()
         return frames, absent + finished
+
+
+def _is_here(job: ScoringJob) -> bool:
+    """A file that this machine may not read must not cost it the others."""
+    with suppress(OSError):
+        return media_id(job.path) == job.key if job.is_original else job.path.is_file()
+    return False
 
 
 @contextmanager

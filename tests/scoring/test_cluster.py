@@ -4,7 +4,12 @@ import subprocess
 import psutil
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.scoring.cluster import Seat, seats_in
+from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.model.backends import choose_device
+from fiftyone_mwd.scoring.cluster import Scorer, Seat, seats_in
+from fiftyone_mwd.scoring.pipeline import Crew
+from fiftyone_mwd.scoring.records import ScoringJob
+from fiftyone_mwd.scoring.setup import BackendPlan
 from tests.support import footage
 from tests.support.commands import MWD, wait_until
 from tests.support.ray_cluster import LOOPBACK_ONLY, two_nodes
@@ -19,6 +24,24 @@ def test_there_is_one_model_for_each_gpu_or_else_for_each_machine():
     machines = [node("a", CPU=16.0), node("gone", alive=False, CPU=8.0, GPU=1.0), node("head", CPU=0.0)]
     assert seats_in(machines) == [Seat("a", 16, 0)]
     assert seats_in([*machines, node("b", CPU=16.0, GPU=2.0)]) == [Seat("b", 8, 1)] * 2
+
+
+def test_an_actor_fails_only_the_files_that_its_machine_sees_differently(card, tiny):
+    still, weights = card / "animal.jpg", (tiny.folder / "model.safetensors").read_bytes()
+    actor = Scorer(tiny.card, weights, BackendPlan(choose_device("torch")), {}, Crew(1, 0, 1), every=10)
+    jobs = [
+        ScoringJob(media_id(still), still, "still"),
+        ScoringJob("another content", still, "still"),
+        ScoringJob("not mounted", card / "gone.jpg", "still"),
+        ScoringJob("unreadable", card / "dive", "still"),
+    ]
+    with actor._pipeline.pool:
+        results = actor.exchange(jobs)[1]
+        while len(results) < len(jobs):
+            results += actor.exchange([])[1]
+    assert {one.key: (one.status, one.may_recover) for one in results} == {
+        job.key: ("failed", True) if index else ("done", False) for index, job in enumerate(jobs)
+    }
 
 
 def test_a_cluster_that_loses_a_node_mid_run_gives_the_data_of_a_local_run(card, name, tiny):

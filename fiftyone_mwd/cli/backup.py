@@ -31,7 +31,7 @@ def restore(
     with progress_bar() as progress:
         result = mwd.restore(folder, footage=footage, name=name, work_dir=work_dir, progress=progress)
     for file in result.damaged:
-        errors.print(f"Missing or damaged: {file}")
+        errors.print(f"Missing or changed: {file}")
     output.print(f"Restored {result}")
     output.print(f"To bring its scores back, run `mwd sort` on the footage with --name {result.name!r}")
     if result.damaged:

@@ -71,7 +71,7 @@ def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> B
             kind: _write_listing(survey, documents, draft, kind, progress)
             for kind, documents in listings.items()
         }
-        files = sorted(filter(Path.is_file, (draft / WORK).rglob("*")))
+        files = sorted(filter(Path.is_file, draft.rglob("*")))
         manifest = Manifest(
             format_version=FORMAT_VERSION,
             name=survey.name,
@@ -86,7 +86,7 @@ def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> B
                 kind: [view for view in saved_views(table.dataset) if not is_ours(view["description"])]
                 for kind, table in tables.items()
             },
-            checksums={file.relative_to(draft / WORK).as_posix(): checksum(file) for file in files},
+            checksums={file.relative_to(draft).as_posix(): checksum(file) for file in files},
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
     return BackupResult(survey.name, folder, survey.images.count(F.REVIEWED))

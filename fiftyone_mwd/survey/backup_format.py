@@ -34,7 +34,7 @@ class Manifest(BaseModel):
     details: dict[Listing, Document] = {}
     saved_views: dict[Listing, list[Document]] = {}
     checksums: dict[str, str] = {}
-    """Of each file under `work`."""
+    """Of every other file, by its path in the backup."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,14 @@ class BackupResult:
     found: IngestResult | None = None
     """After a restore: what became of the footage."""
     damaged: list[Path] = field(default_factory=list)
-    """After a restore: pictures and model files that were left out, as they are missing or have changed."""
+    """After a restore: files that are missing or have changed. Of these, only listings were used."""
 
     def __str__(self) -> str:
         sentences = [f"{self.name}, with {plural(self.verdicts, 'verdict')}."]
         if self.found:
             sentences.append(str(self.found))
         if self.damaged:
-            sentences.append(f"{plural(len(self.damaged), 'file')} of the backup could not be used.")
+            sentences.append(f"Missing or changed: {plural(len(self.damaged), 'file')} of the backup.")
         return " ".join(sentences)
 
 
@@ -91,8 +91,14 @@ def from_plain_json(value: Any) -> Any:
 
 
 def checksum(path: Path) -> str:
+    """A listing's is of its values, so that line endings and spacing do not count."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        if path.suffix != ".jsonl":
+            return hashlib.file_digest(file, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        for line in filter(bytes.strip, file):
+            digest.update(json.dumps(json.loads(line), sort_keys=True).encode())
+        return digest.hexdigest()
 
 
 def moved(value: Any, old: str, new: str) -> Any:

@@ -56,9 +56,13 @@ def restore(
         survey = Survey.named(name, work_dir=work_dir, media_type=media_type)
         survey.store.set(HALF_RESTORED, True)
         with survey.work.alone("restoring"):
-            _restore_settings(survey, manifest, source)
-            _restore_documents(survey, manifest, source, progress)
-            damaged = _restore_files(survey, manifest, source / WORK, progress)
+            try:
+                _restore_settings(survey, manifest)
+                _restore_documents(survey, manifest, source, progress)
+            except (ValueError, KeyError) as error:
+                cause = faults_of(error) if isinstance(error, ValidationError) else error
+                raise MwdError(f"{source / MANIFEST} is damaged ({cause})") from error
+            damaged = _restore_files(survey, manifest, source, progress)
         survey.store.delete(HALF_RESTORED)
     except BaseException:
         for made in filter(fo.dataset_exists, (name, name + IMAGES_SUFFIX)):
@@ -80,14 +84,11 @@ def _make_way(name: str) -> None:
         raise MwdError(f"There is a dataset named {taken} already. Restore under another name, with --name.")
 
 
-def _restore_settings(survey: Survey, manifest: Manifest, source: Path) -> None:
+def _restore_settings(survey: Survey, manifest: Manifest) -> None:
     for key, value in moved(manifest.settings, WORK_MARK, f"{survey.work.path}/").items():
         survey.store.set(key, value)
-    try:
-        outputs, _ = survey.outputs(), rounds_of(survey)
-    except ValidationError as error:
-        raise MwdError(f"The settings in {source / MANIFEST} are damaged ({faults_of(error)})") from None
-    for field in outputs:
+    rounds_of(survey)  # so that a damaged one shows now
+    for field in survey.outputs():
         declare_output(survey, F.OutputFields(field))
 
 
@@ -134,16 +135,17 @@ def _read_listing(listing: Path, expected: int) -> Iterator[Document]:
         raise MwdError(f"{listing} holds {count:,} of its {expected:,} samples. Copy the backup again.")
 
 
-def _restore_files(survey: Survey, manifest: Manifest, work: Path, report: OnProgress) -> list[Path]:
-    """Returns the files that are missing or changed. One bad picture must not cost the verdicts."""
-    present = {file.relative_to(work).as_posix(): file for file in work.rglob("*") if file.is_file()}
-    damaged = [work / name for name in manifest.checksums if name not in present]
-    for name, file in counted(
-        present.items(), report, "Restoring the models and pictures", total=len(present)
-    ):
-        if name in manifest.checksums and checksum(file) != manifest.checksums[name]:
-            damaged.append(file)
-        else:
-            (survey.work.path / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, survey.work.path / name)
+def _restore_files(survey: Survey, manifest: Manifest, source: Path, report: OnProgress) -> list[Path]:
+    """Returns the files that are missing or have changed. One bad picture must not cost the verdicts."""
+    sums = counted(manifest.checksums.items(), report, "Checking the backup")
+    damaged = {
+        source / name
+        for name, right in sums
+        if not (source / name).is_file() or checksum(source / name) != right
+    }
+    sound = sorted(set(filter(Path.is_file, (source / WORK).rglob("*"))) - damaged)
+    for file in counted(sound, report, "Restoring the models and pictures"):
+        copy = survey.work.path / file.relative_to(source / WORK)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
     return sorted(damaged)

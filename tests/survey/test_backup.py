@@ -119,6 +119,17 @@ def test_damaged_pictures_are_named_and_cost_no_verdict(sorted_card, card, name,
     assert (survey.work.path / cut.relative_to(tmp_path / "backup" / "work")).read_bytes() == whole
 
 
+def test_a_listing_is_named_if_a_value_has_changed_but_not_for_its_line_endings(name, tmp_path):
+    mwd.restore(Path(__file__).with_name("backup-format-1"), name=name)
+    listing = mwd.backup(name, tmp_path / "backup").folder / "images.jsonl"
+    written = listing.read_text()
+    listing.write_text(written + "\n", encoding="utf-8-sig", newline="\r\n")
+    assert mwd.restore(listing.parent, name=f"{name}-same").damaged == []
+    listing.write_text(written.replace("T-1", "T-7"))
+    result = mwd.restore(listing.parent, name=f"{name}-changed")
+    assert (result.damaged, result.verdicts) == ([listing], 2)
+
+
 def test_a_restore_that_was_killed_is_refused_as_a_survey_and_can_be_repeated(sorted_card, name, tmp_path):
     mwd.mark(sorted_card.images, "empty")
     folder, copy = mwd.backup(name, tmp_path / "backup").folder, f"{name}-copy"
@@ -137,6 +148,10 @@ def test_a_restore_that_was_killed_is_refused_as_a_survey_and_can_be_repeated(so
     [
         ({"format_version": 3, "fields": "of a later kind"}, "Upgrade fiftyone-mwd"),
         ({"samples": {"videos": 2}}, "must name the same parts"),
+        (
+            {"fields": {"videos": [], "images": [{"name": "a.b", "ftype": "fiftyone.core.fields.Field"}]}},
+            "backup.json is damaged",
+        ),
         ({"settings": {"output:mwd": {"threshold": "high"}}}, "threshold: Input should be a valid number"),
     ],
 )

@@ -11,6 +11,7 @@ from fiftyone.core.utils import iter_batches
 from pydantic import ValidationError
 
 from fiftyone_mwd.errors import MwdError, faults_of
+from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.backup_format import (
@@ -145,7 +146,6 @@ def _restore_files(survey: Survey, manifest: Manifest, source: Path, report: OnP
     }
     sound = sorted(set(filter(Path.is_file, (source / WORK).rglob("*"))) - damaged)
     for file in counted(sound, report, "Restoring the models and pictures"):
-        copy = survey.work.path / file.relative_to(source / WORK)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+        with written_whole(survey.work.path / file.relative_to(source / WORK)) as draft:
+            shutil.copyfile(file, draft)
     return sorted(damaged)

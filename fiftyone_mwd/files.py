@@ -1,12 +1,15 @@
-"""Writing files so that a crash never leaves half of one under its real name."""
+"""The files that we store: written so that a crash never leaves half of one, and checked when read."""
 
 import errno
+import hashlib
+import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -34,6 +37,23 @@ def _flush(file: Path) -> None:
     """Or a power cut, or a stick pulled out, could leave the real name on an empty file."""
     with file.open("r+b" if os.name == "nt" else "rb") as opened:
         os.fsync(opened.fileno())
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_versioned_json(path: Path, *, kind: str, latest: int) -> Any:
+    """The file that describes a folder. A later format is refused before its fields can be called faults."""
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise MwdError(f"{path} is not valid JSON ({error})") from None
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > latest:
+        raise MwdError(f"{path.parent} has {kind} format {version}. Upgrade fiftyone-mwd to open it.")
+    return content
 
 
 def raise_if_disk_is_full(error_number: int | None) -> None:

@@ -1,6 +1,5 @@
 """Writes all human work and models to plain files."""
 
-from datetime import datetime
 from typing import Any, ClassVar
 
 from fiftyone.operators import types
@@ -10,7 +9,7 @@ from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.survey.survey import Survey
 
 from .base import Context, VerbOperator
-from .forms import ask_for_path, required_path
+from .forms import ask_for_path, dated_name, required_path
 
 
 class BackUpSurvey(VerbOperator):
@@ -29,5 +28,5 @@ class BackUpSurvey(VerbOperator):
         ask_for_path(inputs, "folder", "Folder to back up into", folder=True, description=hint)
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        out = required_path(ctx, "folder") / f"{ctx.dataset.slug}-backup-{datetime.now():%Y%m%d-%H%M%S}"
+        out = required_path(ctx, "folder") / dated_name(ctx, "backup")
         return f"Backed up {mwd.backup(ctx.dataset, out, progress=progress)} It is in {out}"

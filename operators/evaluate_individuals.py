@@ -1,6 +1,5 @@
 """Cross-validates a matching method on the named photos."""
 
-from datetime import datetime
 from typing import Any, ClassVar
 
 from fiftyone.operators import types
@@ -11,7 +10,7 @@ from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.survey import Survey
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_path, chosen_path
+from .forms import ask_for_choice, ask_for_path, chosen_path, dated_name
 from .match_individuals import METHODS
 
 _SPLITS = {"occasion": "Date and group", "photo": "Photo, which flatters bursts"}
@@ -39,7 +38,7 @@ class EvaluateIndividuals(VerbOperator):
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         method, folder = ctx.params.get("method") or "fused", chosen_path(ctx, "folder")
-        out = folder and folder / f"{ctx.dataset.slug}-{method}-{datetime.now():%Y%m%d-%H%M%S}"
+        out = folder and folder / dated_name(ctx, method)
         split, folds = ctx.params.get("split") or "occasion", int(ctx.params.get("folds") or 5)
         result = mwd.evaluate_matching(
             ctx.dataset, method=method, split=split, folds=folds, out=out, progress=progress

@@ -1,6 +1,5 @@
 """Writes which individual was seen on which occasion."""
 
-from datetime import datetime
 from typing import Any, ClassVar
 
 from fiftyone.operators import types
@@ -11,7 +10,7 @@ from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.survey import Survey
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_samples, required_path
+from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_samples, dated_name, required_path
 
 _OCCASIONS = {"day": "Day", "month": "Month", "year": "Year", "group": "The catalogue's group"}
 
@@ -35,7 +34,7 @@ class ExportCaptureHistory(VerbOperator):
         ask_for_path(inputs, "folder", "Folder to export into", folder=True)
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        out = required_path(ctx, "folder") / f"{ctx.dataset.slug}-captures-{datetime.now():%Y%m%d-%H%M%S}.csv"
+        out = required_path(ctx, "folder") / f"{dated_name(ctx, 'captures')}.csv"
         history = mwd.capture_history(
             chosen_samples(ctx, whole_first=True),
             out,

@@ -1,6 +1,5 @@
 """Hands the results on to another tool."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,7 +11,15 @@ from fiftyone_mwd.survey.export_options import FORMATS, ExportOptions
 from fiftyone_mwd.survey.survey import Survey
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_path, chosen_samples, required_path
+from .forms import (
+    ask_for_choice,
+    ask_for_path,
+    ask_for_scope,
+    chosen_path,
+    chosen_samples,
+    dated_name,
+    required_path,
+)
 
 _ROWS = {"sightings": "Sighting", "frames": "Scored frame", "files": "File"}
 _NAME_THE_SPECIES = ("darwin-core", "wildbook")
@@ -54,7 +61,7 @@ class ExportResults(VerbOperator):
             for option in FORMATS[format].options
             if ctx.params.get(option) != ""
         }
-        name = ctx.params.get("name") or f"{ctx.dataset.slug}-{format}-{datetime.now():%Y%m%d-%H%M%S}"
+        name = ctx.params.get("name") or dated_name(ctx, format)
         out = required_path(ctx, "folder") / (
             name if Path(name).suffix else name + (FORMATS[format].suffix or "")
         )

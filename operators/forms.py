@@ -1,5 +1,6 @@
 """Inputs that several forms share, and their values with types."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,10 @@ def required_path(ctx: Context, name: str) -> Path:
     if path is None:
         raise MwdError(f"Choose the {name.replace('_', ' ')}.")
     return path
+
+
+def dated_name(ctx: Context, what: str) -> str:
+    return f"{ctx.dataset.slug}-{what}-{datetime.now():%Y%m%d-%H%M%S}"
 
 
 def ask_for_scope(ctx: Context, inputs: types.Object, *, whole_first: bool = False) -> None:

@@ -16,8 +16,8 @@ _CONVERSION = 2  # raised when `convert` changes, so that cached networks are ma
 _OUTLIERS_MOVED_TO_WEIGHTS = 0.8  # SmoothQuant's alpha, which NNCF applies to transformers only
 
 
-def float_network_folder(model: Model) -> Path:
-    return cache_folder() / "openvino" / f"{model.id}-{_CONVERSION}"
+def float_network(model: Model) -> Path:
+    return cache_folder() / "openvino" / f"{model.id}-{_CONVERSION}" / NETWORK
 
 
 def convert(model: Model, folder: Path) -> None:
@@ -40,7 +40,7 @@ def quantise(model: Model, pictures: NDArray[np.uint8], folder: Path) -> None:
     import openvino
 
     nncf.set_log_level(logging.ERROR)
-    exact = openvino.Core().read_model(float_network_folder(model) / NETWORK)
+    exact = openvino.Core().read_model(float_network(model))
     smoothing = nncf.AdvancedSmoothQuantParameters(convolution=_OUTLIERS_MOVED_TO_WEIGHTS)
     network = nncf.quantize(
         exact,

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
 from fiftyone_mwd.errors import MwdError, faults_of
-from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.files import read_versioned_json, sha256_of, written_whole
 from fiftyone_mwd.model.card import FORMAT_VERSION, ModelCard
 
 if TYPE_CHECKING:
@@ -57,17 +57,13 @@ def read_model(folder: Path) -> Model:
         if not (folder / name).is_file():
             raise MwdError(f"{folder} is not a model folder: it has no {name}")
     try:
-        content = json.loads((folder / CARD).read_bytes())
-        version = content.get("format_version") if isinstance(content, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise MwdError(f"{folder} has model format {version}. Upgrade fiftyone-mwd to open it.")
-        card = ModelCard.model_validate(content)
+        card = ModelCard.model_validate(
+            read_versioned_json(folder / CARD, kind="model", latest=FORMAT_VERSION)
+        )
         with safe_open(folder / WEIGHTS, framework="numpy"):
             pass
     except ValidationError as error:
         raise MwdError(f"{folder / CARD} is not a valid model card ({faults_of(error)})") from None
-    except ValueError as error:
-        raise MwdError(f"{folder / CARD} is not valid JSON ({error})") from None
     except SafetensorError as error:
         raise MwdError(f"{folder / WEIGHTS} is damaged ({error})") from None
     return Model(card, folder.absolute())
@@ -103,5 +99,4 @@ def write_model(
 
 @lru_cache
 def _file_hash(path: Path, *stamp: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256_of(path)

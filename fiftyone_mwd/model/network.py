@@ -140,9 +140,8 @@ class _Pointwise(nn.Module):
 def prepared_for_openvino(network: Localiser, size: tuple[int, int]) -> Localiser:
     """The same sums, for pictures of this width and height only."""
     if hasattr(network.backbone, "pos_embed"):
-        network.backbone.set_input_size(
-            size[::-1]
-        )  # OpenVINO would resample the positions a little differently
+        # OpenVINO would resample the positions a little differently.
+        network.backbone.set_input_size(size[::-1])
     # On many CPUs its int8 is fast for convolutions, and slower than float32 for linear layers.
     for name, layer in list(network.backbone.named_modules()):
         if isinstance(layer, nn.Linear):

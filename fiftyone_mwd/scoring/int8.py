@@ -100,16 +100,12 @@ def calibrate(model: Model, jobs: Sequence[ScoringJob], threshold: float, folder
             spread = np.linspace(0, len(exact) - 1, min(len(exact), _CALIBRATION_FRAMES)).round().astype(int)
             run_apart(_quantise, model, pictures[np.argsort(exact)[spread]], network_file(folder).parent)
         ((fast, fast_seconds),) = run_apart(_timed, network_file(folder), pictures)
-        ((_, exact_seconds),) = run_apart(_timed, _float_network(model), pictures[:_TIMED_FRAMES])
+        ((_, exact_seconds),) = run_apart(_timed, compiling.float_network(model), pictures[:_TIMED_FRAMES])
         check = judge(exact, fast, threshold, job_frames=job_frames)
         check.saves_time = fast_seconds < _MOST_OF_FLOATS_TIME * exact_seconds
     with written_whole(folder / _REPORT) as draft:
         draft.write_text(check.model_dump_json(indent=2), encoding="utf-8")
     return check
-
-
-def _float_network(model: Model) -> Path:
-    return compiling.float_network_folder(model) / compiling.NETWORK
 
 
 def _quantise(model: Model, pictures: np.ndarray, folder: Path) -> None:
@@ -127,7 +123,7 @@ def _timed(network: Path, pictures: np.ndarray) -> tuple[Floats, float]:
 
 def _probe(model: Model, jobs: Sequence[ScoringJob], threshold: float) -> tuple[np.ndarray, Floats]:
     """Frames from all over the job with their float32 scores; up to half are positives, if there are any."""
-    backend = OpenVinoBackend(_float_network(model))
+    backend = OpenVinoBackend(compiling.float_network(model))
     frames = sum(job.expected_frames for job in jobs)
     most = min(frames, int(np.clip(frames // 20, *_PROBE_FRAMES)))
     # The golden ratio spreads any first part of this sequence evenly, so we can stop once there are enough.

@@ -97,7 +97,7 @@ def plan_backend(
 
 def compiled_network(model: Model, report: OnProgress = silent) -> Path:
     """The model's float32 OpenVINO network, converted if it is not in the cache."""
-    folder = compiling.float_network_folder(model)
+    folder = compiling.float_network(model).parent
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent.with_suffix(".lock")):
         if not folder.exists():

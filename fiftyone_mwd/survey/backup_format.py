@@ -10,6 +10,7 @@ from bson import json_util
 from pydantic import BaseModel, ValidationError
 
 from fiftyone_mwd.errors import MwdError, faults_of, plural
+from fiftyone_mwd.files import read_versioned_json, sha256_of
 from fiftyone_mwd.survey.ingesting import IngestResult
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
@@ -65,15 +66,9 @@ def read_manifest(folder: Path) -> Manifest:
     if not path.is_file():
         raise MwdError(f"{folder} is not a backup: it has no {MANIFEST}")
     try:
-        content = json.loads(path.read_bytes())
-        version = content.get("format_version") if isinstance(content, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise MwdError(f"{folder} has backup format {version}. Upgrade fiftyone-mwd to open it.")
-        manifest = Manifest.model_validate(content)
+        manifest = Manifest.model_validate(read_versioned_json(path, kind="backup", latest=FORMAT_VERSION))
     except ValidationError as error:
         raise MwdError(f"{path} is damaged ({faults_of(error)})") from None
-    except ValueError as error:
-        raise MwdError(f"{path} is not valid JSON ({error})") from None
     if "images" not in manifest.fields or manifest.fields.keys() != manifest.samples.keys():
         raise MwdError(
             f"{path} is damaged (its fields and samples must name the same parts, images among them)"
@@ -92,13 +87,13 @@ def from_plain_json(value: Any) -> Any:
 
 def checksum(path: Path) -> str:
     """A listing's is of its values, so that line endings and spacing do not count."""
-    with path.open("rb") as file:
-        if path.suffix != ".jsonl":
-            return hashlib.file_digest(file, "sha256").hexdigest()
-        digest = hashlib.sha256()
-        for line in filter(bytes.strip, file):
+    if path.suffix != ".jsonl":
+        return sha256_of(path)
+    digest = hashlib.sha256()
+    with path.open("rb") as lines:
+        for line in filter(bytes.strip, lines):
             digest.update(json.dumps(json.loads(line), sort_keys=True).encode())
-        return digest.hexdigest()
+    return digest.hexdigest()
 
 
 def moved(value: Any, old: str, new: str) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -37,7 +38,7 @@ class Curve:
         found = find_sightings(seconds, probabilities, output.threshold, gap_seconds=output.gap_seconds)
         return cls(seconds, probabilities, output, found)
 
-    @property
+    @cached_property
     def top(self) -> int:
         return self.probabilities.index(max(self.probabilities))
 

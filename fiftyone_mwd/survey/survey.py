@@ -46,8 +46,7 @@ def as_collection(samples: Samples) -> SampleCollection:
 def survey_names() -> list[str]:
     """The one used last comes first."""
     prepare_database()
-    ours = fo.core.odm.get_db_conn().datasets.find({f"info.{FORMAT_KEY}": {"$exists": True}}, ["name"])
-    names = [dataset["name"] for dataset in ours.sort("last_loaded_at", -1)]
+    names = [dataset["name"] for dataset in _our_datasets().sort("last_loaded_at", -1)]
     surveys = (
         name.removesuffix(IMAGES_SUFFIX) if name.removesuffix(IMAGES_SUFFIX) in names else name
         for name in names
@@ -184,12 +183,17 @@ def _absolute(folder: Folder) -> Path:
     return Path(folder).expanduser().resolve()
 
 
+def _our_datasets() -> Any:
+    """A cursor over their ids and names, which loads none of them."""
+    return fo.core.odm.get_db_conn().datasets.find({f"info.{FORMAT_KEY}": {"$exists": True}}, ["name"])
+
+
 def _require_unused(work_dir: Folder | None, *, by: str) -> None:
     """Two surveys in one work folder would replace each other's models."""
     if work_dir is None:
         return
     folder = str(_absolute(work_dir))
-    for other in fo.core.odm.get_db_conn().datasets.find({f"info.{FORMAT_KEY}": {"$exists": True}}, ["name"]):
+    for other in _our_datasets():
         if other["name"] != by + IMAGES_SUFFIX and _store_of(other["_id"]).get("work_dir") == folder:
             owner = other["name"].removesuffix(IMAGES_SUFFIX)
             raise MwdError(f"{folder} is the work folder of {owner}. Each survey needs its own.")

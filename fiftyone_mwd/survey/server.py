@@ -7,8 +7,10 @@ from typing import Any
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-# The last source is that of FiftyOne's code editor, which loads only when another plugin shows one.
-_POLICY = "style-src 'self' 'unsafe-inline' blob: https://cdn.jsdelivr.net"
+# FiftyOne's code editor, which loads only when another plugin shows one.
+_EDITOR = "https://cdn.jsdelivr.net"
+# The page asks for its fonts in two ways: as style sheets, and by preloading one as a font.
+_POLICY = f"style-src 'self' 'unsafe-inline' blob: {_EDITOR}; font-src 'self' data: blob: {_EDITOR}"
 
 
 def _with_policy(app: ASGIApp) -> ASGIApp:

@@ -89,14 +89,15 @@ def test_a_job_can_be_cancelled_survives_its_worker_and_outlives_its_page(
     assert videos.count("frames") == 120 + 60 + 3000
 
 
-def test_the_page_asks_no_other_host_for_anything(visit, app, sorted_card, name):
-    page, refused = visit(name), {}
-    page.on("requestfailed", lambda request: refused.update({request.url: request.failure}))
-    page.reload()
+def test_the_page_asks_no_other_host_for_anything(visit, sorted_card, name):
+    page = visit(name)
     show_panels(page, "Samples", "mwd_survey")
     expect(cy(page, "mwd-findings")).to_be_visible()
-    # The test's browser resolves no name, so whatever did go out has failed for that reason.
-    assert {why for url, why in refused.items() if not url.startswith(app.url)} <= {"csp"}
+    assert page.faults == []
+    # A request that does go out must be noticed. The test's browser resolves no name.
+    with page.context.expect_event("requestfailed", lambda request: "invalid" in request.url):
+        page.evaluate("new Image().src = 'http://elsewhere.invalid/dot.png'")
+    assert page.faults.pop() == "asked for the image http://elsewhere.invalid/dot.png"
 
 
 def test_the_audit_export_and_backup_forms_do_their_work(visit, sorted_card, name, tmp_path):

@@ -47,7 +47,7 @@ def chromium():
     with sync_playwright() as playwright:
         executable = find_chromium(playwright)
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        quiet.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")  # the App asks for web fonts
+        quiet.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
         expect.set_options(timeout=PATIENCE_MILLISECONDS)
         yield executable and playwright.chromium.launch(executable_path=executable, args=quiet)
 
@@ -69,7 +69,7 @@ def mwd_app(name):
 
 
 def open_page(browser, url, dataset, *, theme="dark", size=(1500, 900)):
-    """The page's `faults` collects the errors that our scripts throw."""
+    """The page's `faults` collects the errors that our scripts throw, and requests that went to another host."""
     context = browser.new_context(viewport={"width": size[0], "height": size[1]})
     context.set_default_timeout(PATIENCE_MILLISECONDS)
     context.add_init_script(
@@ -78,6 +78,14 @@ def open_page(browser, url, dataset, *, theme="dark", size=(1500, 900)):
     page = context.new_page()
     page.faults = []
     page.on("pageerror", lambda error: "/plugins/" in (error.stack or "") and page.faults.append(error.stack))
+
+    def note_if_it_went_out(request):
+        elsewhere = request.url.startswith("http") and not request.url.startswith(f"{url}/")
+        if elsewhere and request.failure != "csp":
+            page.faults.append(f"asked for the {request.resource_type} {request.url}")
+
+    context.on("requestfailed", note_if_it_went_out)
+    context.on("requestfinished", note_if_it_went_out)
     page.goto(f"{url}/datasets/{quote(dataset)}")
     page.wait_for_function(
         "name => window.mwdLoad && document.querySelector('[data-cy=selector-dataset]')?.value === name",

@@ -5,6 +5,8 @@
   const fresh = `?t=${Date.now()}`; // or browsers would keep the modules of an older release
   const load = (file) => import(new URL(file + fresh, folder));
   window.mwdLoad = load; // how the modules import each other
+  // On a first visit, FiftyOne's tip about its paid edition would cover the Survey panel.
+  localStorage.setItem("fiftyone-enterprise-tooltip-seen", "true");
   const modules = {
     MwdViewerActions: "viewer_actions.js",
     MwdSurvey: "survey.js",

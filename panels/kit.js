@@ -46,6 +46,20 @@ export function useCall(panel) {
   }, [datasetName, panel]);
 }
 
+/** Runs `ask` now, and again after each pause, while the page is in sight. */
+export function usePolling(ask, pauseMilliseconds, dependencies) {
+  React.useEffect(() => {
+    let watching = true;
+    (async () => {
+      while (watching) {
+        if (!document.hidden) await ask().catch(() => {});
+        await new Promise((resolve) => setTimeout(resolve, pauseMilliseconds));
+      }
+    })();
+    return () => void (watching = false);
+  }, dependencies);
+}
+
 /** Gives `[save, count]`. Saves run one after another, and the page warns if it is closed before they end. */
 export function useSaving() {
   const last = React.useRef(Promise.resolve());

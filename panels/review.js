@@ -150,11 +150,12 @@ export default function Review() {
         Object.entries(QUEUES).map(([value, [label]]) => h(mui.MenuItem, { key: value, value }, label)),
       ),
       queue?.entries.length > 0 && h(Note, { "data-cy": "mwd-position" }, `${Math.min(queue.position + 1, queue.entries.length)} of ${queue.entries.length}`),
-      h(Button, { label: "Draw anew", disabled: !queue, onClick: () => open(queue.kind, true) }),
+      h(Button, { label: "Draw anew", disabled: !queue, filled: queue?.outdated, onClick: () => open(queue.kind, true) }),
       h(Button, { label: "Contact sheet", hotkey: "C", filled: mode === "sheet", onClick: toggle("sheet") }),
       h(Button, { label: "Whole window", hotkey: "W", filled: large, onClick: actions.w }),
       queue?.kind !== "audit" && h(HeatmapControls, { ...heat, onChange: setHeat }),
     ),
+    queue?.outdated && h(Note, { "data-cy": "mwd-outdated" }, "The model or its threshold has changed. Draw anew to follow it."),
     h(Problem, { text: review.problem, onClose: () => review.setProblem(null) }),
     body(),
     h(

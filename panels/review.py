@@ -51,6 +51,10 @@ class ReviewPanel(AnsweringPanel):
         )
 
     @request
+    def scorer(self, ctx: Context) -> dict[str, Any]:
+        return review_queues.current_scorer(survey_of(ctx))
+
+    @request
     def cards(self, ctx: Context, entries: list[Entry], kind: str) -> list[dict[str, Any]]:
         return review_cards.cards_for(survey_of(ctx), entries, blind=kind == "audit")
 

@@ -1,10 +1,11 @@
 // The Review panel's state: a queue, the cards fetched ahead of the curator, and verdicts on their way to disk.
 const { React } = window;
-const { clamp, mediaUrl, useSaving } = await window.mwdLoad("kit.js");
+const { clamp, mediaUrl, usePolling, useSaving } = await window.mwdLoad("kit.js");
 
 const CARDS_PER_REQUEST = 4;
 const CARDS_BEFORE_NEIGHBOURS = 9;
 const PICTURES_KEPT = 40;
+const POLL_MILLISECONDS = 4000;
 
 /** Holding the decoded images is what makes the next one appear at once. */
 const decoded = new Map();
@@ -37,6 +38,18 @@ export function useReviewQueue(call, cardsAhead) {
     ).finally(redraw);
   };
   React.useEffect(() => open(), [call]);
+
+  // A new round or threshold relabels the cards that we hold. It never swaps the picture under the curator's finger.
+  const followScorer = async () => {
+    const asking = held.current;
+    if (!asking?.scorer || asking.kind === "audit") return;
+    const [earlier, now] = [asking.scorer, await call("scorer")];
+    if (now.model === earlier.model && now.threshold === earlier.threshold) return;
+    asking.cards.forEach((card) => Object.assign(card, { threshold: now.threshold, stale: card.stale || card.model !== now.model }));
+    Object.assign(asking, { scorer: now, outdated: asking.kind !== "view" });
+    redraw();
+  };
+  usePolling(followScorer, POLL_MILLISECONDS, [call]);
 
   const upcoming = (count) => Array.from({ length: count }, (_, step) => queue.position + step).filter((index) => index < queue.entries.length);
 

@@ -1,6 +1,6 @@
 // Background jobs, as the panels show them.
 const { React, __mui__: mui } = window;
-const { Button, Note, Row, h } = await window.mwdLoad("kit.js");
+const { Button, Note, Row, h, usePolling } = await window.mwdLoad("kit.js");
 
 const POLL_MILLISECONDS = 1500;
 const UNDER_WAY = ["queued", "running", "stopping"];
@@ -17,16 +17,7 @@ export function useJobs(call, onFinished) {
     ended.current = ids;
     setJobs({ list, workers });
   };
-  React.useEffect(() => {
-    let watching = true;
-    (async () => {
-      while (watching) {
-        if (!document.hidden) await refresh().catch(() => {});
-        await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-      }
-    })();
-    return () => void (watching = false);
-  }, [call]);
+  usePolling(refresh, POLL_MILLISECONDS, [call]);
   return { ...jobs, refresh };
 }
 

@@ -98,6 +98,7 @@ def _opinion(sample: Document, output: Output | None) -> dict[str, Any]:
     if output and sample.get(_FIELDS.prob) is not None:
         opinion |= {
             "probability": sample[_FIELDS.prob],
+            "model": output.model_id,
             "threshold": output.threshold,
             "stale": not scored_by(sample, _FIELDS, output),
             "heatmap": encoded(heatmap_array(sample[_FIELDS.heatmap])[None]),

@@ -10,6 +10,7 @@ from fiftyone.core.collections import SampleCollection
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.frames import frame_id
+from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.pulling import Moment
 from fiftyone_mwd.survey.queues import Answered, most_instructive
 from fiftyone_mwd.survey.selection import is_clips, is_frames, is_generated
@@ -38,7 +39,16 @@ def open_queue(
         survey.store.set(_key(kind), queue)
         remember_position(survey, kind, 0)
     survey.store.set(_key("kind"), kind)
-    return {"kind": kind, "entries": queue["entries"], "position": position}
+    return {"kind": kind, "entries": queue["entries"], "position": position, "scorer": _scorer(output)}
+
+
+def current_scorer(survey: Survey) -> dict[str, Any]:
+    """An open panel compares this with what its queue was drawn under."""
+    return _scorer(survey.output())
+
+
+def _scorer(output: Output | None) -> dict[str, Any]:
+    return {"model": output and output.model_id, "threshold": output and output.threshold}
 
 
 def remember_position(survey: Survey, kind: str, position: int) -> None:

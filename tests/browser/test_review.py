@@ -12,6 +12,7 @@ from tests.support import footage
 from tests.support.browser import choose_queue, cy, drag, show_panels
 from tests.support.commands import wait_until
 from tests.support.labelled import write_class_folders
+from tests.support.models import write_altered_model
 
 MARKUP = "<img src=x onerror=window.hacked=1> & <b>dive #1 50%.jpg"
 
@@ -113,6 +114,28 @@ def test_two_tabs_lose_no_verdict_undo_works_and_markup_stays_text(visit, name, 
     resumed = visit(images.name)
     show_panels(resumed, "mwd_review")
     expect(cy(resumed, "mwd-name")).to_have_text(order[2])
+
+
+def test_a_new_threshold_or_model_relabels_the_open_queue_and_leaves_its_picture(
+    visit, sorted_card, tiny, tmp_path
+):
+    images = sorted_card.images
+    page = visit(images.name)
+    show_panels(page, "mwd_review")
+    choose_queue(page, "Sightings")
+    expect(cy(page, "mwd-score")).to_contain_text("Sighted")
+    shown = cy(page, "mwd-picture").get_attribute("src")
+    assert cy(page, "mwd-outdated").count() == 0
+
+    mwd.apply_threshold(images, 0.999999)
+    expect(cy(page, "mwd-score")).to_contain_text("Low score")
+    expect(cy(page, "mwd-outdated")).to_be_visible()
+    mwd.score(images, model=write_altered_model(tiny, tmp_path / "other", bias=-1))
+    expect(cy(page, "mwd-score")).to_contain_text("Older model")
+    assert cy(page, "mwd-picture").get_attribute("src") == shown
+
+    page.get_by_role("button", name="Draw anew").click()
+    expect(cy(page, "mwd-outdated")).to_have_count(0)
 
 
 def test_a_contact_sheet_settles_a_page_and_a_failed_save_is_never_shown_as_stored(visit, sorted_card):

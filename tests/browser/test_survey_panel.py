@@ -1,3 +1,5 @@
+import csv
+
 import fiftyone as fo
 import psutil
 from playwright.sync_api import expect
@@ -94,6 +96,7 @@ def test_the_page_asks_no_other_host_for_anything(visit, sorted_card, name):
     show_panels(page, "Samples", "mwd_survey")
     expect(cy(page, "mwd-findings")).to_be_visible()
     assert page.faults == []
+    assert page.get_by_role("button", name="Dismiss").count() == 0  # nor does an advertisement cover it
     # A request that does go out must be noticed. The test's browser resolves no name.
     with page.context.expect_event("requestfailed", lambda request: "invalid" in request.url):
         page.evaluate("new Image().src = 'http://elsewhere.invalid/dot.png'")
@@ -120,3 +123,33 @@ def test_the_audit_export_and_backup_forms_do_their_work(visit, sorted_card, nam
     run("export", "Exported 2 rows", folder=out)
     run("backup", f"Backed up {name}, with 1 verdict", folder=out)
     assert mwd.restore(next(out.glob("*-backup-*")), name=f"{name}-copy").verdicts == 1
+
+
+def test_the_darwin_core_and_wildbook_forms_take_a_deployments_sheet(visit, sorted_card, name, tmp_path):
+    sheet, out = tmp_path / "deployments.csv", tmp_path / "out"
+    sheet.write_text(
+        "folder,site,latitude,longitude,species,date\n*,Cod Hole,-14.66,145.66,Chelonia mydas,2024-07-14\n"
+    )
+    out.mkdir()
+    page = visit(name)
+    show_panels(page, "Samples", "mwd_survey")
+    form = page.locator(".MuiDialog-root")
+
+    def export(format, unit):
+        cy(page, "mwd-step-export").click()
+        form.get_by_text(format).click()
+        expect(form).to_contain_text("Only what a person confirmed")
+        for box, text in enumerate([out, unit, sheet]):
+            form.locator("input:not([type=radio])").nth(box).fill(str(text))
+            page.keyboard.press("Tab")
+        page.get_by_role("button", name="Execute").click()
+        expect(cy(page, "mwd-job").first).to_contain_text(f"Exported 2 {unit}")
+
+    def column(file, heading):
+        with (out / file).open(encoding="utf-8-sig", newline="") as lines:
+            return [row[heading] for row in csv.DictReader(lines)]
+
+    export("Darwin Core, for GBIF", "occurrences")
+    assert column("occurrences.csv", "scientificName") == ["Chelonia mydas"] * 2
+    export("A Wildbook bulk import", "encounters")
+    assert column("encounters/encounters-1.csv", "Encounter.year") == ["2024"] * 2

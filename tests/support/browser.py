@@ -72,9 +72,7 @@ def open_page(browser, url, dataset, *, theme="dark", size=(1500, 900)):
     """The page's `faults` collects the errors that our scripts throw, and requests that went to another host."""
     context = browser.new_context(viewport={"width": size[0], "height": size[1]})
     context.set_default_timeout(PATIENCE_MILLISECONDS)
-    context.add_init_script(
-        f"localStorage.setItem('fiftyone-enterprise-tooltip-seen', 'true'); localStorage.setItem('mui-mode', '{theme}')"
-    )
+    context.add_init_script(f"localStorage.setItem('mui-mode', '{theme}')")
     page = context.new_page()
     page.faults = []
     page.on("pageerror", lambda error: "/plugins/" in (error.stack or "") and page.faults.append(error.stack))

@@ -90,7 +90,7 @@ def judge(exact: Floats, fast: Floats, threshold: float, *, job_frames: int) -> 
 def calibrate(model: Model, jobs: Sequence[ScoringJob], threshold: float, folder: Path) -> Int8Check:
     """Leaves the check in `folder`, with the int8 network if one was made."""
     job_frames = sum(job.expected_frames for job in jobs)
-    ((pictures, exact),) = run_apart(_probe, model, jobs, threshold)
+    ((pictures, exact, exact_seconds),) = run_apart(_probe, model, jobs, threshold)
     positives = int((exact >= threshold).sum())
     if positives < _FEWEST_POSITIVES:
         reason = f"a sample of your frames held only {positives} positives, too few to check int8 on"
@@ -99,8 +99,7 @@ def calibrate(model: Model, jobs: Sequence[ScoringJob], threshold: float, folder
         if not network_file(folder).exists():
             spread = np.linspace(0, len(exact) - 1, min(len(exact), _CALIBRATION_FRAMES)).round().astype(int)
             run_apart(_quantise, model, pictures[np.argsort(exact)[spread]], network_file(folder).parent)
-        ((fast, fast_seconds),) = run_apart(_timed, network_file(folder), pictures)
-        ((_, exact_seconds),) = run_apart(_timed, compiling.float_network(model), pictures[:_TIMED_FRAMES])
+        ((fast, fast_seconds),) = run_apart(_try_int8, network_file(folder), pictures)
         check = judge(exact, fast, threshold, job_frames=job_frames)
         check.saves_time = fast_seconds < _MOST_OF_FLOATS_TIME * exact_seconds
     with written_whole(folder / _REPORT) as draft:
@@ -113,16 +112,20 @@ def _quantise(model: Model, pictures: np.ndarray, folder: Path) -> None:
     compiling.quantise(model, pictures, folder)
 
 
-def _timed(network: Path, pictures: np.ndarray) -> tuple[Floats, float]:
-    """The probabilities, and the CPU seconds for each, which other programs do not add to."""
+def _try_int8(network: Path, pictures: np.ndarray) -> tuple[Floats, float]:
     backend = OpenVinoBackend(network)
-    backend.predict(pictures[:2])
+    backend.predict(pictures[:2])  # the first run is slower
+    return _timed(backend, pictures)
+
+
+def _timed(backend: OpenVinoBackend, pictures: np.ndarray) -> tuple[Floats, float]:
+    """The probabilities, and the CPU seconds for each, which other programs do not add to."""
     started = time.process_time()
     return backend.predict(pictures)[0], (time.process_time() - started) / len(pictures)
 
 
-def _probe(model: Model, jobs: Sequence[ScoringJob], threshold: float) -> tuple[np.ndarray, Floats]:
-    """Frames from all over the job with their float32 scores; up to half are positives, if there are any."""
+def _probe(model: Model, jobs: Sequence[ScoringJob], threshold: float) -> tuple[np.ndarray, Floats, float]:
+    """Frames from all over the job, up to half of them positives; their float32 scores; and its seconds for one."""
     backend = OpenVinoBackend(compiling.float_network(model))
     frames = sum(job.expected_frames for job in jobs)
     most = min(frames, int(np.clip(frames // 20, *_PROBE_FRAMES)))
@@ -142,7 +145,9 @@ def _probe(model: Model, jobs: Sequence[ScoringJob], threshold: float) -> tuple[
         if len(kept[True]) >= _CHECK_FRAMES // 3:
             break
     chosen = kept[True] + kept[False][: max(_CHECK_FRAMES // 2, _CHECK_FRAMES - len(kept[True]))]
-    return np.array([picture for picture, _ in chosen]), np.array([score for _, score in chosen], np.float32)
+    sample = np.array([picture for picture, _ in chosen])
+    seconds = _timed(backend, sample[:_TIMED_FRAMES])[1] if chosen else 0
+    return sample, np.array([score for _, score in chosen], np.float32), seconds
 
 
 def _pictures_at(jobs: Sequence[ScoringJob], positions: np.ndarray, size: Size) -> list[np.ndarray]:

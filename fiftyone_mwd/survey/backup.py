@@ -167,8 +167,9 @@ def _write_listing(
             picture = Path(document.get("filepath", ""))
             if picture.is_relative_to(work) and picture.exists():
                 copy = draft / WORK / picture.relative_to(work)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(picture, copy)
+                if not copy.exists():  # negatives came with the work folder
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(picture, copy)
                 document["filepath"] = WORK_MARK + picture.relative_to(work).as_posix()
             lines.write(json_util.dumps(moved(document, f"{work}/", WORK_MARK), ensure_ascii=False) + "\n")
             count += 1

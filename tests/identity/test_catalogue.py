@@ -177,6 +177,7 @@ def test_groups_are_proposed_without_names(photos, cache):
     assert groups == [["animal 0"] * 2, ["animal 1"] * 2, ["animal 2"], ["animal 3"]]
 
 
+@pytest.mark.usefixtures("answer")  # fills the cache
 def test_a_catalogue_calibrates_on_itself_once(photos, query, cache, tmp_path, monkeypatch):
     monkeypatch.setattr(calibration, "FEWEST_TRIALS", 4)
     monkeypatch.setattr(calibration, "STRANGERS_MATCHED", 0.2)

@@ -16,6 +16,7 @@ operators:
   - undo_verdicts
   - collect_tags
   - import_labels
+  - import_deployments
   - queue_review
   - spawn_negatives
   - train_model

@@ -4,33 +4,58 @@ import errno
 import hashlib
 import json
 import os
+import platform
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import platformdirs
+import psutil
 
 from fiftyone_mwd.errors import MwdError
 
+MEGABYTE = 10**6
+_LARGEST_JSON_BYTES = 64 * MEGABYTE
+# It names the machine, because only there can anyone tell whether a draft's writer still lives.
+_DRAFT_PREFIX = f".unfinished-{hashlib.sha256(platform.node().encode()).hexdigest()[:6]}"
+
 
 @contextmanager
-def written_whole(target: Path) -> Iterator[Path]:
-    """Yields a hidden path beside `target`, for a file or a folder, and renames it on success."""
+def written_whole(target: Path, *, tidy: bool = False) -> Iterator[Path]:
+    """Yields a hidden path beside `target`, for a file or a folder, and renames it on success.
+
+    `tidy` first removes the drafts that killed runs have left there. That lists the folder, so it is for large drafts.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".unfinished-{uuid.uuid4().hex[:8]}{target.suffix}")
+    if tidy:
+        _remove_abandoned_drafts(target.parent)
+    draft = target.with_name(f"{_DRAFT_PREFIX}-{os.getpid()}-{uuid.uuid4().hex[:8]}{target.suffix}")
     try:
         yield draft
         for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
             _flush(file)
         draft.replace(target)
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        else:
-            draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob(f"{_DRAFT_PREFIX}-*"):
+        writer = re.match(rf"{re.escape(_DRAFT_PREFIX)}-(\d+)-", draft.name)
+        if writer and not psutil.pid_exists(int(writer[1])):
+            with suppress(OSError):  # another run may be at it too
+                _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft)
+    else:
+        draft.unlink(missing_ok=True)
 
 
 def _flush(file: Path) -> None:
@@ -44,12 +69,28 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_versioned_json(path: Path, *, kind: str, latest: int) -> Any:
-    """The file that describes a folder. A later format is refused before its fields can be called faults."""
+def require_size(path: Path, size_bytes: int, largest_bytes: int) -> None:
+    if size_bytes > largest_bytes:
+        raise MwdError(
+            f"{path} holds {size_bytes / MEGABYTE:,.0f} MB, more than the limit of {largest_bytes // MEGABYTE:,} MB"
+        )
+
+
+def read_json(path: Path, largest_bytes: int = _LARGEST_JSON_BYTES) -> Any:
     try:
-        content = json.loads(path.read_bytes())
+        require_size(path, path.stat().st_size, largest_bytes)
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise MwdError(f"Cannot read {path}: {error.strerror}") from None
+    except RecursionError:
+        raise MwdError(f"{path} is nested too deeply: the limit is some hundreds of levels") from None
     except ValueError as error:
         raise MwdError(f"{path} is not valid JSON ({error})") from None
+
+
+def read_versioned_json(path: Path, *, kind: str, latest: int) -> Any:
+    """The file that describes a folder. A later format is refused before its fields can be called faults."""
+    content = read_json(path)
     version = content.get("format_version") if isinstance(content, dict) else None
     if isinstance(version, int) and version > latest:
         raise MwdError(f"{path.parent} has {kind} format {version}. Upgrade fiftyone-mwd to open it.")

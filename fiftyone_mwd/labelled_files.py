@@ -7,9 +7,11 @@ from datetime import date
 from pathlib import Path
 from typing import Literal, get_args
 
-from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.dates import read_dates
+from fiftyone_mwd.errors import MwdError, unread_columns_sentence
 from fiftyone_mwd.media.discovery import discover
-from fiftyone_mwd.sheets import Row, read_dates, read_sheet
+from fiftyone_mwd.progress import OnProgress, Progress
+from fiftyone_mwd.sheets import Row, read_sheet
 
 Verdict = Literal["present", "empty", "unusable"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -22,6 +24,13 @@ _SPELLINGS: dict[Verdict, tuple[str, ...]] = {
 _VERDICT_OF = {spelling: verdict for verdict, spellings in _SPELLINGS.items() for spelling in spellings}
 SPLIT_FOLDERS = ("train", "validation", "val", "test")
 _EXPORTED_NEGATIVE = re.compile(r"/group-\d{5,}/negative-\d{6,}\.jpg$")
+_LONGEST_PATH, _LONGEST_NAME = 1000, 255
+_FILE_HEADINGS = ("file path", "path", "file name", "image", "photo", "video")
+_LABEL_HEADINGS = {
+    "verdicts": ("verdict", "class"),
+    "names": ("individual", "individual id", "animal id", "identity", "name"),
+}
+_OPTIONAL_HEADINGS = {"group": ("recording", "encounter"), "date": ("event date", "date time", "date taken")}
 
 
 @dataclass(frozen=True)
@@ -52,33 +61,47 @@ def verdict_of(label: object, *, target: str | None = None, where: str = "") -> 
     )
 
 
-def read_labelled_files(source: Path, *, with_dates: bool = False) -> list[LabelledFile]:
+@dataclass(frozen=True)
+class LabelledFiles:
+    files: list[LabelledFile]
+    unread_columns: list[str]
+
+    def report_unread(self, report: OnProgress) -> None:
+        if self.unread_columns:
+            report(Progress("Reading the table", note=unread_columns_sentence(self.unread_columns)))
+
+
+def read_labelled_files(source: Path, *, labels: Literal["verdicts", "names"] = "verdicts") -> LabelledFiles:
     """A table has the columns file and label, and may have group and date. Rows without a label are passed over."""
     source = source.expanduser().absolute()
-    files = _from_folders(source) if source.is_dir() else _from_sheet(source, with_dates)
-    if not files:
+    found = LabelledFiles(_from_folders(source), []) if source.is_dir() else _from_sheet(source, labels)
+    if not found.files:
         raise MwdError(f"{source} holds no labelled files")
-    return files
+    return found
 
 
-def _from_sheet(sheet: Path, with_dates: bool) -> list[LabelledFile]:
-    rows = [
-        row
-        for row in read_sheet(sheet, required=("file", "label"), optional=("group", "date"))
-        if row["label"]
+def _from_sheet(path: Path, labels: str) -> LabelledFiles:
+    optional = {
+        name: others for name, others in _OPTIONAL_HEADINGS.items() if labels == "names" or name != "date"
+    }
+    sheet = read_sheet(
+        path, required={"file": _FILE_HEADINGS, "label": _LABEL_HEADINGS[labels]}, optional=optional
+    )
+    rows = [row for row in sheet.rows if row["label"]]
+    files = [
+        LabelledFile(file_named_in(row), row["label"], f"{path}, line {row.line}", row.optional("group"), day)
+        for row, day in zip(rows, read_dates(rows, "date"), strict=True)
     ]
-    days = read_dates(rows, "date") if with_dates else [None] * len(rows)
-    return [
-        LabelledFile(
-            file_named_in(row), row["label"], f"{sheet}, line {row.line}", row.optional("group"), day
-        )
-        for row, day in zip(rows, days, strict=True)
-    ]
+    return LabelledFiles(files, sheet.unread)
 
 
 def file_named_in(row: Row) -> Path:
     """Relative to the table. Windows' backslashes and macOS's decomposed accents name the same file."""
     name = row["file"]
+    if len(name) > _LONGEST_PATH or any(
+        len(part.encode()) > _LONGEST_NAME for part in re.split(r"[/\\]", name)
+    ):
+        raise row.fault(f"{name[:40]!r}… is too long for a file's name")
     spellings = [
         unicodedata.normalize(form, text)
         for text in (name, name.replace("\\", "/"))

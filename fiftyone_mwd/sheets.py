@@ -3,19 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from itertools import chain, islice
 from pathlib import Path
 
-from dateutil import parser as date_parser
-
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import MEGABYTE, require_size
+from fiftyone_mwd.workbooks import Lines, read_workbook
 
+Columns = Mapping[str, Sequence[str]]
+"""Our name for each column, with its other usual names, the most telling first."""
+
+_LARGEST_BYTES = 64 * MEGABYTE
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 20
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 
 
@@ -36,106 +39,109 @@ class Row:
         return MwdError(f"{self.sheet}, line {self.line}: {problem}")
 
 
-def read_sheet(path: Path, *, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows under the header. Column names match whatever their case, spaces or hyphens."""
+@dataclass(frozen=True)
+class Sheet:
+    rows: list[Row]
+    unread: list[str]
+    """The headings of the columns that mean nothing to us."""
+
+
+def read_sheet(path: Path, *, required: Columns, optional: Columns) -> Sheet:
+    """The rows under the header, in a CSV file or a workbook. Headings match whatever their case or punctuation."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise MwdError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+        require_size(path, path.stat().st_size, _LARGEST_BYTES)
+        is_workbook = path.suffix.lower() in (".xlsx", ".xlsm") or zipfile.is_zipfile(path)
+        lines = _workbook_lines(path, required) if is_workbook else _text_lines(path, required)
     except OSError as error:
         raise MwdError(f"Cannot read {path}: {error.strerror}") from None
-    lines = io.StringIO(text).readlines()
-    start, separator, header = _find_header(path, lines, required)
-    for name in (*required, *optional):
-        if header.count(name) > 1:
-            raise MwdError(f"{path} has two columns named {name}")
-    rows, reader = [], csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            row = Row(path, start + 1 + reader.line_num, dict(zip(header, cells, strict=False)))
-            if any(cells[len(header) :]):
-                raise row.fault(
-                    f"it has more cells than the header. Put quotes around text that holds {separator!r}."
-                )
-            repeats_header = all(_column_name(row[name]) == name for name in required)
-            if any(cells) and not repeats_header:
-                rows.append(row)
-    except csv.Error as error:
-        raise MwdError(
-            f"{path}, line {start + 1 + reader.line_num}: a quote is out of place ({error})"
-        ) from None
-    return rows
-
-
-def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
-    for index, line in enumerate(lines[:_TITLE_LINES]):
-        readings = (
-            (
-                index,
-                separator,
-                list(
-                    map(
-                        _column_name, next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                    )
-                ),
-            )
-            for separator in _SEPARATORS
-        )
-        fitting = [reading for reading in readings if set(required) <= set(reading[2])]
-        if fitting:
-            return max(fitting, key=lambda reading: len(reading[2]))
-    raise MwdError(f"{path} needs a header row with the columns {', '.join(required)}")
-
-
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s_-]+", "_", cell.strip().lower())
-
-
-def read_dates(rows: Sequence[Row], column: str) -> list[date | None]:
-    """A column of dates in any one spelling. Day and month are told apart by the column as a whole."""
-    readings = [_readings(row, column) for row in rows]
-    fitting = [order for order in (0, 1) if all(reading[order] for reading in readings if reading)]
-    for row, reading in zip(rows, readings, strict=True):
-        if reading and all(reading) and reading[0] != reading[1] and len(fitting) != 1:
+    _, header = next(lines)
+    places, rows = _places(path, header, {**required, **optional}), []
+    for number, cells in lines:
+        cells = [cell.strip() for cell in cells]
+        row = Row(path, number, {name: cells[at] for name, at in places.items() if at < len(cells)})
+        if any(cells[len(header) :]) and not is_workbook:
             raise row.fault(
-                f"the date {row[column]!r} could be {reading[0]} or {reading[1]}. Write it as year-month-day."
+                "it has more cells than the header. Put quotes around text that holds the separator."
             )
-    order = fitting[0] if fitting else 0
-    return [(reading[order] or reading[1 - order]) if reading else None for reading in readings]
+        repeats_header = all(_plain(row[name]) == _plain(header[places[name]]) for name in required)
+        if any(cells) and not repeats_header:
+            rows.append(row)
+    return Sheet(
+        rows, [cell.strip() for at, cell in enumerate(header) if cell.strip() and at not in places.values()]
+    )
 
 
-def _readings(row: Row, column: str) -> tuple[date | None, date | None] | None:
-    """The date if the day comes first, and if the month does."""
-    text = row.optional(column)
-    if text is None:
-        return None
-    if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's day number
-        day = _SPREADSHEET_EPOCH + timedelta(days=int(text[:5]))
-        return day, day
-    text = re.sub(r"^(\d{4}):(\d\d):(\d\d)", r"\1-\2-\3", text)  # as in EXIF
-    if parts := re.match(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d\d)\b", text):
-        first, second, year = (
-            int(parts[1]),
-            int(parts[3]),
-            date_parser.parserinfo().convertyear(int(parts[4])),
+def _workbook_lines(path: Path, required: Columns) -> Lines:
+    """From the header on, in the one worksheet that has it."""
+    tables = {}
+    for title, lines in read_workbook(path, _LARGEST_BYTES):
+        if header := next(
+            (line for line in islice(lines, _TITLE_LINES) if _is_header(line[1], required)), None
+        ):
+            tables[title] = chain([header], lines)
+    if len(tables) > 1:
+        raise MwdError(
+            f"{path} has such a table in the worksheets {' and '.join(tables)}. Save the right one alone."
         )
-        readings = _date(year, second, first), _date(year, first, second)
-        if any(readings):
-            return (readings[0], readings[0]) if parts[2] == "." and readings[0] else readings
-    with suppress(ValueError, OverflowError):
-        # Two defaults show whether the text gave the year, the month and the day itself.
-        defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3))
-        days = {date_parser.parse(text, default=default, ignoretz=True).date() for default in defaults}
-        if len(days) == 1 and not parts:
-            return min(days), min(days)
-    raise row.fault(f"{row[column]!r} is not a whole date. Write it as year-month-day.")
+    if not tables:
+        raise _no_header(path, required)
+    return tables.popitem()[1]
 
 
-def _date(year: int, month: int, day: int) -> date | None:
-    with suppress(ValueError):
-        return date(year, month, day)
-    return None
+def _text_lines(path: Path, required: Columns) -> Lines:
+    """From the header on."""
+    try:
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise MwdError(
+            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as an .xlsx workbook."
+        ) from None
+    for number, line in enumerate(islice(lines, _TITLE_LINES), 1):
+        readings = {mark: next(_cells(path, [line], number, mark, strict=False))[1] for mark in _SEPARATORS}
+        if fitting := [mark for mark, cells in readings.items() if _is_header(cells, required)]:
+            separator = max(fitting, key=lambda mark: len(readings[mark]))
+            return chain(
+                [(number, readings[separator])], _cells(path, lines, number + 1, separator, strict=True)
+            )
+    raise _no_header(path, required)
+
+
+def _cells(path: Path, lines: Iterable[str], first_number: int, separator: str, *, strict: bool) -> Lines:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    try:
+        yield from ((first_number + reader.line_num - 1, cells) for cells in reader)
+    except csv.Error as error:
+        too_long = (
+            f"a cell is longer than the limit of {csv.field_size_limit():,} letters, or a quote is not closed"
+        )
+        fault = too_long if "field limit" in str(error) else f"a quote is out of place ({error})"
+        raise MwdError(f"{path}, line {first_number + reader.line_num - 1}: {fault}") from None
+
+
+def _no_header(path: Path, required: Columns) -> MwdError:
+    return MwdError(f"{path} needs a header row with the columns {', '.join(required)}")
+
+
+def _is_header(cells: Sequence[str], required: Columns) -> bool:
+    headings = set(map(_plain, cells))
+    return all(headings & set(map(_plain, (name, *others))) for name, others in required.items())
+
+
+def _places(path: Path, header: Sequence[str], columns: Columns) -> dict[str, int]:
+    headings, places = list(map(_plain, header)), {}
+    for name, others in columns.items():
+        if heading := next((one for one in map(_plain, (name, *others)) if one in headings), None):
+            if headings.count(heading) > 1:
+                raise MwdError(
+                    f"{path} has two columns named {header[headings.index(heading)].strip().lower()}"
+                )
+            places[name] = headings.index(heading)
+    return places
+
+
+def _plain(heading: str) -> str:
+    """Without a hint in brackets, as in "Latitude (WGS84)"."""
+    return re.sub(r"\([^()]*\)|\[[^][]*\]|[\W_]", "", heading.casefold())
 
 
 def as_text(cells: Iterable[object]) -> list[object]:

@@ -10,6 +10,7 @@ from .evaluate_individuals import EvaluateIndividuals
 from .evaluate_model import EvaluateModel
 from .export_capture_history import ExportCaptureHistory
 from .export_results import ExportResults
+from .import_deployments import ImportDeployments
 from .import_detections import ImportDetections
 from .import_labels import ImportLabels
 from .import_names import ImportNames
@@ -35,6 +36,7 @@ REGISTERED = (
     UndoVerdicts,
     CollectTags,
     ImportLabels,
+    ImportDeployments,
     QueueReview,
     SpawnNegatives,
     TrainModel,

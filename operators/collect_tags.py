@@ -1,4 +1,4 @@
-"""Turns FN and FP tags into verdicts, and asks about those that landed on a whole video."""
+"""Turns FN and FP tags into verdicts, and asks about those that landed on many at once."""
 
 from typing import Any, ClassVar
 
@@ -7,12 +7,12 @@ from fiftyone.operators import types
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.tags import unconfirmed_tags
+from fiftyone_mwd.survey.unconfirmed_tags import unconfirmed_tags
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice
 
-_CHOICES = {"wait": "Decide later", "confirm": "They are true of all those frames", "discard": "Discard them"}
+_CHOICES = {"wait": "Decide later", "confirm": "They are true of all of those", "discard": "Discard them"}
 
 
 class CollectTags(VerbOperator):
@@ -37,7 +37,7 @@ class CollectTags(VerbOperator):
                 label="Waiting",
                 view=types.ListView(read_only=True),
             )
-            ask_for_choice(inputs, "runs", "Tags that landed on a run of frames", _CHOICES)
+            ask_for_choice(inputs, "runs", "Tags that landed on many at once", _CHOICES)
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         return str(

@@ -1,6 +1,5 @@
 """Hands the results on to another tool."""
 
-from pathlib import Path
 from typing import Any, ClassVar
 
 from fiftyone.operators import types
@@ -8,6 +7,7 @@ from fiftyone.operators import types
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.survey.export_options import FORMATS, ExportOptions
+from fiftyone_mwd.survey.places import stored_sheet
 from fiftyone_mwd.survey.survey import Survey
 
 from .base import Context, VerbOperator
@@ -45,7 +45,7 @@ class ExportResults(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        if Survey.find(ctx.dataset) is None:
+        if Survey.find_or_inherit(ctx.dataset) is None:
             raise mwd.MwdError("There are no results here yet. Run Score footage first.")
         ask_for_scope(ctx, inputs, whole_first=True)
         ask_for_choice(inputs, "format", "Format", {name: facts.title for name, facts in FORMATS.items()})
@@ -62,9 +62,8 @@ class ExportResults(VerbOperator):
             if ctx.params.get(option) != ""
         }
         name = ctx.params.get("name") or dated_name(ctx, format)
-        out = required_path(ctx, "folder") / (
-            name if Path(name).suffix else name + (FORMATS[format].suffix or "")
-        )
+        suffix = FORMATS[format].suffix or ""
+        out = required_path(ctx, "folder") / (name if name.lower().endswith(suffix) else name + suffix)
         return str(
             mwd.export(chosen_samples(ctx, whole_first=True), format, out, progress=progress, **options)
         )
@@ -78,13 +77,18 @@ def _ask_for_option(ctx: Context, inputs: types.Object, option: str) -> None:
     elif option == "rows":
         ask_for_choice(inputs, option, "A row for each", _ROWS)
     elif option == "deployments":
-        columns = "A CSV file with the column folder, and any of site, latitude, longitude, time_zone, species, date."
+        columns = "Sites, positions, time zones and species for this export, beyond the survey's own sheet."
         ask_for_path(inputs, option, "Deployments sheet", folder=False, required=False, description=columns)
     elif option == "species":
-        needed = ctx.params.get("format") in _NAME_THE_SPECIES and not chosen_path(ctx, "deployments")
+        stored = stored_sheet(Survey.of(ctx.dataset)).folders
+        needed = ctx.params.get("format") in _NAME_THE_SPECIES and not (
+            stored or chosen_path(ctx, "deployments")
+        )
         inputs.str(
             option, label="Scientific name", description="Used where the sheet gives none.", required=needed
         )
+    elif option == "identified_by":
+        inputs.str(option, label="Identified by", description="Your name, as it should be published.")
     elif option == "position_decimals":
         hint = "Rounds positions to protect a site: 1 is about 10 km. Leave it empty for exact ones."
         inputs.int(option, min=0, max=5, label="Decimals of positions", description=hint)

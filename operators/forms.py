@@ -4,16 +4,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import fiftyone as fo
 from fiftyone.operators import types
 
 from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.survey import Survey
 
 from .base import Context
 
 
 def scored_survey(ctx: Context) -> Survey:
-    survey = Survey.find(ctx.dataset)
+    survey = Survey.find_or_inherit(ctx.dataset)
     if survey is None or survey.output() is None:
         raise MwdError("Nothing here has been scored yet. Run Score footage first.")
     return survey
@@ -34,6 +36,10 @@ def ask_for_choice(
         label=label,
         view=view,
     )
+
+
+def ask_to_overwrite(inputs: types.Object, label: str) -> None:
+    inputs.bool("overwrite", default=False, label=label, view=types.CheckboxView())
 
 
 def ask_for_path(
@@ -84,6 +90,10 @@ def _scopes(ctx: Context, whole_first: bool) -> dict[str, str]:
         scopes["open"] = "The open sample"
     if ctx.selected:
         scopes["selected"] = plural(len(ctx.selected), "selected sample")
-    only_sorted = all(type(stage).__name__ == "SortBy" for stage in ctx.view._all_stages)
+    # The view Ranked leaves out only blurred negatives.
+    only_sorted = all(
+        isinstance(stage, fo.SortBy) or (isinstance(stage, fo.Match) and stage.filter == F.REAL)
+        for stage in ctx.view._all_stages
+    )
     wider = {"all": "Everything"} if only_sorted else {"view": "The current view", "all": "Everything"}
     return {"all": "Everything"} | wider | scopes if whole_first else scopes | wider

@@ -5,13 +5,12 @@ from typing import Any, ClassVar
 from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.errors import plural
 from fiftyone_mwd.progress import OnProgress
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_path, required_path
+from .forms import ask_for_choice, ask_for_path, ask_to_overwrite, required_path
 
-_SOURCES = {"table": "A CSV file (file,label)", "folders": "Class folders", "field": "A field"}
+_SOURCES = {"table": "A CSV file or workbook (file,label)", "folders": "Class folders", "field": "A field"}
 
 
 class ImportLabels(VerbOperator):
@@ -43,12 +42,7 @@ class ImportLabels(VerbOperator):
             label="Your animal's name",
             description="Needed only if the labels spell it, in place of 'present'.",
         )
-        inputs.bool(
-            "overwrite",
-            default=False,
-            label="Replace verdicts that are there already",
-            view=types.CheckboxView(),
-        )
+        ask_to_overwrite(inputs, "Replace verdicts that are there already")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         from_field = ctx.params["from_field"] if ctx.params.get("kind") == "field" else None
@@ -60,4 +54,4 @@ class ImportLabels(VerbOperator):
             overwrite=bool(ctx.params.get("overwrite")),
             progress=progress,
         )
-        return f"Stored {plural(result.count, 'verdict')}."
+        return str(result)

@@ -9,9 +9,13 @@ import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_path, required_path
+from .forms import ask_for_choice, ask_for_path, ask_to_overwrite, required_path
 
-_SOURCES = {"table": "A CSV file (file,label,date)", "folders": "A folder for each name", "field": "A field"}
+_SOURCES = {
+    "table": "A CSV file or workbook (file,label,date)",
+    "folders": "A folder for each name",
+    "field": "A field",
+}
 
 
 class ImportNames(VerbOperator):
@@ -35,12 +39,7 @@ class ImportNames(VerbOperator):
             inputs.enum("from_field", names, required=True, label="Field", view=types.DropdownView())
         else:
             ask_for_path(inputs, "source", _SOURCES[kind], folder=kind == "folders")
-        inputs.bool(
-            "overwrite",
-            default=False,
-            label="Replace names that are there already",
-            view=types.CheckboxView(),
-        )
+        ask_to_overwrite(inputs, "Replace names that are there already")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         from_field = ctx.params["from_field"] if ctx.params.get("kind") == "field" else None

@@ -7,16 +7,19 @@ from fiftyone.operators import types
 import fiftyone_mwd as mwd
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.marking import subjects_in
 from fiftyone_mwd.survey.selection import is_clips, is_frames
+from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.verdicts import MANY_ANSWERS, replaced_by
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_scope, chosen_samples
+from .forms import ask_for_choice, ask_for_scope, ask_to_overwrite, chosen_samples
 
 _ANSWERS = {
     "present": "Present",
     "empty": "Empty",
     "unusable": "Unusable: an animal, but too little of it",
-    "withdraw": "Withdraw the verdict",
+    "withdraw": "Withdraw the verdict that it shows, even one on a whole sighting or video",
 }
 
 
@@ -41,8 +44,17 @@ class MarkVerdict(VerbOperator):
             else "whole video"
         )
         ask_for_choice(inputs, "verdict", f"Verdict on {plural(len(samples), kind)}", _ANSWERS, default=False)
+        survey, verdict = Survey.find(ctx.dataset), ctx.params.get("verdict")
+        if survey and verdict:
+            label = None if verdict == "withdraw" else verdict
+            replaced = replaced_by(survey, [(subject, label) for subject in subjects_in(survey, samples)])
+            if replaced >= MANY_ANSWERS:
+                ask_to_overwrite(inputs, f"Yes, replace {plural(replaced, 'earlier verdict')}")
+                if not ctx.params.get("overwrite"):
+                    raise mwd.MwdError("Tick the box, or choose fewer samples.")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         verdict = ctx.params["verdict"]
-        result = mwd.mark(chosen_samples(ctx), None if verdict == "withdraw" else verdict, progress=progress)
+        label, overwrite = None if verdict == "withdraw" else verdict, bool(ctx.params.get("overwrite"))
+        result = mwd.mark(chosen_samples(ctx), label, overwrite=overwrite, progress=progress)
         return f"Stored {plural(result.count, 'change')}. The operator Undo my last verdicts takes it back."

@@ -9,7 +9,7 @@ from fiftyone_mwd.errors import plural
 from fiftyone_mwd.progress import OnProgress
 
 from .base import Context, VerbOperator
-from .forms import ask_for_scope, chosen_samples
+from .forms import ask_for_scope, ask_to_overwrite, chosen_samples
 
 
 class NameIndividual(VerbOperator):
@@ -25,12 +25,7 @@ class NameIndividual(VerbOperator):
             raise mwd.MwdError("Select the pictures of one animal first, among the survey's images.")
         ask_for_scope(ctx, inputs)
         inputs.str("name", required=True, label="Name")
-        inputs.bool(
-            "overwrite",
-            default=False,
-            label="Replace names that are there already",
-            view=types.CheckboxView(),
-        )
+        ask_to_overwrite(inputs, "Replace names that are there already")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         result = mwd.name_individual(

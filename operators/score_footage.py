@@ -26,6 +26,10 @@ class ScoreFootage(VerbOperator):
         output = survey.output(ctx.params.get("field") or "mwd") if survey else None
         ask_for_scope(ctx, inputs)
         models = {"current": f"The survey's ({output.model_name})"} if output else {}
+        earlier = [
+            one for one in reversed(mwd.rounds(ctx.dataset)) if not output or one.model_id != output.model_id
+        ]
+        models |= {f"round {one.number}": f"Round {one.number}" for one in earlier}
         models |= {STARTER: "The starter", "folder": "A model folder"}
         ask_for_choice(inputs, "model", "Model", models)
         model = ctx.params.get("model") or next(iter(models))
@@ -50,16 +54,18 @@ class ScoreFootage(VerbOperator):
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         choice, every = ctx.params.get("model"), ctx.params.get("every")
+        field, survey = ctx.params.get("field") or "mwd", Survey.find(ctx.dataset)
+        output = survey and survey.output(field)
         result = mwd.score(
             chosen_samples(ctx),
             model=required_path(ctx, "model_folder")
             if choice == "folder"
-            else STARTER
-            if choice == STARTER
-            else None,
+            else None
+            if choice == "current"
+            else choice,
             animals=(ctx.params.get("animals") or None) if choice in (STARTER, None) else None,
-            every=None if every is None else int(every),
-            field=ctx.params.get("field") or "mwd",
+            every=None if every is None or (output and every == output.every) else int(every),
+            field=field,
             progress=progress,
         )
         return str(result)

@@ -11,7 +11,7 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.negatives import REGION_LABELS
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_scope, chosen_samples
+from .forms import ask_for_choice, ask_for_scope, ask_to_overwrite, chosen_samples
 
 
 class SpawnNegatives(VerbOperator):
@@ -38,11 +38,16 @@ class SpawnNegatives(VerbOperator):
             "Blur",
             choices | {name: f"The field {name}" for name in fields if name != F.REGIONS},
         )
+        if ctx.params.get("regions") not in (None, F.REGIONS):
+            ask_to_overwrite(inputs, "Replace regions that were drawn earlier")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         regions = ctx.params.get("regions")
         return str(
             mwd.spawn_negatives(
-                chosen_samples(ctx), regions=None if regions == F.REGIONS else regions, progress=progress
+                chosen_samples(ctx),
+                regions=None if regions == F.REGIONS else regions,
+                overwrite=bool(ctx.params.get("overwrite")),
+                progress=progress,
             )
         )

@@ -27,7 +27,7 @@ def request(method: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
 
 
 def survey_of(ctx: Context) -> Survey:
-    survey = Survey.find(ctx.dataset)
+    survey = Survey.find_or_inherit(ctx.dataset)
     if survey is None:
         raise MwdError(
             "Nothing here has been scored yet. Open the Survey panel, and add a folder or score this dataset."

@@ -5,6 +5,7 @@ export const PLUGIN = "@fiftyone-mwd/mwd";
 export const h = React.createElement;
 export const HEAT = "rgb(255, 0, 140)";
 export const ACCENT = "#ff6d04";
+export const ERROR = "#c62828"; // the light theme has no error colour of its own
 export const COLOURS = { present: "#2e9e5b", empty: "#4a86d8", unusable: "#b8860b" };
 export const VERDICT_KEYS = { p: "present", e: "empty", u: "unusable" };
 
@@ -164,7 +165,7 @@ export const Centred = ({ children, ...rest }) =>
   h(mui.Stack, { flex: 1, spacing: 2, p: 2, alignItems: "center", justifyContent: "center", textAlign: "center", ...rest }, children);
 
 export const Problem = ({ text, onClose }) =>
-  text ? h(mui.Alert, { severity: "error", variant: "filled", onClose, sx: { color: "#fff" }, "data-cy": "mwd-problem" }, text) : null;
+  text ? h(mui.Alert, { severity: "error", variant: "filled", onClose, sx: { color: "#fff", bgcolor: ERROR, flex: "none" }, "data-cy": "mwd-problem" }, text) : null;
 
 export function HeatmapControls({ shown, opacity, onChange }) {
   const colour = { color: HEAT };

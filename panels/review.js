@@ -22,6 +22,7 @@ const HELP = {
   "S or →": "skip",
   "←": "go back",
   Z: "undo",
+  X: "withdraw this picture's verdict",
   H: "heatmap on or off",
   ", and .": "flick to the frame just before or after",
   B: "blur the animal out, to make a negative",
@@ -64,22 +65,28 @@ function Help() {
 function storedText({ queue, saving }) {
   if (saving) return "Saving…";
   const { verdict, cards } = queue?.lastStored ?? {};
-  return verdict ? `Stored: ${cards.length === 1 ? cards[0].name : plural(cards.length, "picture")} as ${verdict}` : "";
+  const what = cards?.length === 1 ? cards[0].name : plural(cards?.length ?? 0, "picture");
+  return !cards ? "" : verdict ? `Stored: ${what} as ${verdict}` : `Stored: ${what} has no verdict now`;
 }
 
 export default function Review() {
   const call = useCall("mwd_review");
   const [mode, setMode] = React.useState("one");
   const [heat, setHeat] = useRemembered("heatmap", { shown: true, opacity: 0.5 });
-  const [large, setLarge] = React.useState(false);
+  const [enlarged, setLarge] = React.useState(false);
   const [flick, setFlick] = React.useState({});
-  const [leftOut, setLeftOut] = React.useState([]);
+  const [clicked, setClicked] = React.useState([]);
   const review = useReviewQueue(call, mode === "sheet" ? 2 * TILES : 12);
   const { queue } = review;
+  // Beside the grid, an audit would not be blind.
+  const large = enlarged || (queue?.kind === "audit" && queue.position < queue.entries.length);
   const card = queue?.cards[queue.position];
   const page = queue ? review.upcoming(mode === "sheet" ? TILES : 1) : [];
   const ready = page.length > 0 && page.every((index) => queue.cards[index]) && mode !== "help";
-  const chosen = page.filter((index) => queue.cards[index]?.path && !(mode === "sheet" && leftOut.includes(index)));
+  const isOpen = (index) => !queue.cards[index].verdict && !queue.cards[index].pending;
+  const shown = page.filter((index) => queue.cards[index]?.path);
+  // On a contact sheet, a picture that has an answer gets another only if it is clicked.
+  const chosen = mode === "sheet" ? shown.filter((index) => isOpen(index) !== clicked.includes(index)) : shown;
   const flicked = card && flick.card === card ? flick.side : null;
   const flickTo = (side) => setFlick({ card, side: side === flicked || !card?.neighbours?.[side] ? null : side });
   const toggle = (other) => () => setMode(mode === other ? "one" : other);
@@ -92,24 +99,31 @@ export default function Review() {
 
   const step = (direction) => () => queue && review.move(queue.position + direction * (mode === "sheet" ? TILES : 1));
   // Only what is on screen can be answered, so a key that outruns the picture does nothing.
-  const answer = (verdict) => ready && chosen.length && page[0] === queue.position && review.answer(chosen, verdict, page.at(-1) + 1);
+  const answer = (verdict) => {
+    if (!ready || !chosen.length || page[0] !== queue.position) return;
+    const someLeft = !verdict || shown.some((index) => isOpen(index) && !chosen.includes(index));
+    review.answer(chosen, verdict, someLeft ? queue.position : page.at(-1) + 1);
+    setClicked([]);
+  };
+  const canWithdraw = mode === "one" && Boolean(card?.verdict);
   const actions = {
     ...Object.fromEntries(Object.entries(VERDICT_KEYS).map(([key, verdict]) => [key, () => answer(verdict)])),
     s: step(1),
     ArrowRight: step(1),
     ArrowLeft: step(-1),
     z: () => queue && review.undo(),
+    x: () => canWithdraw && answer(null),
     h: () => setHeat({ ...heat, shown: !heat.shown }),
     ",": () => flickTo("before"),
     ".": () => flickTo("after"),
     b: () => canBlur && setMode("blur"),
     c: toggle("sheet"),
-    w: () => setLarge(!large),
+    w: () => setLarge(!enlarged),
     Escape: () => (mode === "one" ? setLarge(false) : setMode("one")),
     "?": toggle("help"),
   };
   const open = (kind, anew) => {
-    setLeftOut([]);
+    setClicked([]);
     review.open(kind, anew);
   };
 
@@ -125,7 +139,7 @@ export default function Review() {
       );
     }
     if (mode === "sheet" && queue) {
-      const onToggle = (index) => setLeftOut(leftOut.includes(index) ? leftOut.filter((other) => other !== index) : [...leftOut, index]);
+      const onToggle = (index) => setClicked(clicked.includes(index) ? clicked.filter((other) => other !== index) : [...clicked, index]);
       return h(ContactSheet, { page, cards: queue.cards, chosen, heat, wide: large, onToggle });
     }
     if (!card) return h(Centred, null, h(mui.CircularProgress));
@@ -152,7 +166,7 @@ export default function Review() {
       queue?.entries.length > 0 && h(Note, { "data-cy": "mwd-position" }, `${Math.min(queue.position + 1, queue.entries.length)} of ${queue.entries.length}`),
       h(Button, { label: "Draw anew", disabled: !queue, filled: queue?.outdated, onClick: () => open(queue.kind, true) }),
       h(Button, { label: "Contact sheet", hotkey: "C", filled: mode === "sheet", onClick: toggle("sheet") }),
-      h(Button, { label: "Whole window", hotkey: "W", filled: large, onClick: actions.w }),
+      h(Button, { label: "Whole window", hotkey: "W", filled: large, disabled: large && !enlarged, onClick: actions.w }),
       queue?.kind !== "audit" && h(HeatmapControls, { ...heat, onChange: setHeat }),
     ),
     queue?.outdated && h(Note, { "data-cy": "mwd-outdated" }, "The model or its threshold has changed. Draw anew to follow it."),
@@ -164,6 +178,7 @@ export default function Review() {
       verdictButtons(answer, !ready || !chosen.length, mode === "sheet" ? ` × ${chosen.length}` : ""),
       h(Button, { label: "Skip", hotkey: "S", disabled: !page.length, onClick: actions.s }),
       h(Button, { label: "Undo", hotkey: "Z", disabled: !queue?.done.length, onClick: actions.z }),
+      h(Button, { label: "Withdraw", hotkey: "X", disabled: !canWithdraw, onClick: actions.x }),
       h(Button, { label: "Blur", hotkey: "B", disabled: !canBlur, onClick: actions.b }),
       h(Button, { label: "Help", hotkey: "?", onClick: actions["?"] }),
     ),

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.labelled_files import verdict_of
-from fiftyone_mwd.survey import blur_editing, review_cards, review_queues, verdicts
+from fiftyone_mwd.survey import answering, blur_editing, review_cards, review_queues, verdicts
 from fiftyone_mwd.survey.review_queues import Entry
 from fiftyone_mwd.survey.survey import Survey
 
@@ -12,26 +12,48 @@ from .base import ComponentPanel, Context, request, survey_of
 
 
 class AnsweringPanel(ComponentPanel):
-    """A panel that takes verdicts."""
+    """A panel that takes verdicts, and has the blur editor."""
 
     @request
     def answer(
-        self, ctx: Context, entries: list[Entry], verdict: str, kind: str | None = None, position: int = 0
-    ) -> str:
-        """Returns once the verdicts are on disk."""
+        self,
+        ctx: Context,
+        entries: list[Entry],
+        verdict: str | None,
+        kind: str | None = None,
+        position: int = 0,
+    ) -> dict[str, Any]:
+        """Returns once the verdicts are on disk. The panel has shown each verdict that this replaces."""
         survey = survey_of(ctx)
         subjects = list(filter(None, review_cards.subjects_of(survey, entries)))
         via = "timeline" if kind is None else "audit" if kind == "audit" else f"queue:{kind}"
-        result = verdicts.record(survey, [(subject, verdict_of(verdict)) for subject in subjects], via=via)
-        if len(result.sample_ids) < len(entries):
+        label = verdict_of(verdict) if verdict else None
+        result = answering.answer(survey, [(subject, label) for subject in subjects], overwrite=True, via=via)
+        if label and len(result.sample_ids) < len(entries):
             raise MwdError("It is no longer in the survey.")
         if kind:
             review_queues.remember_position(survey, kind, position)
-        return result.action
+        return {"action": result.action, "samples": result.sample_ids}
 
     @request
     def undo(self, ctx: Context, action: str) -> None:
         verdicts.take_back(survey_of(ctx), action)
+
+    @request
+    def cards(self, ctx: Context, entries: list[Entry], kind: str | None = None) -> list[dict[str, Any]]:
+        return review_cards.cards_for(survey_of(ctx), entries, blind=kind == "audit")
+
+    @request
+    def blur_preview(self, ctx: Context, sample: str, regions: list[Any]) -> str:
+        return blur_editing.preview(survey_of(ctx), sample, regions)
+
+    @request
+    def blur_accept(self, ctx: Context, sample: str, regions: list[Any]) -> str:
+        return blur_editing.accept(survey_of(ctx), sample, regions)
+
+    @request
+    def score(self, ctx: Context, sample: str) -> float | None:
+        return blur_editing.score_of(survey_of(ctx), sample)
 
 
 class ReviewPanel(AnsweringPanel):
@@ -55,25 +77,9 @@ class ReviewPanel(AnsweringPanel):
         return review_queues.current_scorer(survey_of(ctx))
 
     @request
-    def cards(self, ctx: Context, entries: list[Entry], kind: str) -> list[dict[str, Any]]:
-        return review_cards.cards_for(survey_of(ctx), entries, blind=kind == "audit")
-
-    @request
     def neighbours(self, ctx: Context, sample: str) -> dict[str, str]:
         return review_cards.neighbours_of(survey_of(ctx), sample)
 
     @request
     def move(self, ctx: Context, kind: str, position: int) -> None:
         review_queues.remember_position(survey_of(ctx), kind, position)
-
-    @request
-    def blur_preview(self, ctx: Context, sample: str, regions: list[Any]) -> str:
-        return blur_editing.preview(survey_of(ctx), sample, regions)
-
-    @request
-    def blur_accept(self, ctx: Context, sample: str, regions: list[Any]) -> str:
-        return blur_editing.accept(survey_of(ctx), sample, regions)
-
-    @request
-    def blur_score(self, ctx: Context, negative: str) -> float | None:
-        return blur_editing.score_of(survey_of(ctx), negative)

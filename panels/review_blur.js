@@ -87,17 +87,22 @@ export function BlurEditor({ card, call, large, onAccepted, onClose }) {
   const fail = (error) => setProblem(error.message);
   const preview = usePreview(call, card.sample, regions, fail);
   const accepted = outcome?.regions === regions;
+  // Keys can come faster than React renders. Until the negative is stored, nothing may close the editor.
+  const saving = React.useRef(false);
+  const close = () => saving.current || onClose();
   // Accepting says that no animal is left, so the curator must have seen this very copy.
   const canAccept = preview?.regions === regions && !original && !accepted;
 
   const accept = async () => {
+    if (saving.current) return;
+    saving.current = true;
     setProblem(null);
     setOutcome({ regions, stage: "saving" });
     try {
-      const negative = await call("blur_accept", { sample: card.sample, regions });
+      const negative = await call("blur_accept", { sample: card.sample, regions }).finally(() => (saving.current = false));
       onAccepted(regions);
       setOutcome({ regions, stage: "stored" });
-      const probability = await call("blur_score", { negative }).catch(fail);
+      const probability = await call("score", { sample: negative }).catch(fail);
       setOutcome({ regions, stage: "scored", probability });
     } catch (error) {
       setOutcome(null);
@@ -109,9 +114,9 @@ export function BlurEditor({ card, call, large, onAccepted, onClose }) {
     setSelected(0);
   };
   const actions = {
-    Enter: () => (accepted ? onClose() : canAccept && accept()),
-    Escape: onClose,
-    b: onClose,
+    Enter: () => (accepted ? close() : canAccept && accept()),
+    Escape: close,
+    b: close,
     Delete: remove,
     Backspace: remove,
     r: () => setTool("box"),
@@ -143,8 +148,8 @@ export function BlurEditor({ card, call, large, onAccepted, onClose }) {
     h(
       Row,
       { justifyContent: "center" },
-      h(Button, { label: accepted ? "Done" : "Accept", hotkey: "Enter", filled: true, disabled: !canAccept && !accepted, onClick: actions.Enter, "data-cy": "mwd-accept" }),
-      h(Button, { label: "Back", hotkey: "Esc", onClick: onClose }),
+      h(Button, { label: accepted && outcome.stage !== "saving" ? "Done" : "Accept", hotkey: "Enter", filled: true, disabled: !canAccept && !accepted, onClick: actions.Enter, "data-cy": "mwd-accept" }),
+      h(Button, { label: "Back", hotkey: "Esc", onClick: close }),
     ),
   );
 }

@@ -1,5 +1,5 @@
 // The Review panel's state: a queue, the cards fetched ahead of the curator, and verdicts on their way to disk.
-const { React } = window;
+const { React, recoil, __fos__: state } = window;
 const { clamp, mediaUrl, usePolling, useSaving } = await window.mwdLoad("kit.js");
 
 const CARDS_PER_REQUEST = 4;
@@ -38,6 +38,9 @@ export function useReviewQueue(call, cardsAhead) {
     ).finally(redraw);
   };
   React.useEffect(() => open(), [call]);
+  const { view, filters, selectedSamples } = state;
+  const inGrid = JSON.stringify([recoil.useRecoilValue(view), recoil.useRecoilValue(filters), [...recoil.useRecoilValue(selectedSamples).keys()]]);
+  React.useEffect(() => void (held.current?.kind === "view" && open("view")), [inGrid]);
 
   // A new round or threshold relabels the cards that we hold. It never swaps the picture under the curator's finger.
   const followScorer = async () => {
@@ -96,16 +99,21 @@ export function useReviewQueue(call, cardsAhead) {
   const answer = (indices, verdict, next) => {
     const step = { indices, position: queue.position, before: [] };
     const entries = indices.map((index) => queue.entries[index]);
+    const cards = indices.map((index) => queue.cards[index]);
+    cards.forEach((card) => (card.pending = (card.pending ?? 0) + 1));
     queue.done.push(step);
     show(next);
     const position = queue.position;
     save(async () => {
-      step.action = await call("answer", { entries, verdict, kind: queue.kind, position });
-      step.before = indices.map((index) => queue.cards[index].verdict);
-      indices.forEach((index) => (queue.cards[index].verdict = verdict));
-      queue.lastStored = { verdict, cards: indices.map((index) => queue.cards[index]) };
+      const { action, samples } = await call("answer", { entries, verdict, kind: queue.kind, position })
+        .finally(() => cards.forEach((card) => (card.pending -= 1)));
+      Object.assign(step, { action, before: cards.map((card) => card.verdict) });
+      cards.forEach((card) => (card.verdict = verdict));
+      queue.lastStored = { verdict, cards };
+      const unscored = (_, at) => verdict && queue.kind !== "audit" && cards[at].origin === "frame" && cards[at].probability == null;
+      samples.filter(unscored).forEach((sample) => call("score", { sample }).catch(() => {}));
     }).catch((error) => {
-      setProblem(`Not stored: ${verdict} for ${queue.cards[indices[0]].name}. ${error.message} Answer it again.`);
+      setProblem(`Not stored: ${verdict ?? "the withdrawal"} for ${queue.cards[indices[0]].name}. ${error.message} Answer it again.`);
       queue.done = queue.done.filter((other) => other !== step);
       show(Math.min(queue.position, step.position));
     });

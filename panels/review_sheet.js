@@ -17,7 +17,7 @@ function Tile({ card, chosen, heat, onClick }) {
       Picture,
       { src: mediaUrl(card.path), size: card.size, heatmap: heat.shown && card.heatmap, opacity: heat.opacity },
       badge && h("span", { style: corner }, badge),
-      !chosen && h("div", { style: veil }, "Left out"),
+      !chosen && h("div", { style: veil }, card.verdict ? `Stays ${card.verdict}` : card.pending ? "Saving…" : "Left out"),
     ),
   );
 }
@@ -28,7 +28,7 @@ export function ContactSheet({ page, cards, chosen, heat, wide, onToggle }) {
   return h(
     React.Fragment,
     null,
-    h(Note, null, "Click the pictures that differ, to leave them for later. Then one key answers all the others."),
+    h(Note, null, "Click the pictures that differ, to leave them out. One key answers the rest, and the next key those."),
     h("div", { style: { flex: 1, minHeight: 0, display: "grid", gridTemplate: `repeat(${TILES / columns}, 1fr) / repeat(${columns}, 1fr)`, gap: 4 } }, page.map(tile)),
   );
 }

@@ -2,6 +2,7 @@
 const { React, recoil, __fos__: state, __foo__: operators, __mui__: mui } = window;
 const { Button, COLOURS, Centred, Note, PLUGIN, Problem, Row, h, openPanel, percent, plural, sum, useCall } = await window.mwdLoad("kit.js");
 const { BarChart, ThresholdChart } = await window.mwdLoad("survey_charts.js");
+const { showDataset } = await window.mwdLoad("datasets.js");
 const { Jobs, useJobs } = await window.mwdLoad("survey_jobs.js");
 
 const FILE_COLOURS = { done: "#2e9e5b", partial: "#b8860b", failed: "#d84a4a", waiting: "#808080" };
@@ -31,11 +32,13 @@ function Steps({ next }) {
   const steps = {
     add: ["Add a folder", form("add_folder")],
     score: ["Score", form("score_footage")],
+    labels: ["Import labels", form("import_labels")],
     review: ["Review", () => openPanel("mwd_review")],
     train: ["Train", form("train_model")],
     compare: ["Compare", form("evaluate_model")],
     identify: ["Identify", () => openPanel("mwd_identify")],
     audit: ["Audit", form("draw_audit")],
+    sheet: ["Deployments", form("import_deployments")],
     export: ["Export", form("export_results")],
     backup: ["Back up", form("back_up_survey")],
   };
@@ -49,7 +52,7 @@ function Rounds({ rounds }) {
     Present: (round) => round.present,
     Empty: (round) => round.empty,
     Blurred: (round) => round.negatives,
-    Recall: (round) => percent(round.validation.recall),
+    Recall: (round) => percent(round.validation.recall) + (round.validation_is_independent ? "" : " †"),
     Precision: (round) => percent(round.validation.precision),
     AUC: (round) => round.validation.auc?.toFixed(3),
   };
@@ -65,7 +68,7 @@ function Rounds({ rounds }) {
       h(mui.TableHead, null, h(mui.TableRow, null, cells((key) => key))),
       h(mui.TableBody, null, rounds.map((round) => h(mui.TableRow, { key: round.number }, cells((key) => columns[key](round))))),
     ),
-    h(Note, null, `Measured on the same ${plural(size, "picture")}, which no round trains on.`, rounds[0].validation_set !== latestSet && " * On another set."),
+    h(Note, null, `Measured on the same ${plural(size, "picture")}, which no round trains on.`, rounds.some((round) => !round.validation_is_independent) && " † They also chose its threshold, which flatters it.", rounds[0].validation_set !== latestSet && " * On another set."),
   );
 }
 
@@ -82,6 +85,7 @@ export default function Survey() {
   const call = useCall("mwd_survey");
   const datasetName = recoil.useRecoilValue(state.datasetName);
   const changes = recoil.useRecoilValue(state.refresher);
+  const spaces = recoil.useRecoilValue(state.sessionSpaces);
   const [survey, setSurvey] = React.useState(null);
   const [problem, setProblem] = React.useState(null);
   const attempt = (promise) => promise.catch((error) => setProblem(error.message));
@@ -95,7 +99,10 @@ export default function Survey() {
 
   if (!survey) return h(Centred, null, problem ? h(Problem, { text: problem }) : h(mui.CircularProgress));
   const [next, why] = advice(survey);
-  const filter = (chart) => (value) => attempt(call("filter_grid", { chart, value }));
+  const filter = (chart) => (value) => attempt(call("filter_grid", { chart, value }).then(async ({ dataset, view, remark }) => {
+    await (dataset === datasetName ? operators.executeOperator("set_view", { view }) : showDataset(dataset, spaces, view));
+    if (remark) operators.executeOperator("notify", { message: remark });
+  }));
   const [otherKind, otherName] = Object.entries(survey.datasets ?? {}).find(([, name]) => name !== datasetName) ?? [];
   const bars = (chart, colours) => h(BarChart, { name: chart, counts: survey[chart] ?? {}, colours, onPick: filter(chart) });
   return h(
@@ -105,7 +112,7 @@ export default function Survey() {
       Row,
       { justifyContent: "space-between" },
       h(mui.Typography, { variant: "h6" }, survey.name, survey.target && `: ${survey.target}`),
-      otherName && h(Button, { label: `Show the ${otherKind}s`, onClick: () => operators.executeOperator("open_dataset", { dataset: otherName }) }),
+      otherName && h(Button, { label: `Show the ${otherKind}s`, onClick: () => showDataset(otherName, spaces) }),
     ),
     h(Problem, { text: problem, onClose: () => setProblem(null) }),
     h(Section, { title: "Next" }, h(Note, null, why), h(Steps, { next })),
@@ -116,18 +123,20 @@ export default function Survey() {
     survey.model && h(
       Section,
       { title: `Scores by ${survey.model.name}` },
-      h(Note, { "data-cy": "mwd-findings" }, `${plural(survey.sightings, "sighting")} in the videos, and ${plural(survey.positive_stills, "still")} at or above ${survey.model.threshold}.`),
+      h(Note, { "data-cy": "mwd-findings" }, `${plural(survey.sightings, "sighting")} in the videos, and ${plural(survey.positive_stills, "still")} at or above ${survey.model.threshold}.`, survey.stale > 0 && ` Another model's scores, in ${plural(survey.stale, "file")}, are not counted.`),
       h(ThresholdChart, {
         key: `${survey.model.name}/${survey.model.threshold}`,
         survey,
         onPick: filter("probability"),
         onApply: (threshold) => operators.executeOperator(`${PLUGIN}/apply_threshold`, { threshold }),
       }),
+      h(Note, { "data-cy": "mwd-evidence" }, survey.doubt ? `Its low scores are not called empty: ${survey.doubt}.` : "It finds enough of the animals for its low scores to be called empty."),
     ),
     survey.model && h(
       Section,
       { title: "Verdicts" },
       Object.keys(survey.verdicts).length ? [bars("verdicts", COLOURS), bars("outcomes", OUTCOME_COLOURS)].map((chart, key) => h("div", { key }, chart)) : h(Note, null, "None yet. Press Review."),
+      survey.disputed > 0 && h(Row, null, h(Button, { label: `People disagree on ${plural(survey.disputed, "picture")}`, "data-cy": "mwd-disputed", onClick: () => filter("disputed")(null) })),
       survey.negatives > 0 && h(Note, null, `And ${plural(survey.negatives, "blurred negative")}.`),
     ),
     survey.rounds?.length > 0 && h(Section, { title: "Rounds" }, h(Rounds, { rounds: survey.rounds })),

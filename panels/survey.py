@@ -5,8 +5,11 @@ from typing import Any, ClassVar
 
 from fiftyone_mwd.survey import jobs, tags
 from fiftyone_mwd.survey.auditing import audit_estimate
-from fiftyone_mwd.survey.overview import chart_view, overview
+from fiftyone_mwd.survey.chart_views import chart_view
+from fiftyone_mwd.survey.overview import overview
 from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.table import stages_of
+from fiftyone_mwd.survey.unconfirmed_tags import settle, unconfirmed_tags
 
 from .base import ComponentPanel, Context, request, survey_of
 
@@ -22,7 +25,7 @@ class SurveyPanel(ComponentPanel):
 
     @request
     def standing(self, ctx: Context) -> dict[str, Any]:
-        survey = Survey.find(ctx.dataset)
+        survey = Survey.find_or_inherit(ctx.dataset)
         if survey is None:
             return {
                 "name": ctx.dataset.name,
@@ -47,12 +50,13 @@ class SurveyPanel(ComponentPanel):
         jobs.resume_job(job)
 
     @request
-    def filter_grid(self, ctx: Context, chart: str, value: Any) -> None:
-        ctx.ops.set_view(view=chart_view(survey_of(ctx), ctx.dataset, chart, value))
+    def filter_grid(self, ctx: Context, chart: str, value: Any) -> dict[str, Any]:
+        found = chart_view(survey_of(ctx), ctx.dataset, chart, value)
+        return {"dataset": found.view.dataset_name, "view": stages_of(found.view), "remark": found.remark}
 
     @request
     def settle_tag(self, ctx: Context, key: str, confirm: bool) -> None:
         survey = survey_of(ctx)
-        for waiting in tags.unconfirmed_tags(survey):
+        for waiting in unconfirmed_tags(survey):
             if waiting.key == key:
-                tags.settle(survey, waiting, confirm=confirm)
+                settle(survey, waiting, confirm=confirm)

@@ -45,17 +45,23 @@ function Histogram({ footage, animals, threshold, onPick }) {
   );
 }
 
-export function ThresholdChart({ survey: { footage, animals, model }, onPick, onApply }) {
+export function ThresholdChart({ survey: { footage, animals, kept, stale, model }, onPick, onApply }) {
   const [threshold, setThreshold] = React.useState(model.threshold);
-  const below = (counts) => sum(counts.slice(0, Math.round(100 * threshold)));
-  const removed = sum(footage) ? `${percent(below(footage) / sum(footage))} of the footage falls below it.` : "Score the videos again to see how much falls below it.";
-  const lost = sum(animals)
-    ? `So ${below(animals) === 1 ? "does" : "do"} ${below(animals)} of the ${plural(sum(animals), "animal")} that you reviewed and it never trained on (green).`
+  const isOnAnEdge = Math.round(100 * threshold) / 100 === threshold;
+  const counted = threshold === model.threshold && kept != null;
+  const below = counted ? sum(footage) - kept : sum(footage.slice(0, Math.round(100 * threshold)));
+  const removed = sum(footage)
+    ? `${counted || isOnAnEdge ? "" : "about "}${percent(below / sum(footage))} of the footage ${stale ? "that it has scored " : ""}falls below it.`
+    : "Score the videos again to see how much falls below it.";
+  const missed = animals.filter((probability) => probability < threshold).length;
+  const lost = animals.length
+    ? `So ${missed === 1 ? "does" : "do"} ${missed} of the ${plural(animals.length, "animal")} that you reviewed and that had no part in training it (green).`
     : "Review some pictures to see how many animals that would lose.";
+  const inBin = (bin) => animals.filter((probability) => Math.min(99, Math.floor(Math.round(1e6 * probability) / 1e4)) === bin).length;
   return h(
     "div",
     null,
-    h(Histogram, { footage, animals, threshold, onPick }),
+    h(Histogram, { footage, animals: footage.map((_, bin) => inBin(bin)), threshold, onPick }),
     h(mui.Slider, {
       size: "small", min: 0, max: 1, step: 0.01, value: threshold, track: false, "aria-label": "Threshold", sx: { color: ACCENT },
       onChange: (_, value) => setThreshold(Math.min(0.99, Math.max(0.01, value))),

@@ -1,6 +1,6 @@
 // Background jobs, as the panels show them.
 const { React, __mui__: mui } = window;
-const { Button, Note, Row, h, usePolling } = await window.mwdLoad("kit.js");
+const { Button, ERROR, Note, Row, h, usePolling } = await window.mwdLoad("kit.js");
 
 const POLL_MILLISECONDS = 1500;
 const UNDER_WAY = ["queued", "running", "stopping"];
@@ -10,12 +10,14 @@ const RESUMABLE = ["failed", "cancelled", "interrupted"];
 export function useJobs(call, onFinished) {
   const [jobs, setJobs] = React.useState({ list: [], workers: true });
   const ended = React.useRef(null);
+  const endedBefore = React.useRef(null);
   const refresh = async () => {
     const { jobs: list, workers } = await call("job_list");
     const ids = list.filter((job) => !UNDER_WAY.includes(job.state)).map((job) => job.id);
     if (ended.current && ids.some((id) => !ended.current.includes(id))) onFinished();
     ended.current = ids;
-    setJobs({ list, workers });
+    endedBefore.current ??= ids;
+    setJobs({ list: list.map((job) => ({ ...job, isNew: !endedBefore.current.includes(job.id) })), workers });
   };
   usePolling(refresh, POLL_MILLISECONDS, [call]);
   return { ...jobs, refresh };
@@ -32,7 +34,7 @@ function Job({ job, isLatest, onAct }) {
     h(
       Row,
       { justifyContent: "space-between" },
-      h(mui.Typography, { variant: "body2", color: job.state === "failed" ? "error" : undefined }, `${job.label} · ${job.state}`),
+      h(mui.Typography, { variant: "body2", sx: job.state === "failed" ? { color: "#fff", bgcolor: ERROR, px: 0.5, borderRadius: 0.5 } : {} }, `${job.label} · ${job.state}`),
       ["queued", "running"].includes(job.state) && h(Button, { label: "Cancel", onClick: () => onAct("cancel", job.id) }),
       RESUMABLE.includes(job.state) && h(Button, { label: "Resume", onClick: () => onAct("resume", job.id) }),
     ),

@@ -1,8 +1,9 @@
 // The Timeline panel: an open video's probability curve, to seek by and to mark frames from.
-const { React, recoil, __fos__: state, __mui__: mui } = window;
+const { React, ReactDOM, recoil, __fos__: state, __mui__: mui } = window;
 const kit = await window.mwdLoad("kit.js");
 const { ACCENT, Button, COLOURS, Centred, HEAT, HeatmapControls, Note, Problem, Row, VERDICT_KEYS } = kit;
 const { clamp, clock, h, handleKey, useCall, useRemembered, useSaving, verdictButtons } = kit;
+const { BlurEditor } = await window.mwdLoad("review_blur.js");
 const { lastAtOrBefore, useHeatmapOverlay, usePlayer, useTimelineLayout } = await window.mwdLoad("timeline_player.js");
 
 const MOST_POINTS = 2000;
@@ -39,8 +40,17 @@ const Curve = React.memo(({ curve }) => {
 });
 
 export default function Timeline() {
-  const call = useCall("mwd_timeline");
   const { sample } = recoil.useRecoilValue(state.modalSample);
+  const isVideo = sample._media_type === "video" || Boolean(sample._sample_id && sample.frame_number);
+  const { show, hide } = useTimelineLayout();
+  // The App keeps one layout for the viewers of all datasets.
+  React.useEffect(() => (isVideo ? show() : hide()), [isVideo]);
+  return isVideo && h(VideoTimeline, { sample });
+}
+
+function VideoTimeline({ sample }) {
+  const call = useCall("mwd_timeline");
+  const [blurring, setBlurring] = React.useState(null);
   const video = sample._sample_id ?? sample._id;
   const [curve, setCurve] = React.useState(null);
   const [problem, setProblem] = React.useState(null);
@@ -49,7 +59,6 @@ export default function Timeline() {
   const [save, saving] = useSaving();
   const done = React.useRef([]);
   const player = usePlayer();
-  React.useEffect(useTimelineLayout(), []);
   useHeatmapOverlay(player.looker, curve, heat, (first, last) => call("heatmaps", { video, first, last }));
 
   React.useEffect(() => {
@@ -68,11 +77,28 @@ export default function Timeline() {
     setCurve((now) => (now?.video === video ? { ...now, verdicts } : now));
     setStored(message);
   }).catch((error) => setProblem(`Not stored. ${error.message}`));
+  const entryOf = (frame) => ({ video, seconds: curve.seconds[curve.steps.lastIndexOf(frame)] ?? Number(((frame - 1) / curve.rate).toFixed(6)) });
   const answer = (verdict) => {
     const frame = player.frameNow();
     if (!frame) return;
-    const seconds = curve.seconds[curve.steps.lastIndexOf(frame)] ?? Number(((frame - 1) / curve.rate).toFixed(6));
-    change(async () => done.current.push(await call("answer", { entries: [{ video, seconds }], verdict })), `Stored: frame ${frame} as ${verdict}`);
+    const store = async () => {
+      const { action, samples } = await call("answer", { entries: [entryOf(frame)], verdict });
+      if (samples.length) done.current.push(action);
+      if (verdict && !curve.steps.includes(frame)) call("score", { sample: samples[0] }).catch(() => {});
+    };
+    change(store, verdict ? `Stored: frame ${frame} as ${verdict}` : `Stored: frame ${frame} has no verdict of its own now`);
+  };
+  const blur = async () => {
+    const frame = player.frameNow();
+    if (!frame) return;
+    player.pause();
+    const cardNow = async () => (await call("cards", { entries: [entryOf(frame)] }))[0];
+    await save(async () => {
+      const first = await cardNow();
+      if (!first.path) throw new Error(first.problem);
+      await call("score", { sample: first.sample }); // its heatmap proposes the first region
+      setBlurring(await cardNow());
+    }).catch((error) => setProblem(error.message));
   };
   const undo = () => change(() => done.current.length && call("undo", { action: done.current.pop() }), "");
   const jump = (backwards) => {
@@ -85,11 +111,13 @@ export default function Timeline() {
     ...Object.fromEntries(Object.entries(VERDICT_KEYS).map(([key, verdict]) => [key, () => answer(verdict)])),
     n: (event) => jump(event.shiftKey),
     z: undo,
+    x: () => answer(null),
+    b: blur,
     h: () => setHeat({ ...heat, shown: !heat.shown }),
   };
   // The curator's clicks go to the player as often as to us, so we listen on the whole viewer.
   React.useEffect(() => {
-    const listen = (event) => curve && handleKey(event, actions);
+    const listen = (event) => curve && !blurring && handleKey(event, actions);
     window.addEventListener("keydown", listen, true);
     return () => window.removeEventListener("keydown", listen, true);
   });
@@ -106,12 +134,18 @@ export default function Timeline() {
   return h(
     mui.Stack,
     { spacing: 1, "data-cy": "mwd-timeline", sx: { position: "absolute", inset: 0, p: 1.5, overflow: "auto", color: "text.primary" } },
+    blurring && ReactDOM.createPortal(
+      h(BlurEditor, { card: blurring, call, large: true, onAccepted: () => change(async () => {}, "Stored: a blurred negative"), onClose: () => setBlurring(null) }),
+      document.querySelector("[data-cy=modal]"),
+    ),
     h(Problem, { text: problem, onClose: () => setProblem(null) }),
     h(
       Row,
       null,
       verdictButtons(answer, !player.frame),
       h(Button, { label: "Undo", hotkey: "Z", onClick: undo }),
+      h(Button, { label: "Withdraw", hotkey: "X", disabled: !player.frame, onClick: actions.x }),
+      h(Button, { label: "Blur", hotkey: "B", disabled: !player.frame, onClick: blur }),
       h(Button, { label: "Next sighting", hotkey: "N", disabled: !curve.sightings.length, onClick: () => jump(false) }),
       h(HeatmapControls, { ...heat, onChange: setHeat }),
       player.frame && h(Note, { "data-cy": "mwd-frame" }, `Frame ${player.frame}, ${clock((player.frame - 1) / curve.rate)}${score}`),

@@ -32,7 +32,7 @@ export function usePlayer() {
   const [frame, setFrame] = React.useState(null);
   const frameNow = () => (isLoaded(looker) ? looker.state.frameNumber : null);
   useEveryFrame(() => setFrame(frameNow()), [looker]);
-  return { looker, frame, frameNow, seek: (number) => isLoaded(looker) && looker.seekToFrame(number) };
+  return { looker, frame, frameNow, pause: () => isLoaded(looker) && looker.pause(), seek: (number) => isLoaded(looker) && looker.seekToFrame(number) };
 }
 
 /** The App draws a heatmap on its own frame only, so it blinks. This one blends between the scored frames. */
@@ -75,11 +75,16 @@ export function useHeatmapOverlay(looker, curve, heat, fetchMaps) {
   }, [looker, curve?.frames, heat]);
 }
 
-/** Gives a function that puts the Timeline under the player. As a tab beside it, it would hide the video. */
+/** `show` puts the Timeline under the player. As a tab beside it, it would hide the video. */
 export function useTimelineLayout() {
   const { spaces, updateSpaces } = window.__fosp__.useSpaces("fiftyone-modal-spaces");
   const panelsIn = (node) => (node.children?.length ? node.children.flatMap(panelsIn) : [node]);
-  return () => {
+  const hide = () => {
+    const root = spaces.toJSON();
+    const children = panelsIn(root).filter((panel) => panel.type !== TIMELINE);
+    if (children.length) updateSpaces({ id: root.id, type: root.type, children, activeChild: children[0].id });
+  };
+  const show = () => {
     const root = spaces.toJSON();
     const panels = panelsIn(root);
     const timeline = panels.find((panel) => panel.type === TIMELINE) ?? { id: crypto.randomUUID(), type: TIMELINE, children: [] };
@@ -88,4 +93,5 @@ export function useTimelineLayout() {
     const children = [container(panels.filter((panel) => panel !== timeline)), container([timeline])];
     updateSpaces({ id: root.id, type: root.type, layout: "vertical", sizes: [0.72, 0.28], children });
   };
+  return { show, hide };
 }

@@ -6,7 +6,7 @@ const { useTimelineLayout } = await window.mwdLoad("timeline_player.js");
 
 export default function ViewerActions() {
   const { sample } = recoil.useRecoilValue(state.modalSample);
-  const showTimeline = useTimelineLayout();
+  const { show: showTimeline } = useTimelineLayout();
   if (!sample.mwd_thumbnail) return null;
   return h(React.Fragment, null, h(Playback), h(Button, { label: "Timeline", onClick: showTimeline, "data-cy": "mwd-show-timeline" }));
 }

@@ -10,7 +10,7 @@ from hypothesis import settings
 import fiftyone_mwd as mwd
 from tests.support import footage
 from tests.support.database import scratch_fiftyone
-from tests.support.models import write_tiny_model
+from tests.support.models import write_tiny_model, write_validated_model
 
 torch.set_num_threads(1)  # the networks here are tiny, and threads would only wait for each other
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -38,6 +38,12 @@ def database(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     return write_tiny_model(tmp_path_factory.mktemp("models") / "tiny")
+
+
+@pytest.fixture(scope="session")
+def validated(tiny, tmp_path_factory):
+    """The same network, with the evidence that it needs to call a file empty."""
+    return write_validated_model(tiny, tmp_path_factory.mktemp("models") / "validated")
 
 
 @pytest.fixture

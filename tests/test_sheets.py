@@ -15,7 +15,7 @@ def read(tmp_path):
 
     def read(text, encoding="utf-8"):
         (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
-        files = read_labelled_files(tmp_path / "labels.csv", with_dates=True)
+        files = read_labelled_files(tmp_path / "labels.csv", labels="names").files
         return [
             (file.path.relative_to(tmp_path).as_posix(), verdict_of(file.label), file.day) for file in files
         ]

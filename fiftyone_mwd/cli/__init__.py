@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from fiftyone_mwd.cli import app, backup, export, identify, sort, train
+from fiftyone_mwd.cli import amend, app, backup, export, identify, sort, train
 from fiftyone_mwd.cli.console import errors
 from fiftyone_mwd.errors import MwdError
 
@@ -27,6 +27,7 @@ for command in (
     export.export,
     backup.backup,
     backup.restore,
+    amend.amend,
     sort.demo,
     app.setup,
     sort.starter,

@@ -17,6 +17,8 @@ def backup(
     with progress_bar() as progress:
         result = mwd.backup(name, out, progress=progress)
     output.print(f"Backed up {result} It is in {result.folder}")
+    if result.lacking:
+        raise typer.Exit(INCOMPLETE)
 
 
 def restore(
@@ -34,5 +36,5 @@ def restore(
         errors.print(f"Missing or changed: {file}")
     output.print(f"Restored {result}")
     output.print(f"To bring its scores back, run `mwd sort` on the footage with --name {result.name!r}")
-    if result.damaged:
+    if result.damaged or result.lacking:
         raise typer.Exit(INCOMPLETE)

@@ -25,6 +25,9 @@ def export(
     confirmed_only: Annotated[
         bool, Option("--confirmed-only", help="For darwin-core and wildbook: only what a person confirmed.")
     ] = False,
+    identified_by: Annotated[
+        str | None, Option(help="For darwin-core: who reviewed, where no MWD_REVIEWER was set.")
+    ] = None,
     position_decimals: Annotated[
         int | None, Option(help="For darwin-core: round positions to hide a site.")
     ] = None,
@@ -51,6 +54,7 @@ def export(
             deployments=deployments,
             species=species,
             confirmed_only=confirmed_only or None,
+            identified_by=identified_by,
             position_decimals=position_decimals,
             pad_seconds=pad_seconds,
             all_frames=all_frames or None,

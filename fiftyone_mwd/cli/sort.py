@@ -22,7 +22,8 @@ def sort(
         str | None, typer.Option(help="The survey to make or add to. Default: the folder's name.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(help="starter, or a model folder. Default: the survey's, or starter.")
+        str | None,
+        typer.Option(help="starter, 'round N', or a model folder. Default: the survey's, or starter."),
     ] = None,
     animals: Animals = None,
     every: Annotated[
@@ -34,12 +35,17 @@ def sort(
     target: Annotated[
         str | None, typer.Option(help="What you are looking for, such as 'minke whale'.")
     ] = None,
+    deployments: Annotated[
+        Path | None,
+        typer.Option(help="A sheet of sites, clocks, time-lapses and stereo rigs, to keep with the survey."),
+    ] = None,
     csv: Annotated[
         Path | None, typer.Option(help="Also write a row for each scored frame and still here.")
     ] = None,
     field: Annotated[str, typer.Option(help="The prefix of the fields to write.")] = "mwd",
     work_dir: Annotated[
-        Path | None, typer.Option(help="Where a new survey keeps frames, proxies and models.")
+        Path | None,
+        typer.Option(help="Where a new survey keeps frames, proxies and models, or where they have moved."),
     ] = None,
     device: Annotated[str, typer.Option(help="auto, cuda, mps, openvino or torch.")] = "auto",
     precision: Annotated[str, typer.Option(help="auto, float32 or int8.")] = "auto",
@@ -60,6 +66,7 @@ def sort(
             name=name,
             target=target,
             work_dir=work_dir,
+            deployments=deployments,
             csv=csv,
             progress=progress,
             model=model,

@@ -51,3 +51,4 @@ def sort_summary(result: "SortResult") -> Iterator[str]:
     else:
         yield "Nothing was left to score."
     yield f"{scored.findings} A low score is no proof of absence."
+    yield from result.notes

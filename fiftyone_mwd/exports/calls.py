@@ -1,6 +1,7 @@
 """What a frame, a stretch or a file is called, once people and the model have both been heard.
 
-A person outranks the model, a narrower verdict a wider one, and only a file read to its end is empty.
+A person outranks the model, and a narrower verdict a wider one. Absence needs evidence: `doubt_of` holds the rule for
+calling a file empty, and `reason_to_keep` the one for giving up an original.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +12,9 @@ from fiftyone_mwd.exports.records import Answer, Footage, Frame, Run, Span
 from fiftyone_mwd.scoring.sightings import find_sightings
 
 Label = Literal["present", "empty", "low score", "unread"]
+NEEDS_AN_AUDIT = (
+    "no audit of this footage shows that the model finds enough. Run one, or mark the video empty"
+)
 _At = TypeVar("_At", int, float)
 
 
@@ -37,6 +41,9 @@ class Sighting(Run):
     def reviewers(self) -> list[str]:
         return sorted({answer.by for answer in self.answers if answer.by})
 
+    def overlaps(self, span: Span) -> bool:
+        return self.start_seconds <= span[1] and span[0] <= self.end_seconds
+
 
 def call_file(footage: Footage) -> Call:
     if found := all_sightings(footage):
@@ -47,7 +54,19 @@ def call_file(footage: Footage) -> Call:
         return Call("empty", "person")
     if footage.scorer is None:
         return Call("unread", None)
-    return Call("empty" if footage.scorer.trusted else "low score", "model")
+    return Call("low score" if doubt_of(footage) else "empty", "model")
+
+
+def doubt_of(footage: Footage) -> str | None:
+    """Why the model's low scores in this file may not be called empty."""
+    if footage.scorer is None or footage.status != "done":
+        return f"not read to the end: {footage.unread_reason}"
+    return footage.claims[0].words if footage.claims else footage.scorer.doubt
+
+
+def why_low(footage: Footage) -> list[str]:
+    """The reason, if the file is called low score."""
+    return [str(doubt_of(footage))] if call_file(footage).label == "low score" else []
 
 
 def is_dismissed(footage: Footage) -> bool:
@@ -102,7 +121,7 @@ def _call_frame(footage: Footage, frame: Frame, own: Answer | None, around: Answ
         return Call("unread", None)
     # Where a person saw an animal, the model may not rule it out.
     in_doubt = around and (around.scope == "sighting" or around.elsewhere)
-    return Call("empty" if scorer.trusted and not in_doubt else "low score", "model")
+    return Call("low score" if in_doubt or doubt_of(footage) else "empty", "model")
 
 
 def sightings_in_view(footage: Footage) -> list[Sighting]:
@@ -143,11 +162,7 @@ def _sighting(span: Span, called: Sequence[tuple[Frame, Call]], seen: Sequence[A
     answers = tuple(answer for answer in seen if start - 1e-3 <= answer.seconds <= end + 1e-3)
     best, _ = max(
         (pair for pair in called if start <= pair[0].seconds <= end),
-        key=lambda pair: (
-            pair[1].label == "present",
-            pair[1].decided_by == "person",
-            pair[0].probability or 0,
-        ),
+        key=lambda pair: (pair[1].label == "present", pair[0].probability or 0),
         default=(Frame(1, answers[0].seconds if answers else start), None),
     )
     return Sighting(start, end, best.seconds, best.probability, answers)
@@ -163,17 +178,40 @@ def merged(spans: Iterable[tuple[_At, _At]]) -> list[tuple[_At, _At]]:
     return joined
 
 
-def rest_is_empty(footage: Footage) -> bool:
-    """Whether all outside a video's sightings may be given up. Not if the model is known to have missed in it."""
-    scorer = footage.scorer
-    if footage.status in ("partial", "failed") or footage.parts is not None:
+def reason_to_keep(video: Footage) -> str | None:
+    """Why an original may hold more than its sightings. What comes before a colon is the same for many files."""
+    if video.status in ("partial", "failed"):
+        return doubt_of(video)
+    if video.parts is not None:
+        return "only part of it is in the view"
+    found = all_sightings(video)
+    for claim in video.claims:
+        span = claim.span
+        if span is None or not any(s.start_seconds <= span[0] and span[1] <= s.end_seconds for s in found):
+            return claim.words
+    if not _rest_is_dismissed(video):
+        if video.scorer is None or video.scorer.doubt:
+            return doubt_of(video)
+        if any(answer.has_animal and not _was_found(video, answer) for answer in video.answers):
+            return "a person saw an animal in it that the model missed"
+        if not video.scorer.is_audited:
+            return NEEDS_AN_AUDIT
+    return "it has a track that clips cannot hold" if video.extra_tracks == "other" else None
+
+
+def _rest_is_dismissed(video: Footage) -> bool:
+    """Whoever called the video empty must have known of every animal that was marked in it."""
+    if not is_dismissed(video):
         return False
-    if is_dismissed(footage) and not all_sightings(footage):
-        return True
-    if scorer is None or not scorer.trusted:
-        return False
+    at = max(index for index, answer in enumerate(video.answers) if answer.scope == "video")
     return all(
-        not answer.elsewhere and any(r.start_seconds <= answer.seconds <= r.end_seconds for r in footage.runs)
-        for answer in footage.answers
+        index < at and answer.by in (None, video.answers[at].by)
+        for index, answer in enumerate(video.answers)
         if answer.has_animal
+    )
+
+
+def _was_found(video: Footage, answer: Answer) -> bool:
+    return not answer.elsewhere and any(
+        r.start_seconds <= answer.seconds <= r.end_seconds for r in video.runs
     )

@@ -2,13 +2,17 @@
 
 import uuid
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
-from fiftyone_mwd.errors import plural
-from fiftyone_mwd.exports.calls import Sighting, sightings_in_view
-from fiftyone_mwd.exports.deployments import Deployment, Deployments, Gaps
+from fiftyone_mwd.deployments.records import Deployment
+from fiftyone_mwd.deployments.species import scientific_name
+from fiftyone_mwd.errors import plural, some_of
+from fiftyone_mwd.exports.calls import Sighting
+from fiftyone_mwd.exports.gaps import Gaps
+from fiftyone_mwd.exports.occurrences import Occurrences
 from fiftyone_mwd.exports.records import Footage, Season, Written
-from fiftyone_mwd.exports.writing import some_of, table
+from fiftyone_mwd.exports.writing import table
 from fiftyone_mwd.sheets import path_as_text
 
 _COLUMNS = (
@@ -22,32 +26,25 @@ _HALF_DIAGONAL_METRES = 78_700  # of one degree square at the equator
 
 
 def write_darwin_core(
-    season: Season, target: Path, deployments: Deployments, *, confirmed_only: bool, decimals: int | None
+    season: Season, target: Path, occurrences: Occurrences, *, decimals: int | None, identified_by: str | None
 ) -> Written:
     """No absences are written: a file without a sighting does not show that the species was not there."""
-    written, needed, wanted, unread, doubtful = Written(), Gaps(), Gaps(), [], 0
+    written, needed, wanted, unread = Written(), Gaps(), Gaps(), []
     with table(target, _COLUMNS) as write:
         for footage in season.read():
             unread += [footage.name] if footage.unread_reason else []
-            sightings = [one for one in sightings_in_view(footage) if one.answers or not confirmed_only]
-            if not sightings:
+            place, sightings = footage.place, occurrences.of(footage)
+            if not sightings or needed.note(footage, {"species": place.species, "date": place.start}):
                 continue
-            place = deployments.of(footage)
-            needed.note(footage, {"species": place.species, "date": place.time_at(0)})
-            zone = place.clock.tzinfo or place.time_zone if place.clock else "not needed"
+            zone = place.start.tzinfo if isinstance(place.start, datetime) else "not needed"
             wanted.note(footage, {"position (which OBIS needs)": place.latitude, "time zone": zone})
+            written.time_doubts.note(footage.name, place)
             for sighting in sightings:
-                doubtful += not (sighting.answers or (footage.scorer and footage.scorer.trusted))
-                for row in _occurrences(footage, sighting, place, decimals):
+                for row in _occurrences(footage, sighting, decimals, identified_by):
                     write(row.get(column) for column in _COLUMNS)
                     written.count += 1
     needed.refuse("Darwin Core")
-    written.notes += wanted.sentences()
-    if doubtful:
-        written.notes.append(
-            f"Only the starter or an earlier model vouches for {plural(doubtful, 'sighting')}, and it may have "
-            "seen another species. Review those, or export the confirmed ones only."
-        )
+    written.notes += [*occurrences.sentences(), *wanted.sentences()]
     if unread:
         written.notes.append(f"{plural(len(unread), 'file')} not read to the end: {some_of(unread)}.")
     return written
@@ -60,21 +57,23 @@ def sighting_id(footage: Footage, sighting: Sighting, individual: str | None = N
 
 
 def _occurrences(
-    footage: Footage, sighting: Sighting, place: Deployment, decimals: int | None
+    footage: Footage, sighting: Sighting, decimals: int | None, identified_by: str | None
 ) -> Iterator[dict[str, object]]:
-    model = footage.scorer.name if footage.scorer else None
+    place, model = footage.place, footage.scorer.name if footage.scorer else None
+    people = sorted(filter(None, {a.by if a.by_is_given else identified_by for a in sighting.answers}))
     remarks = [f"{sighting.start_seconds:.1f} s to {sighting.end_seconds:.1f} s"] * (footage.kind == "video")
     remarks += [] if sighting.probability is None else [f"probability {sighting.probability:.3f}"]
+    remarks += [doubt.partition(". ")[0] for doubt in place.doubts]
     individuals: list[str | None] = [*sighting.individuals] or [None]
     for individual in individuals:
         yield {
             "occurrenceID": sighting_id(footage, sighting, individual if len(individuals) > 1 else None).urn,
             "basisOfRecord": "MachineObservation",
             "occurrenceStatus": "present",
-            "scientificName": place.species,
+            "scientificName": scientific_name(str(place.species)).text,
             "eventDate": place.iso_time(sighting.start_seconds),
             "organismID": individual,
-            "identifiedBy": " | ".join(sighting.reviewers) if sighting.answers else f"fiftyone-mwd: {model}",
+            "identifiedBy": " | ".join(people) if sighting.answers else f"fiftyone-mwd: {model}",
             "identificationVerificationStatus": "ValidatedByHuman"
             if sighting.answers
             else "PredictedByMachine",

@@ -1,6 +1,5 @@
 """Reading another detector's MegaDetector batch JSON."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.exports.records import Box
+from fiftyone_mwd.files import MEGABYTE, read_json
 
+_LARGEST_BYTES = 256 * MEGABYTE
 _OVERHANG = 0.1  # detectors let a box reach a little past the picture
 
 
@@ -21,7 +22,8 @@ class Detection(_Part):
     conf: Annotated[float, Field(ge=0, le=1)]
     bbox: Box
     frame_number: Annotated[int, Field(ge=0)] | None = None
-    """From 0."""
+    """From 0. MegaDetector counts decoded frames."""
+    mwd_seconds: Annotated[float, Field(ge=0)] | None = None
 
     @field_validator("bbox")
     @classmethod
@@ -47,15 +49,11 @@ class Batch(_Part):
 
 def read_megadetector(path: Path) -> Batch:
     try:
-        batch = Batch.model_validate(json.loads(path.read_bytes()))
-    except OSError as error:
-        raise MwdError(f"Cannot read {path}: {error.strerror}") from None
+        batch = Batch.model_validate(read_json(path, _LARGEST_BYTES))
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"])) or "the whole file"
         raise MwdError(f"{path} is not MegaDetector batch JSON ({where}: {fault['msg']})") from None
-    except ValueError as error:
-        raise MwdError(f"{path} is not valid UTF-8 JSON ({error})") from None
     for entry in batch.images:
         for detection in entry.detections or ():
             if detection.category not in batch.detection_categories:

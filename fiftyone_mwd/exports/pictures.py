@@ -108,15 +108,7 @@ def save_plain_jpeg(source: Path, target: Path) -> None:
     with Image.open(source) as image:
         upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
         plain = upright and (image.format, image.mode) == ("JPEG", "RGB")
-    if plain and _is_whole(source):
+    if plain and not stills.damage_of(source):
         copy_whole(source, target)
     else:
         stills.write_jpeg(stills.read_still(source, salvage=True), target, quality=95)
-
-
-def _is_whole(still: Path) -> bool:
-    try:
-        stills.read_still(still, longest_side=64)
-    except stills.StillCutShort:
-        return False
-    return True

@@ -1,14 +1,18 @@
 """What the exports are written from: files, their scores and what people said of them."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Protocol
 
+from fiftyone_mwd.deployments.placing import Doubts
+from fiftyone_mwd.deployments.records import Deployment
+from fiftyone_mwd.deployments.stereo import Twin
+from fiftyone_mwd.errors import plural
 from fiftyone_mwd.media.drawing import Heatmap
-from fiftyone_mwd.media.info import Capture, Kind, frame_number
+from fiftyone_mwd.media.info import ExtraTracks, Kind, frame_number
 
 Box = tuple[float, float, float, float]
 """x, y, width and height in 0..1 of the upright picture."""
@@ -37,6 +41,8 @@ class Answer:
     elsewhere: bool = False
     """The animal is somewhere in the video, but maybe not in this picture."""
     by: str | None = None
+    by_is_given: bool = False
+    """The person chose that name; it is not the computer's login."""
     individual: str | None = None
     boxes: tuple[Box, ...] = ()
 
@@ -46,14 +52,27 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Claim:
+    """A sign of an animal that a person left, and that is no standing verdict. It rules out absence all the same."""
+
+    words: str
+    span: Span | None = None
+    """None if it may be anywhere in the file."""
+
+
+@dataclass(frozen=True)
 class Scorer:
     """The model and rule behind a file's scores."""
 
     name: str
     threshold: float
     gap_seconds: float
-    trusted: bool
-    """Whether its low scores may be called empty."""
+    doubt: str | None
+    """Why its low scores in this file are no proof of absence, and what would change that."""
+    is_audited: bool = False
+    """An audit that this file was part of shows that it finds enough."""
+    knows_the_species: bool = False
+    stride: int | None = None
 
 
 @dataclass(frozen=True)
@@ -98,12 +117,18 @@ class Footage:
     size_bytes: int | None = None
     duration_seconds: float = 0.0
     frame_rate: float | None = None
-    capture: Capture = field(default_factory=Capture)
+    extra_tracks: ExtraTracks | None = None
+    place: Deployment = field(default_factory=Deployment)
     scorer: Scorer | None = None
     probability: float | None = None
     runs: tuple[Run, ...] = ()
     answers: tuple[Answer, ...] = ()
     """Oldest first."""
+    claims: tuple[Claim, ...] = ()
+    relabelled: tuple[Span, ...] = ()
+    """Sightings to which a person gave another label than the survey's."""
+    twins: Callable[[], Iterable[tuple[Twin, "Footage"]]] = tuple
+    """The files in the view that another camera of its stereo rig took at the same time."""
     parts: tuple[tuple[int, int], ...] | None = None
     """The first and last frame number of each stretch in the view, in order, unless the whole file is."""
 
@@ -128,9 +153,6 @@ class Footage:
         index = bisect_left(self.parts, first, key=lambda part: part[1])
         return index < len(self.parts) and self.parts[index][0] <= (last or first)
 
-    def time_at(self, seconds: float) -> datetime | None:
-        return self.capture.time + timedelta(seconds=seconds) if self.capture.time else None
-
 
 @dataclass(frozen=True)
 class Season:
@@ -139,6 +161,8 @@ class Season:
     name: str
     root: Path
     read: Callable[[], Iterable[Footage]]
+    part: str | None = None
+    """A sentence, if this is only a view of the survey."""
 
 
 @dataclass
@@ -149,3 +173,15 @@ class Written:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     bytes_saved: int | None = None
+    time_doubts: Doubts = field(default_factory=Doubts)
+    """About the files whose times were written."""
+    low_scores: Counter[str] = field(default_factory=Counter)
+    """How many files were not called empty, for each reason."""
+
+    @property
+    def sentences(self) -> list[str]:
+        low = (
+            f"Called low score, not empty, in {plural(count, 'file')}: {why}."
+            for why, count in self.low_scores.items()
+        )
+        return [*self.notes, *low, *self.time_doubts.sentences()]

@@ -14,9 +14,10 @@ import jinja2
 from PIL import Image
 from rich.filesize import decimal as file_size
 
-from fiftyone_mwd.exports.calls import Sighting, call_file, sightings_in_view
-from fiftyone_mwd.exports.clip_folder import padded_spans, reason_to_keep
-from fiftyone_mwd.exports.deployments import Deployments
+from fiftyone_mwd.deployments.placing import Doubts
+from fiftyone_mwd.exports.calls import Sighting, call_file, doubt_of, reason_to_keep
+from fiftyone_mwd.exports.clip_folder import padded_spans
+from fiftyone_mwd.exports.occurrences import Occurrences
 from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
 from fiftyone_mwd.exports.records import Footage, Season, Written
 from fiftyone_mwd.media.stills import read_still
@@ -51,16 +52,29 @@ class _Tally:
     """The time of each of its sightings."""
     best: list[tuple[tuple[bool, float, int], Footage, Sighting]] = field(default_factory=list)
 
-    def add(self, footage: Footage, deployments: Deployments, pad_seconds: float) -> None:
-        call = call_file(footage)
+    files_by_model: Counter[str] = field(default_factory=Counter)
+    sightings_by_model: Counter[str] = field(default_factory=Counter)
+    """Those that no person confirmed."""
+    low_scores: Counter[str] = field(default_factory=Counter)
+    """By why they are not called empty."""
+    occurrences: Occurrences = field(default_factory=Occurrences)
+    time_doubts: Doubts = field(default_factory=Doubts)
+
+    def add(self, footage: Footage, pad_seconds: float) -> None:
+        call, model = call_file(footage), footage.scorer.name if footage.scorer else ""
+        self.files_by_model[model] += 1
+        if call.label == "low score":
+            self.low_scores[str(doubt_of(footage)).partition(":")[0]] += 1
         self.files[footage.kind, footage.status] += 1
         self.calls[call.label, call.decided_by] += 1
         if reason := footage.unread_reason:
             self.unread.append((footage.name, footage.status, reason))
-        for sighting in sightings_in_view(footage):
+        for sighting in self.occurrences.of(footage):
             self.sightings[sighting.decided_by] += 1
+            self.sightings_by_model[model] += not sighting.answers
             for name in sighting.individuals:
-                self.individuals[name].append(deployments.of(footage).iso_time(sighting.start_seconds))
+                self.individuals[name].append(footage.place.iso_time(sighting.start_seconds))
+                self.time_doubts.note(footage.name, footage.place)
             rank = bool(sighting.answers), sighting.probability or 0, -self.sightings.total()
             keep = heapq.heappush if len(self.best) < _MOST_PICTURES else heapq.heappushpop
             keep(self.best, (rank, footage, sighting))
@@ -82,14 +96,13 @@ def write_report(
     season: Season,
     target: Path,
     background: Callable[[], Background],
-    deployments: Deployments,
     *,
     pad_seconds: float,
 ) -> Written:
     """`background` is asked for once the files have been read, as it states how they were scored."""
     tally = _Tally()
     for footage in season.read():
-        tally.add(footage, deployments, pad_seconds)
+        tally.add(footage, pad_seconds)
     shown = [(footage, sighting) for _, footage, sighting in sorted(tally.best, reverse=True)]
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -104,6 +117,7 @@ def write_report(
     }
     page = pages.get_template("report.html").render(
         name=season.name,
+        part=season.part,
         today=date.today(),
         about=background(),
         tally=tally,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from fiftyone_mwd.exports.calls import Call, all_sightings, call_file, called_frames, frames_in_view
+from fiftyone_mwd.exports.calls import Call, all_sightings, call_file, called_frames, frames_in_view, why_low
 from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
 from fiftyone_mwd.exports.records import Footage, Frame, Season, Written
 from fiftyone_mwd.exports.writing import MANIFEST, table
@@ -20,6 +20,7 @@ _COLUMNS = (
     "frame",
     "seconds",
     "problem",
+    "model",
 )
 
 _Job = tuple[Footage, list[tuple[Frame, Call, Wanted]]]
@@ -35,7 +36,7 @@ def write_sorted(season: Season, folder: Path, *, all_frames: bool, why: bool) -
             ]
             yield (footage, pictures), picture_task(footage, [wanted for _, _, wanted in pictures])
 
-    written, low_scores = Written(), 0
+    written = Written()
     with table(folder / MANIFEST, _COLUMNS) as write:
         for (footage, pictures), _, error in in_workers(jobs()):
             origin = (path_as_text(footage.name), footage.media_id)
@@ -52,17 +53,16 @@ def write_sorted(season: Season, folder: Path, *, all_frames: bool, why: bool) -
                         *origin,
                         *when,
                         None if saved else error,
+                        footage.scorer and footage.scorer.name,
                     ]
                 )
                 written.count += saved
-                low_scores += call.label == "low score"
+            written.low_scores.update(why_low(footage))
             if footage.unread_reason:
-                write([None, "unread", None, None, *origin, None, None, footage.unread_reason])
+                write([None, "unread", None, None, *origin, None, None, footage.unread_reason, None])
                 written.notes = [f"Files that were not read to the end are listed in {MANIFEST}."]
             if error:
                 written.problems.append(f"{footage.name}: {error}")
-    if low_scores:
-        written.notes.append("The pictures in low-score are not known to be empty.")
     return written
 
 

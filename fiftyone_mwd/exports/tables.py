@@ -1,14 +1,22 @@
 """The `csv` format: a row for each frame, sighting or file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from fiftyone_mwd.errors import plural
-from fiftyone_mwd.exports.calls import call_file, frames_in_view, sightings_in_view
-from fiftyone_mwd.exports.deployments import Deployments
+from fiftyone_mwd.errors import plural, some_of
+from fiftyone_mwd.exports.calls import (
+    Sighting,
+    call_file,
+    doubt_of,
+    frames_in_view,
+    sightings_in_view,
+    why_low,
+)
+from fiftyone_mwd.exports.occurrences import Occurrences, is_vouched_for
 from fiftyone_mwd.exports.records import Footage, Season, Written
-from fiftyone_mwd.exports.writing import some_of, table
+from fiftyone_mwd.exports.writing import table
 from fiftyone_mwd.sheets import path_as_text
 
 Rows = Literal["sightings", "frames", "files"]
@@ -26,19 +34,25 @@ _COLUMNS = {
         "reviewers",
         *_PLACE,
     ),
-    "files": (*_FILE, "kind", "bytes", "duration_seconds", "sightings", "individuals", *_PLACE),
+    "files": (*_FILE, "kind", "bytes", "duration_seconds", "sightings", "individuals", *_PLACE, "remark"),
 }
 
 
-def write_table(season: Season, target: Path, rows: Rows, deployments: Deployments) -> Written:
-    written, unread = Written(), []
-    rows_of = {"frames": _frames, "sightings": _sightings, "files": _files}[rows]
+def write_table(season: Season, target: Path, rows: Rows) -> Written:
+    written, unread, occurrences = Written(), [], Occurrences()
+    rows_of = (
+        partial(_sightings, occurrences) if rows == "sightings" else _frames if rows == "frames" else _files
+    )
     with table(target, _COLUMNS[rows]) as write:
         for footage in season.read():
             before = written.count
-            for row in rows_of(footage, deployments):
+            for row in rows_of(footage):
                 write(row)
                 written.count += 1
+            if written.count > before:
+                written.low_scores.update(why_low(footage))
+            if written.count > before and rows != "frames":
+                written.time_doubts.note(footage.name, footage.place)
             if footage.unread_reason:
                 unread.append(footage.name)
                 if written.count == before and call_file(footage).label == "unread":
@@ -46,6 +60,7 @@ def write_table(season: Season, target: Path, rows: Rows, deployments: Deploymen
                     head = [*_head(footage), "unread"]
                     write(head + [None] * (len(_COLUMNS[rows]) - len(head)))
                     written.count += 1
+    written.notes += occurrences.sentences()
     if unread:
         written.notes.append(f"{plural(len(unread), 'file')} not read to the end: {some_of(unread)}.")
     return written
@@ -59,30 +74,39 @@ def _model(footage: Footage) -> str | None:
     return footage.scorer.name if footage.scorer else None
 
 
-def _place(footage: Footage, seconds: float, deployments: Deployments) -> list[object]:
-    place = deployments.of(footage)
-    return [place.iso_time(seconds), place.site, place.latitude, place.longitude, place.species]
+def _place(footage: Footage, seconds: float, sightings: Sequence[Sighting]) -> list[object]:
+    place, of_any_species = (
+        footage.place,
+        sightings and not any(is_vouched_for(footage, one) for one in sightings),
+    )
+    return [
+        place.iso_time(seconds),
+        place.site,
+        place.latitude,
+        place.longitude,
+        None if of_any_species else place.species,
+    ]
 
 
-def _frames(footage: Footage, deployments: Deployments) -> Iterator[list[object]]:
+def _frames(footage: Footage) -> Iterator[list[object]]:
     head, model = _head(footage), _model(footage)
     for frame, call in frames_in_view(footage):
         where = (frame.number, frame.seconds, *(frame.peak or (None, None)))
         yield [*head, call.label, call.decided_by, model, frame.probability, *where]
 
 
-def _sightings(footage: Footage, deployments: Deployments) -> Iterator[list[object]]:
-    for one in sightings_in_view(footage):
+def _sightings(occurrences: Occurrences, footage: Footage) -> Iterator[list[object]]:
+    for one in occurrences.of(footage):
         yield [
             *_head(footage),
             *("present", one.decided_by, _model(footage), one.probability),
             *(one.start_seconds, one.end_seconds, one.best_seconds),
             *(" | ".join(one.individuals), " | ".join(one.reviewers)),
-            *_place(footage, one.start_seconds, deployments),
+            *_place(footage, one.start_seconds, [one]),
         ]
 
 
-def _files(footage: Footage, deployments: Deployments) -> Iterator[list[object]]:
+def _files(footage: Footage) -> Iterator[list[object]]:
     call, sightings = call_file(footage), sightings_in_view(footage)
     individuals = " | ".join(sorted({name for sighting in sightings for name in sighting.individuals}))
     for name in footage.names:
@@ -91,5 +115,6 @@ def _files(footage: Footage, deployments: Deployments) -> Iterator[list[object]]
             *(call.label, call.decided_by, _model(footage), footage.probability),
             *(footage.kind, footage.size_bytes, footage.duration_seconds or None),
             *(None if call.label == "unread" else len(sightings), individuals),
-            *_place(footage, 0, deployments),
+            *_place(footage, 0, sightings),
+            doubt_of(footage) if call.label == "low score" or footage.claims else None,
         ]

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from fiftyone_mwd.deployments.species import scientific_name
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.calls import Sighting, sightings_in_view
+from fiftyone_mwd.exports.calls import Sighting
 from fiftyone_mwd.exports.darwin_core import sighting_id
-from fiftyone_mwd.exports.deployments import Deployment, Deployments, Gaps
+from fiftyone_mwd.exports.gaps import Gaps
+from fiftyone_mwd.exports.occurrences import Occurrences
 from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
 from fiftyone_mwd.exports.records import Footage, Season, Written
 from fiftyone_mwd.exports.writing import table
@@ -20,20 +22,16 @@ _Row = dict[str, object]
 _Encounter = tuple[_Row, list[Wanted]]
 
 
-def write_wildbook(
-    season: Season, folder: Path, deployments: Deployments, *, confirmed_only: bool
-) -> Written:
+def write_wildbook(season: Season, folder: Path, occurrences: Occurrences) -> Written:
     gaps, work = Gaps(), []
     for footage in season.read():
-        if sightings := [one for one in sightings_in_view(footage) if one.answers or not confirmed_only]:
-            place = deployments.of(footage)
+        if sightings := occurrences.of(footage):
+            place = footage.place
             where = place.site or place.latitude
             if not gaps.note(
                 footage, {"species": place.species, "date": place.time_at(0), "site or position": where}
             ):
-                encounters = [
-                    e for one in sightings for e in _encounters(footage, one, place, folder / "photos")
-                ]
+                encounters = [e for one in sightings for e in _encounters(footage, one, folder / "photos")]
                 work.append((footage, encounters))
     gaps.refuse("Wildbook")
 
@@ -43,6 +41,8 @@ def write_wildbook(
             yield footage, picture_task(footage, list(photos.values()))
 
     written = Written(problems=[f"{file.name}: {error}" for file, _, error in in_workers(jobs()) if error])
+    for footage, _ in work:
+        written.time_doubts.note(footage.name, footage.place)
     rows = [
         {f"Encounter.mediaAsset{index}": name for index, name in enumerate(names)} | row
         for _, encounters in work
@@ -51,11 +51,17 @@ def write_wildbook(
     ]
     if not rows:
         raise MwdError(
-            " ".join(["There are no sightings with a usable photo to export.", *written.problems[:1]])
+            " ".join(
+                [
+                    "There are no sightings with a usable photo to export.",
+                    *occurrences.sentences(),
+                    *written.problems[:1],
+                ]
+            )
         )
     for number, start in enumerate(range(0, len(rows), ROWS_PER_SHEET), 1):
         _write_sheet(rows[start : start + ROWS_PER_SHEET], folder / f"encounters-{number}.csv")
-    written.count = len(rows)
+    written.count, written.notes = len(rows), occurrences.sentences()
     return written
 
 
@@ -66,9 +72,7 @@ def _write_sheet(rows: list[_Row], target: Path) -> None:
             write(row.get(column) for column in columns)
 
 
-def _encounters(
-    footage: Footage, sighting: Sighting, place: Deployment, photos: Path
-) -> Iterator[_Encounter]:
+def _encounters(footage: Footage, sighting: Sighting, photos: Path) -> Iterator[_Encounter]:
     """One for each named individual, or one for the sighting. Too little of an animal makes none."""
     usable = [answer for answer in sighting.answers if answer.label == "present" and not answer.elsewhere]
     if sighting.answers and all(answer.label == "unusable" for answer in sighting.answers):
@@ -83,7 +87,7 @@ def _encounters(
             Wanted(seconds, photos / f"{footage.media_id}.{number}.jpg", as_jpeg=True)
             for number, seconds in sorted(by_number.items())[:_MOST_PHOTOS]
         ]
-        row = _facts(footage, place, wanted[0].seconds) | {
+        row = _facts(footage, wanted[0].seconds) | {
             "Encounter.sightingID": str(sighting_id(footage, sighting)),
             "MarkedIndividual.individualID": individual,
             "Encounter.state": "approved" if times else "unapproved",
@@ -91,17 +95,18 @@ def _encounters(
         yield row, wanted
 
 
-def _facts(footage: Footage, place: Deployment, seconds: float) -> _Row:
-    genus, *rest = (place.species or "").split()
-    if not rest or not rest[0].isalpha():
+def _facts(footage: Footage, seconds: float) -> _Row:
+    place = footage.place
+    species = scientific_name(str(place.species))
+    if not species.epithets:
         raise MwdError(
             f"Wildbook needs a genus and an epithet, such as Chelonia mydas, and {footage.name} has {place.species!r}"
         )
     time = place.time_at(seconds)
     assert time
     return {
-        "Encounter.genus": genus.capitalize(),
-        "Encounter.specificEpithet": rest[0].lower(),
+        "Encounter.genus": species.genus,
+        "Encounter.specificEpithet": " ".join(species.epithets),
         "Encounter.year": time.year,
         "Encounter.month": time.month,
         "Encounter.day": time.day,

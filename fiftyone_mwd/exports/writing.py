@@ -10,14 +10,13 @@ from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.sheets import as_text
 
 MANIFEST = "manifest.csv"
-_MOST_NAMED = 5
 
 
 @contextmanager
 def new_target(target: Path, *, folder: bool) -> Iterator[Path]:
     """A draft that gets the target's name only once it is whole."""
     _require_free(target, folder)
-    with written_whole(target) as draft:
+    with written_whole(target, tidy=True) as draft:
         if folder:
             draft.mkdir()
         yield draft
@@ -41,9 +40,3 @@ def table(target: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[o
         writer = csv.writer(file)
         writer.writerow(columns)
         yield lambda cells: writer.writerow(as_text(cells))
-
-
-def some_of(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    rest = f" and {len(distinct) - _MOST_NAMED:,} more" if len(distinct) > _MOST_NAMED else ""
-    return ", ".join(distinct[:_MOST_NAMED]) + rest

@@ -71,9 +71,11 @@ def identify(
 
 def catalogue_photos(source: Path, report: OnProgress = silent) -> list[Photo]:
     """A photo without a date in the table takes its camera's."""
+    found = read_catalogue(source)
+    found.report_unread(report)
     return [
         Photo(media_id(file.path), file.path, file.label, file.day or _day_taken(file.path), file.group)
-        for file in counted(read_catalogue(source), report, "Reading the catalogue", unit="photos")
+        for file in counted(found.files, report, "Reading the catalogue", unit="photos")
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.labelled_files import LabelledFile, read_labelled_files
+from fiftyone_mwd.labelled_files import LabelledFile, LabelledFiles, read_labelled_files
 from fiftyone_mwd.media.discovery import kind_of
 
 # As R, pandas and spreadsheets spell a missing value. The case matters: Nan may be a turtle.
@@ -35,11 +35,12 @@ def is_name(label: str) -> bool:
     return bool(label.strip()) and label not in _NO_NAME and label.lower() not in _UNNAMED
 
 
-def read_catalogue(source: Path) -> list[LabelledFile]:
+def read_catalogue(source: Path) -> LabelledFiles:
     """The named photos, each once."""
     files: dict[Path, LabelledFile] = {}
     spellings: dict[str, str] = {}
-    for file in read_labelled_files(source, with_dates=True):
+    found = read_labelled_files(source, labels="names")
+    for file in found.files:
         if not is_name(file.label):
             continue
         if kind_of(file.path) != "still":
@@ -51,4 +52,4 @@ def read_catalogue(source: Path) -> list[LabelledFile]:
             raise MwdError(f"{file.where}: {file.path.name} is named both {first.label!r} and {name!r}.")
     if not files:
         raise MwdError(f"{source} names no individual.")
-    return list(files.values())
+    return replace(found, files=list(files.values()))

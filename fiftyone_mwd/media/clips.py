@@ -7,7 +7,8 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import av
@@ -37,6 +38,8 @@ class Cut:
     end_seconds: float
     must_hold: tuple[float, ...] = ()
     """The times of frames to find again in the clip, beside its first and last."""
+    time_at: Callable[[float], date | None] | None = None
+    """The true time of a moment, where more is known than the original's own clock."""
 
 
 @dataclass(frozen=True)
@@ -158,7 +161,9 @@ def _copy_packets(
         _read_from(original, seek_to, origin, pulse) as (container, video, packets),
         av.open(str(target), "w", options=options) as output,
     ):
-        output.metadata.update(_tags(container, reader.info.capture.time, start))
+        output.metadata.update(
+            _tags(container, (cut.time_at or partial(_by_its_clock, reader))(max(0, start)))
+        )
         copies = {
             stream.index: output.add_stream_from_template(stream, opaque=True)
             for stream in (video, *container.streams.audio)
@@ -195,18 +200,22 @@ def _between(
                 late = []
 
 
-def _tags(container: InputContainer, captured: datetime | None, start_seconds: float) -> dict[str, str]:
+def _by_its_clock(reader: VideoReader, seconds: float) -> datetime | None:
+    started = reader.info.capture.time
+    return started and started + timedelta(seconds=seconds)
+
+
+def _tags(container: InputContainer, time: date | None) -> dict[str, str]:
     timed = ("creation_time", "date", _APPLE_TIME)
     tags = {
         name: value for name, value in container.metadata.items() if name.lower() not in _STALE_TAGS + timed
     }
-    if captured:
-        time = captured + timedelta(seconds=max(0, start_seconds))
-        # Cameras write their own clock as if it were UTC, and a clip keeps to its camera.
-        clock = time.replace(tzinfo=None).isoformat(timespec="seconds")
-        tags |= {"date": clock} if container.format.name == "avi" else {"creation_time": f"{clock}Z"}
-        tags |= {_APPLE_TIME: time.isoformat(timespec="seconds")} if time.tzinfo else {}
-    return tags
+    if not isinstance(time, datetime):
+        return tags | ({"date": time.isoformat()} if time else {})
+    # Cameras write their own clock as if it were UTC, and a clip keeps to its camera.
+    clock = time.replace(tzinfo=None).isoformat(timespec="seconds")
+    tags |= {"date": clock} if container.format.name == "avi" else {"creation_time": f"{clock}Z"}
+    return tags | ({_APPLE_TIME: time.isoformat(timespec="seconds")} if time.tzinfo else {})
 
 
 def _check(

@@ -1,21 +1,28 @@
 """Opening a video file, finding its main video and describing it."""
 
+import re
 from fractions import Fraction
 from pathlib import Path
 
 import av
 from av import VideoFrame, VideoStream
 from av.container import InputContainer
+from av.stream import Stream
 
 from fiftyone_mwd.errors import UnreadableMedia
 from fiftyone_mwd.media import capture
-from fiftyone_mwd.media.info import MediaInfo, Size
+from fiftyone_mwd.media.info import ExtraTracks, MediaInfo, Size
 
 MAX_SIDE, MAX_PIXELS = 8192, 8192 * 4320
 # A file is judged by its bytes, and a playlist under a video's name could make FFmpeg open other files.
 _FORMATS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,mxf,dv,h264,hevc,m4v"
 _BROWSER_PIXELS = ("yuv420p", "yuvj420p")
 _BROWSER_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm")
+HIGHEST_RATE = 2000
+_DV_FRAME_BYTES = (120_000, 144_000)
+_TRANSPORT_PACKETS = ((188, 188), (192, 188), (204, 204))
+"""Each size of packet, with how far before its end it has the byte G."""
+_BOOKKEEPING_TRACK = re.compile("GoPro (TCD|SOS)")  # its timecode, and its index for repairs
 
 
 def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
@@ -53,7 +60,41 @@ def _main_video(container: InputContainer) -> VideoStream:
 
 
 def frame_rate(stream: VideoStream) -> float:
-    return float(stream.average_rate or stream.guessed_rate or 25)
+    # DV gives the ticks of its clock as its average rate.
+    rates = (stream.average_rate, stream.guessed_rate)
+    return float(next((rate for rate in rates if rate and rate <= HIGHEST_RATE), 25))
+
+
+def ends_inside_a_packet(path: Path, container: InputContainer) -> bool:
+    """For the formats that state no length, and whose packets all have one size."""
+    size = path.stat().st_size
+    if container.format.name == "dv":
+        return all(size % frame_bytes for frame_bytes in _DV_FRAME_BYTES)
+    if container.format.name != "mpegts":
+        return False
+    with path.open("rb") as file:
+        file.seek(max(0, size - 1024))
+        tail = file.read()
+    return not any(tail[-last::-stride][:3] == b"GGG" for stride, last in _TRANSPORT_PACKETS)
+
+
+def telemetry_tracks(container: InputContainer) -> list[Stream]:
+    """A GoPro's GPS, temperature and motion."""
+    in_mp4 = container.format.name.startswith("mov")
+    return [stream for stream in container.streams.data if in_mp4 and stream.name == "bin_data"]
+
+
+def _extra_tracks(container: InputContainer, video: VideoStream) -> ExtraTracks | None:
+    extra = [
+        stream
+        for stream in container.streams
+        if stream is not video
+        and stream.type != "audio"
+        and not stream.disposition & av.stream.Disposition.attached_pic
+        and not _BOOKKEEPING_TRACK.search(stream.metadata.get("handler_name", ""))
+        and not (stream.type == "data" and stream.frames == 1 and "timecode" in stream.metadata)
+    ]
+    return None if not extra else "telemetry" if extra == telemetry_tracks(container) else "other"
 
 
 def seconds_from_header(stream: VideoStream) -> float | None:
@@ -93,7 +134,9 @@ def describe(path: Path, container: InputContainer, stream: VideoStream, first: 
         *upright_size(stream, first),
         encoding=stream.codec_context.name,
         browser_can_show=plays_as_it_is,
-        capture=capture.from_container({**stream.metadata, **container.metadata}),
+        capture=capture.from_container(path, {**stream.metadata, **container.metadata}),
         frame_rate=rate,
         seconds_from_header=seconds_from_header(stream),
+        extra_tracks=_extra_tracks(container, stream),
+        ends_inside_a_packet=ends_inside_a_packet(path, container),
     )

@@ -8,12 +8,13 @@ import av
 from av import Packet, VideoStream
 from av.container import InputContainer
 
-from fiftyone_mwd.media.container import frame_rate, seconds_from_header
+from fiftyone_mwd.media.container import ends_inside_a_packet, frame_rate, seconds_from_header
 from fiftyone_mwd.media.damage import DamageLog
 
 _CLOCK_JUMP_BACK_SECONDS = 0.5
 _UNEXPLAINED_BYTES = 512
 _FRAMES_OF_SLACK = 3.5
+_BYTES_TRIED_AGAIN = 2**22
 _FORMATS_WITHOUT_LENGTH = ("mpeg", "h264", "hevc", "m4v")
 
 
@@ -34,6 +35,7 @@ class Demuxer:
         self.damage = DamageLog()
         self.clock_was_reset = False
         self._video_end = self._any_stream_end = 0.0
+        self._bytes_read = 0
 
     def seconds(self, ticks: int) -> float:
         return round(float((ticks - self._origin_ticks) * self.time_base), 6)
@@ -54,12 +56,17 @@ class Demuxer:
                 if packet.is_corrupt:
                     self.damage.note(self._video_end)
                 yield packet
-        except av.FFmpegError as error:
-            if isinstance(error, OSError) and not Path(self._container.name).exists():
-                raise  # the drive went away
-            self.damage.note_early_end(self._video_end, seconds_from_header(self._stream))
+        except av.FFmpegError:
+            self._note_early_end(seconds_from_header(self._stream))
         else:
             self._check_length()
+
+    def _note_early_end(self, seconds_expected: float | None) -> None:
+        """FFmpeg reports a failing drive as it does a short file. Reading the place again raises the drive's error."""
+        with Path(self._container.name).open("rb") as file:
+            file.seek(self._bytes_read)
+            file.read(_BYTES_TRIED_AGAIN)
+        self.damage.note_early_end(self._video_end, seconds_expected)
 
     def _video_packets(self) -> Iterator[tuple[Packet, bool]]:
         """Matroska and AVI step over damage without a word, which shows only as bytes in no packet."""
@@ -69,6 +76,7 @@ class Demuxer:
             self._pulse()
             if packet.size == 0:
                 continue
+            self._bytes_read = max(self._bytes_read, packet.pos or 0)
             if steps_over_damage and packet.pos is not None:
                 lost_bytes |= next_byte is not None and packet.pos - next_byte > _UNEXPLAINED_BYTES
                 next_byte = max(next_byte or 0, packet.pos) + packet.size
@@ -94,6 +102,8 @@ class Demuxer:
 
     def _check_length(self) -> None:
         """Frame counts in headers are wrong in healthy files, so this compares times."""
+        if ends_inside_a_packet(Path(self._container.name), self._container):
+            self._note_early_end(None)
         expected = seconds_from_header(self._stream)
         if expected is None or self._format.startswith(_FORMATS_WITHOUT_LENGTH):
             return
@@ -102,4 +112,4 @@ class Demuxer:
         else:
             covered = self._any_stream_end  # the length is the longest stream's, which may be the sound
         if expected - covered > _FRAMES_OF_SLACK * self._frame_seconds:
-            self.damage.note_early_end(self._video_end, expected)
+            self._note_early_end(expected)

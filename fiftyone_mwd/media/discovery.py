@@ -41,6 +41,14 @@ def recording_name(path: Path) -> tuple[Path, str]:
     return path.parent, f"{chapter[1] or 'GP'}{chapter[2]}".upper() if chapter else path.name
 
 
+def chapter_of(path: Path) -> int | None:
+    """From 1, for a GoPro's video. Older ones call the first chapter GOPR, and the second GP01."""
+    chapter = _GOPRO_CHAPTER.fullmatch(path.stem) if kind_of(path) == "video" else None
+    if chapter is None:
+        return None
+    return int(path.stem[2:4]) + (not chapter[1]) if path.stem[2:4].isdigit() else 1
+
+
 def discover(folder: Path) -> Discovery:
     """Finds the videos and stills under `folder`, in path order."""
     if not folder.exists():

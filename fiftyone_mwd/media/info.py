@@ -12,6 +12,9 @@ Picture = NDArray[np.uint8]
 """Upright RGB, height × width × 3."""
 Size = tuple[int, int]
 """Width, height."""
+ClockKind = Literal["local", "utc", "local or utc", "date"]
+"""What a time without a zone is. Video containers call every clock UTC, and many cameras write local time there."""
+ExtraTracks = Literal["telemetry", "other"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Capture:
     time: datetime | None = None
     latitude: float | None = None
     longitude: float | None = None
+    clock_kind: ClockKind = "local"
+    fix_is_void: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,9 @@ class MediaInfo:
     capture: Capture = field(default_factory=Capture)
     frame_rate: float | None = None
     seconds_from_header: float | None = None
+    extra_tracks: ExtraTracks | None = None
+    """What a video holds besides its main picture and its sound."""
+    ends_inside_a_packet: bool = False
 
 
 def frame_number(seconds: float, frame_rate: float) -> int:

@@ -25,7 +25,7 @@ def write_proxy(reader: VideoReader, target: Path, *, damaged: bool) -> Iterator
         and reader.stream.container.format.name == "mpegts"
     )
     with (
-        written_whole(target) as draft,
+        written_whole(target, tidy=True) as draft,
         av.open(str(draft), "w", options={"movflags": "faststart"}) as output,
     ):
         yield from (_repack if repack else _encode)(reader, output)

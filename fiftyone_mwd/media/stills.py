@@ -18,6 +18,7 @@ from fiftyone_mwd.media.info import MediaInfo, Picture, Size
 MAX_PIXELS = 250_000_000
 _BROWSER_FORMATS = {"JPEG", "MPO", "PNG", "WEBP", "BMP"}
 _BROWSER_MODES = {"RGB", "RGBA", "L", "LA", "P", "1"}
+_JPEG_END = b"\xff\xd9"
 
 pillow_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow only warns up to twice this, so we check too
@@ -28,7 +29,7 @@ class StillCutShort(UnreadableMedia):
 
 
 def probe_still(path: Path) -> MediaInfo:
-    with _opened(path) as image:
+    with _opened(path, path) as image:
         exif = image.getexif()
         orientation = exif.get(ExifTags.Base.Orientation, 1)
         # Pillow already gives a TIFF's size upright.
@@ -44,15 +45,35 @@ def probe_still(path: Path) -> MediaInfo:
 
 def read_still(path: Path, *, longest_side: int | None = None, salvage: bool = False) -> Picture:
     """The upright picture, shrunk to `longest_side`. `salvage` accepts a file that is cut short."""
-    with _opened(path) as image:
+    try:
+        return _read(path, path, longest_side, partly=False)
+    except StillCutShort:
+        if not salvage:
+            raise
+    # Pillow's own switch for this is global, and threads would flip it under each other.
+    return _read(path, io.BytesIO(path.read_bytes() + _JPEG_END), longest_side, partly=True)
+
+
+def damage_of(path: Path) -> str | None:
+    """None for a still that is whole."""
+    try:
+        read_still(path, longest_side=64)
+    except StillCutShort as error:
+        return str(error)
+    return None
+
+
+def _read(path: Path, source: Path | io.BytesIO, longest_side: int | None, *, partly: bool) -> Picture:
+    with _opened(path, source) as image:
         if longest_side:
             scale = longest_side / max(image.size)
             image.draft(None, (max(1, round(image.width * scale)), max(1, round(image.height * scale))))
-        ImageFile.LOAD_TRUNCATED_IMAGES = salvage
         try:
             image.load()
-        finally:
-            ImageFile.LOAD_TRUNCATED_IMAGES = False
+        except OSError as error:
+            if error.errno or not partly:
+                raise
+            image.tile = []  # what has been decoded stays
         ImageOps.exif_transpose(image, in_place=True)
         picture = _as_rgb(image)
     return shrunk(picture, longest_side) if longest_side else picture
@@ -95,12 +116,12 @@ def _as_rgb(image: Image.Image) -> Picture:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path, source: Path | io.BytesIO) -> Iterator[ImageFile.ImageFile]:
     too_large = f"the picture is larger than the limit of {MAX_PIXELS // 1_000_000} megapixels"
     if path.stat().st_size == 0:
         raise UnreadableMedia("the file is empty (0 bytes)")
     try:
-        with Image.open(path) as image:
+        with Image.open(source) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise UnreadableMedia(too_large)
             yield image

@@ -1,7 +1,9 @@
 """Decoding video: true times, upright pictures, and on past damage."""
 
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,6 +11,7 @@ from typing import Self
 import av
 import numpy as np
 from av import Packet, VideoFrame
+from av.video.codeccontext import VideoCodecContext
 from av.video.reformatter import VideoReformatter
 
 from fiftyone_mwd.errors import UnreadableMedia
@@ -21,6 +24,7 @@ from fiftyone_mwd.media.packets import PacketPlanner
 
 _CLOCK_SLACK_SECONDS = 0.002  # some containers round times to milliseconds
 _SEEK_RUN_UPS_SECONDS = (0, 2, 15)
+_LONGEST_GROUP = 600  # of packets, from one key frame to the next
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,10 @@ class VideoReader:
         if planner:
             yield from self._planned_frames(planner, every)
             return
-        for index, (ticks, frame) in enumerate(self._timed(self._decoded(self.packets()))):
+        packets = (
+            self._with_end_checked(self.packets()) if self._format.startswith("mpeg") else self.packets()
+        )
+        for index, (ticks, frame) in enumerate(self._timed(self._decoded(packets))):
             if index % every == 0:
                 yield TimedFrame(self._seconds(ticks), frame)
 
@@ -133,6 +140,11 @@ class VideoReader:
                 shown, coming = coming, next(following, None)
             yield shown
 
+    def frame_times(self) -> list[float]:
+        """When each frame is shown, in order, without decoding any."""
+        times = (self._demuxer.packet_seconds(packet) for packet in self.packets() if not packet.is_discard)
+        return sorted(time for time in times if time is not None and time >= 0)
+
     def packets(self) -> Iterator[Packet]:
         return self._demuxer.packets()
 
@@ -163,25 +175,42 @@ class VideoReader:
         for pts in filter(None, awaited):
             self.damage.note(self._seconds(pts))
 
+    def _with_end_checked(self, packets: Iterable[Packet]) -> Iterator[Packet]:
+        """Only a broken last frame shows that these streams were cut, and a decoder with threads may not say so."""
+        since_key_frame: deque[Packet] = deque(maxlen=_LONGEST_GROUP)
+        for packet in packets:
+            if packet.is_keyframe:
+                since_key_frame.clear()
+            since_key_frame.append(packet)
+            yield packet
+        if self._threads > 1 and since_key_frame and since_key_frame[0].is_keyframe:
+            decoder = av.CodecContext.create(self._decoder.name, "r")
+            assert isinstance(decoder, VideoCodecContext)
+            decoder.extradata, decoder.thread_count = self._decoder.extradata, 1
+            with suppress(av.FFmpegError):  # the main decoder has met the same error
+                for frame in itertools.chain.from_iterable(map(decoder.decode, [*since_key_frame, None])):
+                    if frame.is_corrupt and frame.pts is not None:
+                        self.damage.note(self._seconds(frame.pts))
+
     def _decoded(self, packets: Iterable[Packet]) -> Iterator[VideoFrame]:
         started = False
-        for packet in packets:
+        for packet in itertools.chain(
+            packets, [None]
+        ):  # None brings out the frames that the decoder holds back
             try:
                 frames = self._decoder.decode(packet)
             except av.FFmpegError:
                 frames = []
+                if packet is None:
+                    self.damage.note(containers.seconds_from_header(self.stream) or 0)
                 # A transport stream may begin part-way between key frames, and that is no damage.
-                if started or not self._format.startswith("mpeg"):
+                elif started or not self._format.startswith("mpeg"):
                     self.damage.note(self._demuxer.packet_seconds(packet) or 0)
             for frame in frames:
                 started = True
                 if frame.is_corrupt and frame.pts is not None:
                     self.damage.note(self._seconds(frame.pts))
                 yield frame
-        try:
-            yield from self._decoder.decode(None)
-        except av.FFmpegError:
-            self.damage.note(containers.seconds_from_header(self.stream) or 0)
 
     def _timed(self, frames: Iterable[VideoFrame]) -> Iterator[tuple[int, VideoFrame]]:
         last = None

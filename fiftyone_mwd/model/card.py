@@ -5,6 +5,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 FORMAT_VERSION = 1
+INDEPENDENT_VALIDATION = "validation_is_independent"
+"""In a card's `training`: its validation pictures had no part in choosing its threshold."""
 
 
 class Preprocessing(BaseModel):
@@ -39,6 +41,10 @@ class ModelCard(BaseModel):
     parent: str | None = None
     training: dict[str, Any] | None = None
     metrics: dict[str, Any] | None = None
+
+    @property
+    def validation_is_independent(self) -> bool:
+        return bool((self.training or {}).get(INDEPENDENT_VALIDATION))
 
     @model_validator(mode="after")
     def _classes_fit_pooling(self) -> Self:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
 from fiftyone_mwd.errors import MwdError, faults_of
-from fiftyone_mwd.files import read_versioned_json, sha256_of, written_whole
+from fiftyone_mwd.files import read_json, read_versioned_json, sha256_of, written_whole
 from fiftyone_mwd.model.card import FORMAT_VERSION, ModelCard
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def read_model(folder: Path) -> Model:
 def read_examples(folder: Path) -> dict[str, list[str]]:
     """The media ids in each part of the split that a model was trained with."""
     listing = folder / EXAMPLES
-    return json.loads(listing.read_bytes()) if listing.exists() else {}
+    return read_json(listing) if listing.exists() else {}
 
 
 def require_vacant(folder: Path) -> None:
@@ -87,7 +88,7 @@ def write_model(
     from safetensors.torch import save
 
     require_vacant(folder)
-    with written_whole(folder.absolute()) as draft:
+    with written_whole(folder.absolute(), tidy=True) as draft:
         draft.mkdir()
         weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
         (draft / WEIGHTS).write_bytes(save(weights))
@@ -95,6 +96,14 @@ def write_model(
         if examples:
             (draft / EXAMPLES).write_text(json.dumps(examples), encoding="utf-8")
     return Model(card, folder.absolute())
+
+
+def copy_model(model: Model, folder: Path) -> None:
+    with written_whole(folder, tidy=True) as draft:
+        draft.mkdir()
+        for name in (CARD, WEIGHTS, EXAMPLES):
+            if (model.folder / name).exists():
+                shutil.copyfile(model.folder / name, draft / name)
 
 
 @lru_cache

@@ -20,6 +20,13 @@ ANIMALS: dict[str, tuple[int, ...]] = {
     "fish": (0, 1, *range(389, 398)),  # tench, goldfish, and barracouta to puffer
     "seals": (149, 150),  # dugong, sea lion
 }
+# The classifier often takes one large swimmer for another, so a group's score includes what it is mistaken for.
+_MISTAKEN_FOR = {
+    "whales": ("sharks", "rays", "seals"),
+    "sharks": ("rays",),
+    "rays": ("sharks", "fish"),
+    "fish": ("sharks", "rays"),
+}
 _CARD = ModelCard(
     name=STARTER,
     backbone="resnet50.tv_in1k",
@@ -62,10 +69,10 @@ def _classes_of(animals: Sequence[str]) -> tuple[int, ...]:
     classes: set[int] = set()
     for animal in [animals] if isinstance(animals, str) else animals:
         name = animal.strip().lower()
-        known = ANIMALS.get(name) or ANIMALS.get(f"{name}s")
-        if known is None:
+        name = name if name in ANIMALS else f"{name}s"
+        if name not in ANIMALS:
             raise MwdError(f"The starter does not know {animal!r}. Choose from: {', '.join(ANIMALS)}.")
-        classes.update(known)
+        classes.update(*(ANIMALS[group] for group in (name, *_MISTAKEN_FOR.get(name, ()))))
     return tuple(sorted(classes))
 
 

@@ -1,10 +1,13 @@
 """Pretrained weights from the Hugging Face hub."""
 
+import errno
+import os
 from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError
 
 _FILE = "model.safetensors"
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
 
 
 def pretrained_weights(timm_name: str) -> Path:
@@ -20,6 +23,12 @@ def pretrained_weights(timm_name: str) -> Path:
         huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repository, _FILE), timeout=20)
         return Path(huggingface_hub.hf_hub_download(repository, _FILE))
     except Exception as error:
+        # The downloader wraps the system's error, so only its words are left.
+        if fault := next((words for words in map(os.strerror, _DISK_FAULTS) if words in str(error)), None):
+            raise MwdError(
+                f"Could not store the weights {repository} in {huggingface_hub.constants.HF_HUB_CACHE}: {fault}. "
+                "Make room, or set HF_HOME to another folder, and try again."
+            ) from error
         raise MwdError(
             f"Could not download the weights {repository} from huggingface.co ({type(error).__name__}). "
             "Connect and try again. To sort without a connection, supply a model folder with --model DIR, which "

@@ -106,6 +106,11 @@ def pull(path: Path, pulls: Sequence[Pull], seekable: bool) -> None:
             stills.write_jpeg(drawing.why_image(picture, heatmap), target, quality=85)
 
 
+def frame_times(path: Path) -> list[float]:
+    with VideoReader(path, pulse=pulse) as reader:
+        return reader.frame_times()
+
+
 def shrink(path: Path, target: Path) -> None:
     stills.write_jpeg(stills.read_still(path, longest_side=_KEPT_SIDE, salvage=True), target)
 

@@ -12,7 +12,7 @@ from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.scoring.sightings import HISTOGRAM_BINS, histogram_bins
 from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey.evaluation import trained_on
+from fiftyone_mwd.survey.evaluation import shaped_by
 from fiftyone_mwd.survey.frames import frame_id
 from fiftyone_mwd.survey.outcomes import scored_by
 from fiftyone_mwd.survey.outputs import Output
@@ -31,13 +31,13 @@ class Pick:
 
 
 class Population:
-    """Every still and scored video frame, but for those that the model trained on. Pulled frames are no sample."""
+    """Every still and scored video frame, but for those that shaped the model. Pulled frames are no sample."""
 
     def __init__(
         self, survey: Survey, chosen: Selection, fields: F.OutputFields, output: Output, report: OnProgress
     ) -> None:
         self._survey, self._fields, self._threshold = survey, fields, output.threshold
-        self._edges, self._seen = band_edges(output.threshold), trained_on(output)
+        self._edges, self._seen = band_edges(output.threshold), shaped_by(output)
         self._seen_videos = {key.partition("@")[0] for key in self._seen}
         facts = (F.MEDIA_ID, F.ORIGIN, F.STATUS, fields.prob, fields.run, fields.histogram)
         files = [
@@ -56,6 +56,7 @@ class Population:
             )
         self.unread_files = sum(f.get(F.MEDIA_ID) not in scored or f.get(F.STATUS) != "done" for f in files)
         self._files = [scored[media_id] for media_id in sorted(scored)]
+        self.videos = [file[F.MEDIA_ID] for file in self._files if self._is_video(file)]
         counts = np.array([self._counts(file) for file in counted(self._files, report, "Counting frames")])
         if not counts.any():
             raise MwdError(

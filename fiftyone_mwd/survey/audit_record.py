@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import numpy as np
 from pydantic import BaseModel
 
 from fiftyone_mwd.errors import MwdError
@@ -34,6 +35,8 @@ class Audit(BaseModel, frozen=True):
     drawn_at: datetime
     bands: list[Band]
     unread_files: int
+    videos: list[str] = []
+    """The media ids of those that it speaks for."""
     drawn: list[Drawn] = []
     target: float = PAPERS_TARGET
     target_of: TargetOf = "all"
@@ -46,6 +49,20 @@ def stored_audit(survey: Survey, population: str | None = None) -> Audit | None:
     if stored and stored["format_version"] > FORMAT_VERSION:
         raise MwdError(f"{survey.name} has audit format {stored['format_version']}. Upgrade fiftyone-mwd.")
     return Audit.model_validate(stored) if stored else None
+
+
+def stored_audits(survey: Survey) -> list[Audit]:
+    keys = (key.removeprefix("audit:") for key in survey.store.list_keys() if key.startswith("audit:"))
+    return list(filter(None, (stored_audit(survey, population) for population in keys)))
+
+
+def answers_by_band(audit: Audit, answered: dict[str, bool]) -> tuple[np.ndarray, np.ndarray]:
+    """How many answers each band has, and how many of them show an animal."""
+    answers, present = np.zeros((2, len(audit.bands)), int)
+    for one in audit.drawn:
+        answers[one.band] += one.media_id in answered
+        present[one.band] += answered.get(one.media_id, False)
+    return answers, present
 
 
 def store_audit(survey: Survey, audit: Audit) -> None:

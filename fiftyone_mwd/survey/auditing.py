@@ -12,7 +12,14 @@ from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
 from fiftyone_mwd.survey.audit_population import Population
-from fiftyone_mwd.survey.audit_record import Audit, Drawn, blind_answers, store_audit, stored_audit
+from fiftyone_mwd.survey.audit_record import (
+    Audit,
+    Drawn,
+    answers_by_band,
+    blind_answers,
+    store_audit,
+    stored_audit,
+)
 from fiftyone_mwd.survey.audit_result import AuditResult
 from fiftyone_mwd.survey.outcomes import scope_of
 from fiftyone_mwd.survey.pulling import restore_frame_pictures, samples_for
@@ -67,6 +74,7 @@ def audit(
             for pick, (band, place) in zip(picks, places, strict=True)
         ]
         changes = {
+            "videos": population.videos,
             "drawn": [*earlier.drawn, *drawn],
             "target": target or earlier.target,
             "target_of": target_of or earlier.target_of,
@@ -117,10 +125,7 @@ def _can_be_shown(sample: Document) -> bool:
 
 def _result(survey: Survey, current: Audit) -> AuditResult:
     answered = blind_answers(survey, current)
-    answers, present = np.zeros((2, len(current.bands)), int)
-    for one in current.drawn:
-        answers[one.band] += one.media_id in answered
-        present[one.band] += answered.get(one.media_id, False)
+    answers, present = answers_by_band(current, answered)
     output = survey.require_output(current.field)
     return AuditResult(
         current.model_name,

@@ -11,7 +11,7 @@ from fiftyone.core.odm.dataset import SampleFieldDocument
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import written_whole
-from fiftyone_mwd.model.folder import require_vacant
+from fiftyone_mwd.model.folder import CARD, require_vacant
 from fiftyone_mwd.progress import OnProgress, Progress, counted, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.backup_format import (
@@ -25,14 +25,19 @@ from fiftyone_mwd.survey.backup_format import (
     Manifest,
     as_plain_json,
     checksum,
-    moved,
+    lacking_in,
     tables_of,
 )
-from fiftyone_mwd.survey.identity_fields import SUGGESTIONS
+from fiftyone_mwd.survey.frames import frame_rate
+from fiftyone_mwd.survey.identity_fields import NAMED, SUGGESTIONS
+from fiftyone_mwd.survey.pictures import PICTURE_FACTS, keep_pictures
+from fiftyone_mwd.survey.pulling import restore_frame_pictures
+from fiftyone_mwd.survey.sighting_edits import made_by_people, stored_sightings
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey
 from fiftyone_mwd.survey.table import Document, Table, saved_views
 from fiftyone_mwd.survey.tags import collect_survey_tags
 from fiftyone_mwd.survey.views import is_ours
+from fiftyone_mwd.survey.work_folder import moved
 
 _RECOMPUTABLE = {"cache", "frames", "notices", "previews", "proxies", "thumbnails"}
 _LOCAL_SETTINGS = ("partner", "work_dir", "review:")
@@ -49,6 +54,9 @@ def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> B
     if folder.resolve().is_relative_to(survey.work.path):
         raise MwdError("A backup must lie outside the survey's work folder")
     collect_survey_tags(survey)
+    worked_on = list(survey.images.find({"$or": [F.REVIEWED, NAMED]}, *PICTURE_FACTS))
+    restore_frame_pictures(survey, worked_on, progress)
+    keep_pictures(survey, (sample["_id"] for sample in worked_on), progress)
     outputs, tables = [F.OutputFields(field) for field in survey.outputs()], tables_of(survey)
     for table in tables.values():
         table.dataset.reload()
@@ -56,8 +64,11 @@ def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> B
     listings: dict[Listing, Iterable[Document]] = {"images": _images(survey.images, outputs)}
     if survey.videos:
         schemas["frames"] = _schema(survey.videos.dataset.get_frame_field_schema(), "frame_number")
-        listings |= {"videos": _videos(survey.videos, outputs), "frames": _frames(survey.videos, outputs)}
-    with written_whole(folder) as draft:
+        listings |= {
+            "videos": _videos(survey.videos, outputs, survey.target),
+            "frames": _frames(survey.videos, outputs),
+        }
+    with written_whole(folder, tidy=True) as draft:
         progress(Progress("Backing up the models and pictures"))
         # The settings come first, so that a round that ends meanwhile is not listed without its model.
         settings = _settings_with_models(survey, draft / WORK)
@@ -89,7 +100,7 @@ def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> B
             checksums={file.relative_to(draft).as_posix(): checksum(file) for file in files},
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-    return BackupResult(survey.name, folder, survey.images.count(F.REVIEWED))
+    return BackupResult(survey.name, folder, survey.images.count(F.REVIEWED), lacking=lacking_in(survey))
 
 
 def _settings_with_models(survey: Survey, work: Path) -> dict[str, Any]:
@@ -97,8 +108,9 @@ def _settings_with_models(survey: Survey, work: Path) -> dict[str, Any]:
     keys = (key for key in survey.store.list_keys() if not key.startswith(_LOCAL_SETTINGS))
     settings = {key: survey.store.get(key) for key in keys}
     for field, output in survey.outputs().items():
-        if not output.is_starter and not Path(output.model_folder).is_relative_to(survey.work.path):
-            shutil.copytree(output.load_model().folder, work / "models" / output.model_id, dirs_exist_ok=True)
+        folder = Path(output.model_folder)
+        if not output.is_starter and (folder / CARD).exists() and not folder.is_relative_to(survey.work.path):
+            shutil.copytree(folder, work / "models" / output.model_id, dirs_exist_ok=True)
             settings[f"output:{field}"]["model_folder"] = f"{WORK_MARK}models/{output.model_id}"
     return settings
 
@@ -119,15 +131,16 @@ def _without(document: Document, names: Iterable[str]) -> Document:
     return {name: value for name, value in document.items() if name not in dropped}
 
 
-def _videos(videos: Table, outputs: list[F.OutputFields]) -> Iterator[Document]:
-    """Each without its scores. Tagged sightings stay, and hand their tags on when it is scored again."""
+def _videos(videos: Table, outputs: list[F.OutputFields], target: str | None) -> Iterator[Document]:
+    """Each without its scores. Sightings that people drew or edited stay, and hand that on when it is scored again."""
     scores = [name for fields in outputs for name in fields.video_schema()]
     for video in videos.find({}):
         kept = _without(video, [*_MADE_AGAIN, *scores])
         for fields in outputs:
-            sightings = video.get(fields.sightings) or {}
-            if tagged := [one for one in sightings.get("detections", []) if one.get("tags")]:
-                kept[fields.sightings] = sightings | {"detections": tagged}
+            if (sightings := stored_sightings(video, fields)) and (
+                theirs := made_by_people(sightings, frame_rate(video), target)
+            ):
+                kept[fields.sightings] = video[fields.sightings] | {"detections": theirs}
         yield kept
 
 

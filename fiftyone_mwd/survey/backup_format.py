@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -9,15 +10,19 @@ from typing import Any, Literal
 from bson import json_util
 from pydantic import BaseModel, ValidationError
 
-from fiftyone_mwd.errors import MwdError, faults_of, plural
-from fiftyone_mwd.files import read_versioned_json, sha256_of
+from fiftyone_mwd.errors import MwdError, faults_of, plural, some_of
+from fiftyone_mwd.files import MEGABYTE, read_versioned_json, sha256_of
+from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.identity_fields import NAMED
 from fiftyone_mwd.survey.ingesting import IngestResult
+from fiftyone_mwd.survey.rounds import model_folder, rounds_of
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
 
 FORMAT_VERSION = 2
 MANIFEST, WORK = "backup.json", "work"
 WORK_MARK = "<work>/"
+_LONGEST_LINE_BYTES = 64 * MEGABYTE
 DATASET_DETAILS = ("description", "tags", "info", "classes", "default_classes")
 
 Listing = Literal["videos", "images", "frames"]
@@ -47,6 +52,8 @@ class BackupResult:
     """After a restore: what became of the footage."""
     damaged: list[Path] = field(default_factory=list)
     """After a restore: files that are missing or have changed. Of these, only listings were used."""
+    lacking: list[Path] = field(default_factory=list)
+    """Pictures and models that the survey names, but that were not there to back up."""
 
     def __str__(self) -> str:
         sentences = [f"{self.name}, with {plural(self.verdicts, 'verdict')}."]
@@ -54,11 +61,24 @@ class BackupResult:
             sentences.append(str(self.found))
         if self.damaged:
             sentences.append(f"Missing or changed: {plural(len(self.damaged), 'file')} of the backup.")
+        if self.lacking:
+            sentences.append(f"It lacks what was no longer there: {some_of(map(str, self.lacking))}.")
         return " ".join(sentences)
 
 
 def tables_of(survey: Survey) -> dict[Listing, Table]:
     return {"videos": survey.videos, "images": survey.images} if survey.videos else {"images": survey.images}
+
+
+def lacking_in(survey: Survey) -> list[Path]:
+    """The pictures that people have worked on, and the models, that are not where the survey keeps them."""
+    worked_on = {F.ORIGIN: {"$in": ["frame", "negative"]}, "$or": [{F.VERDICT: {"$ne": None}}, NAMED]}
+    pictures = (Path(sample["filepath"]) for sample in survey.images.find(worked_on, "filepath"))
+    models = [model_folder(survey, one.number) for one in rounds_of(survey)]
+    models += [
+        Path(one.model_folder) for one in survey.outputs().values() if one.model_folder and not one.is_starter
+    ]
+    return sorted({path for path in (*pictures, *models) if not path.exists()})
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -90,16 +110,18 @@ def checksum(path: Path) -> str:
     if path.suffix != ".jsonl":
         return sha256_of(path)
     digest = hashlib.sha256()
-    with path.open("rb") as lines:
-        for line in filter(bytes.strip, lines):
-            digest.update(json.dumps(json.loads(line), sort_keys=True).encode())
+    for _, line in lines_of(path):
+        digest.update(json.dumps(json.loads(line), sort_keys=True).encode())
     return digest.hexdigest()
 
 
-def moved(value: Any, old: str, new: str) -> Any:
-    """With every path under `old` moved under `new`."""
-    if isinstance(value, dict):
-        return {key: moved(item, old, new) for key, item in value.items()}
-    if isinstance(value, list):
-        return [moved(item, old, new) for item in value]
-    return new + value.removeprefix(old) if isinstance(value, str) and value.startswith(old) else value
+def lines_of(listing: Path) -> Iterator[tuple[int, bytes]]:
+    """Those that are not blank, with their numbers."""
+    with listing.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE_BYTES + 1), b""), 1):
+            if len(line) > _LONGEST_LINE_BYTES:
+                raise MwdError(
+                    f"{listing}, line {number}, is longer than the limit of {_LONGEST_LINE_BYTES // MEGABYTE} MB"
+                )
+            if line.strip():
+                yield number, line

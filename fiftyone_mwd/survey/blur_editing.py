@@ -9,15 +9,14 @@ from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.stills import read_still
-from fiftyone_mwd.progress import silent
 from fiftyone_mwd.survey import fields as F
+from fiftyone_mwd.survey.answering import answer
 from fiftyone_mwd.survey.negatives import spawn
-from fiftyone_mwd.survey.outcomes import label_of, picture_truth, scope_of
+from fiftyone_mwd.survey.outcomes import picture_truth
 from fiftyone_mwd.survey.pictures import PICTURE_FACTS, picture_paths
-from fiftyone_mwd.survey.pulling import Moment
+from fiftyone_mwd.survey.rescoring import score_unscored_frames
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
-from fiftyone_mwd.survey.verdicts import Subject, record
 from fiftyone_mwd.training.blurring import blur_out, outline_of
 
 _PREVIEW_SIDE = 1024
@@ -38,24 +37,15 @@ def accept(survey: Survey, sample_id: str, regions: Sequence[Sequence]) -> str:
     source, path = _source(survey, sample_id)
     source_id = source["_id"]
     if not picture_truth(source):
-        subject: Subject = source_id
-        if (
-            label_of(source) and scope_of(source) != "frame" and survey.videos
-        ):  # that verdict is about more than this frame
-            video = survey.videos.first({F.MEDIA_ID: source[F.SOURCE]}, "_id")
-            subject = Moment(video["_id"], source[F.SECONDS]) if video else subject
-        source_id = ObjectId(record(survey, [(subject, "present")], via="blur").sample_ids[0])
+        source_id = ObjectId(answer(survey, [(source_id, "present")], via="blur").sample_ids[0])
     return str(spawn(survey, source_id, path, outlines, accepted=True, by=None))
 
 
-def score_of(survey: Survey, negative_id: str) -> float | None:
-    from fiftyone_mwd.survey.rescoring import rescore  # brings in torch
-
-    fields, output = F.OutputFields(), survey.output()
-    if output is None:
-        return None
-    rescore(survey, survey.images.with_ids([negative_id]), output.load_model(), fields, "cpu", silent)
-    return (survey.images.first({"_id": ObjectId(negative_id)}, fields.prob) or {}).get(fields.prob)
+def score_of(survey: Survey, sample_id: str) -> float | None:
+    """Of a negative or a frame, which is scored now if it has not been."""
+    prob = F.OutputFields().prob
+    score_unscored_frames(survey, [sample_id])
+    return (survey.images.first({"_id": ObjectId(sample_id)}, prob) or {}).get(prob)
 
 
 def _source(survey: Survey, sample_id: str) -> tuple[Document, Path]:

@@ -25,9 +25,27 @@ _LOG_HEAD_BYTES = 2**18
 
 
 def prepare_database(report: OnProgress = silent) -> None:
-    """Makes sure that FiftyOne can start its database, unless it has been given one."""
-    if fo.config.database_uri or "FIFTYONE_PRIVATE_DATABASE_PORT" in os.environ:
+    """Makes sure that FiftyOne has started the right database, unless it has been given one."""
+    if fo.config.database_uri:
         return
+    if "FIFTYONE_PRIVATE_DATABASE_PORT" not in os.environ:
+        _provide_mongod(report)
+    _require_own_folder(fo.config.database_dir)
+
+
+@cache
+def _require_own_folder(wanted: str) -> None:
+    """FiftyOne joins any embedded database that is running, whatever folder it was told to use."""
+    options = fo.core.odm.get_db_conn().client.admin.command("getCmdLineOpts")
+    running = Path(options["parsed"]["storage"]["dbPath"])
+    if running.is_absolute() and running.resolve() != Path(wanted).expanduser().resolve():
+        raise MwdError(
+            f"Another FiftyOne is running with the database in {running}, and your data would go there, not to "
+            f"{wanted}. Stop it first, or start a mongod of your own and set FIFTYONE_DATABASE_URI."
+        )
+
+
+def _provide_mongod(report: OnProgress) -> None:
     mongod = find_mongod(Path(fo.config.database_dir), report)
     if mongod == _fiftyones_place():
         return

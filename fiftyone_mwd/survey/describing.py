@@ -9,7 +9,8 @@ from pathlib import Path
 from bson import ObjectId
 from fiftyone.core.utils import iter_batches
 
-from fiftyone_mwd.media.info import Kind, MediaInfo
+from fiftyone_mwd.media.container import HIGHEST_RATE
+from fiftyone_mwd.media.info import Capture, Kind, MediaInfo
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.scoring import tasks
 from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
@@ -17,7 +18,23 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
 
+HEADER_VERSION = 2
+"""Samples without it lack the kind of clock and the extra tracks, and their headers are read again."""
 _SAMPLES_PER_WRITE = 200
+_NOT_SCORED = "Not scored yet"
+_FACTS = (
+    "filepath",
+    "metadata",
+    F.MEDIA_ID,
+    F.ORIGIN,
+    F.STATUS,
+    F.BROWSER_READY,
+    F.REPLACED,
+    F.RECORDING,
+    F.CAPTURED_AT,
+    F.LOCATION,
+    F.HEADER_VERSION,
+)
 
 
 def kind_in(table: Table) -> Kind:
@@ -56,6 +73,13 @@ def stand_in(survey: Survey, kind: Kind, sample: Document) -> str | None:
     return str(copy) if kind == "video" and needs_proxy(sample) else None
 
 
+def draw_notices(survey: Survey, kind: Kind, sample: Document) -> None:
+    """Each has its place by its words, so drawing it again is enough."""
+    failure_fields(survey, kind, sample.get(F.ERROR) or "")
+    stand_in(survey, kind, sample)
+    survey.work.notice(_NOT_SCORED, "")
+
+
 def needs_proxy(video: Document) -> bool:
     """Browsers stop at damage, so a partial video needs a proxy whatever its format."""
     return video.get(F.BROWSER_READY) is False or video.get(F.STATUS) == "partial"
@@ -66,10 +90,13 @@ def describe(
 ) -> None:
     """Fills in whichever of these samples have not been read yet, a user's own samples included."""
     kind = kind_in(table)
-    samples = table.with_ids(
-        ids, "filepath", "metadata", F.MEDIA_ID, F.BROWSER_READY, F.REPLACED, F.RECORDING
-    )
-    unread = [s for s in samples if s.get(F.BROWSER_READY) is None and not s.get(F.REPLACED)]
+    unread = [
+        sample
+        for sample in table.with_ids(ids, *_FACTS)
+        if not sample.get(F.REPLACED)
+        and sample.get(F.ORIGIN) not in ("frame", "negative")
+        and (sample.get(F.BROWSER_READY) is None or not sample.get(F.HEADER_VERSION))
+    ]
     readable = _identify(survey, table, unread, report)
     if not readable:
         return
@@ -90,11 +117,18 @@ def describe(
             for index, infos, ended in batch:
                 ended.raise_if_disk_is_full()
                 sample = readable[index]
-                if ended.error:
-                    changes[sample["_id"]] = _unreadable(survey, kind, sample, ended.error)
-                else:
+                if not ended.error:
                     changes[sample["_id"]] = described(survey, kind, sample, infos[0])
+                elif sample.get(F.BROWSER_READY) is None:
+                    changes[sample["_id"]] = _unreadable(survey, kind, sample, ended.error)
             table.update(changes)
+
+
+def complete_headers(survey: Survey, report: OnProgress) -> None:
+    """Reads again the headers that an earlier release read less of."""
+    for table in survey.tables:
+        earlier = table.find({**F.ORIGINALS, F.BROWSER_READY: {"$ne": None}, F.HEADER_VERSION: None}, "_id")
+        describe(survey, table, [sample["_id"] for sample in earlier], previews=False, report=report)
 
 
 def _identify(survey: Survey, table: Table, samples: list[Document], report: OnProgress) -> list[Document]:
@@ -125,26 +159,39 @@ def _unreadable(survey: Survey, kind: Kind, sample: Document, reason: str) -> Do
 
 
 def described(survey: Survey, kind: Kind, sample: Document, info: MediaInfo) -> Document:
-    capture = info.capture
-    offset = capture.time.utcoffset() if capture.time else None
-    change: Document = {
-        F.STATUS: None,
-        F.ERROR: None,
-        F.BROWSER_READY: info.browser_can_show,
-        F.CAPTURED_AT: capture.time.replace(tzinfo=None) if capture.time else None,
-        F.UTC_OFFSET: None if offset is None else offset / timedelta(hours=1),
-    }
-    if capture.latitude is not None:
-        point = {"type": "Point", "coordinates": [capture.longitude, capture.latitude]}
-        change[F.LOCATION] = {"_id": ObjectId(), "_cls": "GeoLocation", "tags": [], "point": point}
+    change = _capture_fields(sample, info.capture) | {F.HEADER_VERSION: HEADER_VERSION}
+    change |= {F.EXTRA_TRACKS: info.extra_tracks} if kind == "video" else {}
+    stored = {name: value for name, value in (sample.get("metadata") or {}).items() if value is not None}
+    had_a_false_rate = stored.get("frame_rate", 0) > HIGHEST_RATE
+    if sample.get(F.BROWSER_READY) is not None and not had_a_false_rate:
+        was_cut = info.ends_inside_a_packet and sample.get(F.STATUS) == "done"
+        return change | ({F.STATUS: "partial", F.ERROR: "cut short"} if was_cut else {})
+    change |= {F.STATUS: None, F.ERROR: None, F.BROWSER_READY: info.browser_can_show}
     change[F.SHOWN] = stand_in(survey, kind, sample | change)
     if kind == "video":
-        change[F.THUMBNAIL] = None if info.browser_can_show else str(survey.work.notice("Not scored yet", ""))
-    stored = {name: value for name, value in (sample.get("metadata") or {}).items() if value is not None}
-    users_own = {} if stored == placeholder_metadata(kind) else stored
+        change[F.THUMBNAIL] = None if info.browser_can_show else str(survey.work.notice(_NOT_SCORED, ""))
+    users_own = {} if had_a_false_rate or stored == placeholder_metadata(kind) else stored
     ours = _metadata(kind, Path(sample["filepath"]), info)
     change["metadata"] = ours | users_own | {"_cls": ours["_cls"]}
     return change
+
+
+def _capture_fields(sample: Document, capture: Capture) -> Document:
+    """A stored time that the file does not give is a person's correction, and stays."""
+    change: Document = {F.LOCATION: None} if capture.fix_is_void else {}
+    if capture.latitude is not None and not sample.get(F.LOCATION):
+        point = {"type": "Point", "coordinates": [capture.longitude, capture.latitude]}
+        change[F.LOCATION] = {"_id": ObjectId(), "_cls": "GeoLocation", "tags": [], "point": point}
+    if capture.time is None:
+        return change
+    clock, offset = capture.time.replace(tzinfo=None), capture.time.utcoffset()
+    stored = sample.get(F.CAPTURED_AT) or clock
+    if all(
+        abs(stored - reading) >= timedelta(seconds=1) for reading in (clock, clock - (offset or timedelta()))
+    ):
+        return change
+    hours = None if offset is None else offset / timedelta(hours=1)
+    return change | {F.CAPTURED_AT: clock, F.UTC_OFFSET: hours, F.CLOCK_KIND: capture.clock_kind}
 
 
 def _metadata(kind: Kind, path: Path, info: MediaInfo) -> Document:

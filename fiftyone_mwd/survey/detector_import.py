@@ -12,14 +12,14 @@ import fiftyone as fo
 import numpy as np
 from bson import ObjectId
 
-from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.errors import MwdError, plural, some_of
 from fiftyone_mwd.exports.megadetector_reader import Batch, Detection, Entry, read_megadetector
-from fiftyone_mwd.exports.writing import some_of
 from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.scoring import tasks
+from fiftyone_mwd.scoring.pool import run_apart
 from fiftyone_mwd.survey import describing, frames
 from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey.export_scope import ORIGINALS
 from fiftyone_mwd.survey.pulling import Moment, frame_moment, samples_for
 from fiftyone_mwd.survey.queues import connected
 from fiftyone_mwd.survey.selection import select
@@ -128,7 +128,7 @@ def _matched(
     names = [start + _parts(entry.file) for entry in batch.images]
     lengths = set(map(len, names))
     for table in survey.tables:
-        for sample in table.find({**ORIGINALS, F.REPLACED: {"$ne": True}}, "filepath", F.PATHS):
+        for sample in table.find({**F.ORIGINALS, F.REPLACED: {"$ne": True}}, "filepath", F.PATHS):
             for parts in map(_parts, {sample["filepath"], *(sample.get(F.PATHS) or ())}):
                 for length in lengths:
                     ending_in[parts[-length:]].add(sample["_id"])
@@ -162,7 +162,7 @@ def _by_frame(
     """Of too many frames, the surest in each of `most` equal parts, so that they are not all of one moment."""
     rate = frames.frame_rate(video)
     their_rate = entry.frame_rate if entry.frame_rate and entry.frame_rate > 0 else rate
-    by_number = defaultdict(list)
+    by_number, times = defaultdict(list), _uneven_times(survey, video, found)
     for detection in found:
         if detection.frame_number is None:
             raise MwdError(f"{entry.file} is a video, and one of its detections has no frame_number")
@@ -171,11 +171,26 @@ def _by_frame(
         number = (
             detection.frame_number + 1 if exact else frame_number(detection.frame_number / their_rate, rate)
         )
+        if detection.mwd_seconds is not None:
+            number = frame_number(detection.mwd_seconds, rate)
+        elif times:
+            number = frame_number(times[min(detection.frame_number, len(times) - 1)], rate)
         by_number[number].append(detection)
     parts = np.array_split(sorted(by_number), min(most, len(by_number)))
     numbers = [max(part.tolist(), key=lambda n: max(d.conf for d in by_number[n])) for part in parts]
     result.skipped[f"frames beyond {most} a video"] += len(by_number) - len(numbers)
     return {frame_moment(survey, video, number): by_number[number] for number in numbers}
+
+
+def _uneven_times(survey: Survey, video: Document, found: Sequence[Detection]) -> list[float]:
+    """Each frame's time, if the rate varies: MegaDetector counts decoded frames, and the player goes by the clock."""
+    path, rate = Path(video["filepath"]), frames.frame_rate(video)
+    if all(one.mwd_seconds is not None for one in found) or not survey.work.media_ids.holds(
+        path, video[F.MEDIA_ID]
+    ):
+        return []
+    (times,) = run_apart(tasks.frame_times, path)
+    return times if any(frame_number(time, rate) != number for number, time in enumerate(times, 1)) else []
 
 
 def _store(

@@ -25,8 +25,8 @@ def configure_app(survey: Survey) -> None:
                 config.modal_media_field = F.SHOWN
             config.media_fallback = True
             dataset.save()
-    for field, output in survey.outputs().items():
-        save_views(survey, F.OutputFields(field), output)
+    for field in survey.outputs():
+        save_views(survey, F.OutputFields(field))
 
 
 def declare_output(survey: Survey, fields: F.OutputFields) -> None:
@@ -37,7 +37,7 @@ def declare_output(survey: Survey, fields: F.OutputFields) -> None:
     if fields.heatmap in F.declare(images, fields.image_schema()):
         images.create_index(fields.prob)
         images.create_index([(name, 1) for name in (F.ORIGIN, F.STATUS, fields.run, fields.prob)])
-        _show(images, [fields.prob, fields.outcome, F.VERDICT], fields.heatmap, colour)
+        _show(images, [F.SOURCE_NAME, fields.prob, fields.outcome, F.VERDICT], fields.heatmap, colour)
     if survey.videos:
         videos = survey.videos.dataset
         videos.reload()

@@ -9,7 +9,7 @@ import fiftyone as fo
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.model.folder import read_examples
+from fiftyone_mwd.model.folder import read_examples, read_model
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outcomes import label_of, one_per_picture, picture_truth, refresh_outcomes, scored_by
 from fiftyone_mwd.survey.outputs import Output
@@ -44,7 +44,7 @@ class Evaluation:
     threshold: float
     reviewed: Metrics
     unseen: Metrics
-    """Without the pictures that the model trained on, which flatter it."""
+    """Without the pictures that trained the model or chose its threshold, which flatter it."""
     unscored: int
     """Reviewed, but not scored by this model, and so not counted."""
     missed_videos: list[Path]
@@ -56,7 +56,7 @@ class Evaluation:
     def __str__(self) -> str:
         sentences = [f"{self.model_name} at {self.threshold:g}: {self.reviewed}."]
         if self.unseen.count != self.reviewed.count:
-            sentences.append(f"Without those that it trained on: {self.unseen}.")
+            sentences.append(f"Without those that trained it or chose its threshold: {self.unseen}.")
         if self.unscored:
             sentences.append(f"{plural(self.unscored, 'reviewed picture')} had no score from it.")
         if self.missed_videos:
@@ -74,18 +74,18 @@ def evaluate(
     collection = as_collection(samples)
     survey, fields = Survey.of(collection), F.OutputFields(field)
     output = survey.require_output(field)
-    other = None if compare is None else _scores_of(survey, compare)
+    other = None if compare is None else _scores_of(survey, compare, field)
     collect_survey_tags(survey)
     refresh_outcomes(survey)
     facts = (F.MEDIA_ID, F.SOURCE, F.VERDICT, fields.prob, fields.run)
     reviewed = list(pictures_in(survey, narrowed(survey, collection), F.REVIEWED, *facts))
     judged = [sample for sample in one_per_picture(reviewed) if picture_truth(sample) is not None]
     scored = [sample for sample in judged if scored_by(sample, fields, output)]
-    missed = missed_videos(survey, reviewed, fields)
+    missed = missed_videos(survey, reviewed, fields, output)
     if not scored and not missed:
         next_step = "Score the survey again." if judged else "Mark some pictures as present or empty first."
         raise MwdError(f"There are no reviewed pictures with a score from {output.model_name}. {next_step}")
-    seen = trained_on(output)
+    seen = shaped_by(output)
 
     def metrics_on(part: Sequence[Document]) -> Metrics:
         return measure(
@@ -114,26 +114,31 @@ def evaluate(
     )
 
 
-def trained_on(output: Output) -> frozenset[str]:
-    """The media ids of the model's training pictures, and of those thinned out as their near twins."""
-    parts = read_examples(Path(output.model_folder))
-    return frozenset([*parts.get("train", ()), *parts.get("thinned", ())])
+def shaped_by(output: Output) -> frozenset[str]:
+    """The media ids of the pictures that trained the model or chose its threshold."""
+    folder = Path(output.model_folder)
+    parts, used = read_examples(folder) if output.model_folder else {}, ["train", "thinned", "held_out"]
+    if parts.get("validation") and not read_model(folder).card.validation_is_independent:
+        used.append("validation")
+    return frozenset(key for part in used for key in parts.get(part, ()))
 
 
-def missed_videos(survey: Survey, reviewed: Sequence[Document], fields: F.OutputFields) -> list[Document]:
-    """Judged by the sightings that the videos have now, whichever model found them."""
+def missed_videos(
+    survey: Survey, reviewed: Sequence[Document], fields: F.OutputFields, output: Output
+) -> list[Document]:
+    """Among those that this model has scored."""
     with_animal = {sample[F.SOURCE] for sample in reviewed if label_of(sample) in ("present", "unusable")}
     videos = (
-        survey.videos.having(F.MEDIA_ID, with_animal, "filepath", fields.prob, fields.sightings)
+        survey.videos.having(F.MEDIA_ID, with_animal, "filepath", fields.prob, fields.run)
         if survey.videos
         else ()
     )
-    return [v for v in videos if v.get(fields.prob) is not None and not v[fields.sightings]["detections"]]
+    return [v for v in videos if scored_by(v, fields, output) and v[fields.prob] < output.threshold]
 
 
-def _scores_of(survey: Survey, other: str | int) -> RoundScores:
+def _scores_of(survey: Survey, other: str | int, field: str) -> RoundScores:
     if isinstance(other, int):
-        return kept_scores(survey, other)
+        return kept_scores(survey, other, field)
     scores = current_scores(survey, F.OutputFields(other), F.REVIEWED)
     return scores.model_copy(update={"model_name": f"{scores.model_name} ({other})"})
 

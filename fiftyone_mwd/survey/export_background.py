@@ -17,6 +17,10 @@ from fiftyone_mwd.survey.rounds import Round, rounds_of
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.training.options import Recipe
 
+_EARLIER = (
+    "Some files hold another model's scores. They are judged by its threshold, and it calls none empty."
+)
+
 
 def background(survey: Survey, field: str, runs: Collection[str]) -> Background:
     """`runs` holds the run keys of the files in the report."""
@@ -26,14 +30,14 @@ def background(survey: Survey, field: str, runs: Collection[str]) -> Background:
     model = f"The model is {output.model_name} ({output.model_id}), at a threshold of {output.threshold:g}."
     if output.is_starter:
         model += " It was not trained on this footage, and gives faint animals low scores."
-    if any(key.model_id != output.model_id for key in keys):
-        model += (
-            " Some files still have an earlier model's scores, and no low score of theirs is called empty."
-        )
+    if is_mixed := any(key.model_id != output.model_id for key in keys):
+        model += f" {_EARLIER}"
     return Background(
         target=survey.target,
         model=model,
-        methods=" ".join([*_scoring_methods(output, keys), *_audit_methods(audit)]),
+        methods=" ".join(
+            [*_scoring_methods(output, keys), *([_EARLIER] if is_mixed else []), *_audit_methods(audit)]
+        ),
         rounds=[_round(one) for one in rounds_of(survey) if one.field == field],
         audit_figures=_audit_figures(audit),
         audit_sentences=_audit_sentences(audit),
@@ -47,7 +51,8 @@ def _round(one: Round) -> dict[str, str]:
         "Recipe": one.recipe,
         "Trained on": f"{one.present:,} present, {one.empty:,} empty, {one.negatives:,} blurred",
         "Threshold": f"{one.threshold:g}",
-        "Validation": str(one.validation),
+        "Validation": str(one.validation)
+        + ("" if one.validation_is_independent else ", which also chose the threshold"),
     }
 
 
@@ -108,7 +113,7 @@ def _audit_methods(audit: AuditResult | None) -> list[str]:
         return []
     return [
         f"Recall and false alarms of {audit.model_name} at {audit.threshold:g} were estimated from "
-        f"{plural(audit.answered, 'frame')}, drawn at random in bands of score from the {audit.frames:,} that it "
-        "had not trained on, and judged without sight of their scores. The 95% intervals are quantiles of a "
+        f"{plural(audit.answered, 'frame')}, drawn at random in bands of score from the {audit.frames:,} that had "
+        "not shaped it, and judged without sight of their scores. The 95% intervals are quantiles of a "
         "stratified beta-binomial distribution."
     ]

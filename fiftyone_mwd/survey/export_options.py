@@ -25,15 +25,19 @@ _PLACES = ("deployments", "species")
 FORMATS: dict[str, FormatFacts] = {
     "csv": FormatFacts("A table of sightings, frames or files", "row", ".csv", ("rows", *_PLACES)),
     "report": FormatFacts("The season report", "file", ".html", ("pad_seconds", "deployments")),
-    "clips": FormatFacts("Clips of the sightings", "clip", None, ("pad_seconds",)),
-    "sorted": FormatFacts("Pictures sorted into folders", "picture", None, ("all_frames", "why")),
-    "training": FormatFacts("A training set", "picture", None, ("validation", "test", "seed")),
-    "megadetector": FormatFacts("MegaDetector JSON, for Timelapse and AddaxAI", "file", ".json", ()),
+    "clips": FormatFacts("Clips of the sightings", "clip", None, ("pad_seconds", "deployments")),
+    "sorted": FormatFacts(
+        "Pictures sorted into folders", "picture", None, ("all_frames", "why", "deployments")
+    ),
+    "training": FormatFacts("A training set", "picture", None, ("validation", "test", "seed", "deployments")),
+    "megadetector": FormatFacts(
+        "MegaDetector JSON, for Timelapse and AddaxAI", "file", ".json", ("deployments",)
+    ),
     "darwin-core": FormatFacts(
         "Darwin Core, for GBIF and OBIS",
         "occurrence",
         ".csv",
-        (*_PLACES, "confirmed_only", "position_decimals"),
+        (*_PLACES, "confirmed_only", "identified_by", "position_decimals"),
     ),
     "wildbook": FormatFacts("A Wildbook bulk import", "encounter", None, (*_PLACES, "confirmed_only")),
 }
@@ -46,6 +50,8 @@ class ExportOptions:
     species: str | None = None
     """The scientific name, where the deployments sheet gives none."""
     confirmed_only: bool = False
+    identified_by: str | None = None
+    """The name for verdicts that were stored under a computer's login."""
     position_decimals: int | None = None
     """Rounds positions, to protect a site."""
     pad_seconds: float = DEFAULT_PAD_SECONDS

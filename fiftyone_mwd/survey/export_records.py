@@ -1,27 +1,25 @@
 """A dataset or view as the plain records that exports are written from."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, timezone
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from fiftyone.core.utils import iter_batches
 
-from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.records import Answer, Footage, Frame, Run, Scorer, Season
-from fiftyone_mwd.media.info import Capture
+from fiftyone_mwd.deployments.placing import Deployments
+from fiftyone_mwd.deployments.stereo import Twin, twins_of
+from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.exports.records import Footage, Frame, Run, Season
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
-from fiftyone_mwd.survey.export_scope import ORIGINALS, FileInView, Parts
-from fiftyone_mwd.survey.identity_fields import INDIVIDUAL
-from fiftyone_mwd.survey.negatives import outlines_in
-from fiftyone_mwd.survey.outcomes import label_of, scope_of
-from fiftyone_mwd.survey.outputs import RunKey, threshold_and_gap
-from fiftyone_mwd.survey.rounds import comparable_rounds, kept_scores, rounds_of
+from fiftyone_mwd.survey.export_people import People
+from fiftyone_mwd.survey.export_scope import FileInView, Parts
+from fiftyone_mwd.survey.export_scorers import FileScorers
+from fiftyone_mwd.survey.sighting_edits import model_sightings
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table, heatmap_array
 
@@ -32,33 +30,47 @@ class SeasonReader:
     """Holds the paths and the verdicts. Scores are read file by file."""
 
     def __init__(
-        self, survey: Survey, files: Sequence[FileInView], fields: F.OutputFields, root: Path | None
+        self,
+        survey: Survey,
+        files: Sequence[FileInView],
+        fields: F.OutputFields,
+        root: Path | None,
+        deployments: Deployments,
     ) -> None:
         self._survey, self._files, self._fields = survey, files, fields
         originals = [
-            s for table in survey.tables for s in table.find(ORIGINALS, "filepath", F.PATHS, F.MEDIA_ID)
+            s for table in survey.tables for s in table.find(F.ORIGINALS, "filepath", F.PATHS, F.MEDIA_ID)
         ]
-        self.paths = [Path(path) for sample in originals for path in _paths_of(sample)]
+        paths = [Path(path) for sample in originals for path in _paths_of(sample)]
         # From the whole survey, so that a file has the same name in every view.
-        self.root = root or Path(os.path.commonpath({path.parent for path in self.paths}))
+        self.root = root or Path(os.path.commonpath({path.parent for path in paths}))
         self._sharing = Counter(file.path.casefold() for file in self._files)
-        self._answers, self._scorers = _answers(survey), _scorers(survey, fields)
-        known = {sample.get(F.MEDIA_ID) or str(sample["_id"]) for sample in originals}
-        self.answers_without_file = sum(len(self._answers[source]) for source in self._answers.keys() - known)
-        self.runs: set[str] = set()
-        """The run keys of the files read so far."""
+        self._people, self.scorers = People(survey), FileScorers(survey, fields, deployments.sheet)
+        self._deployments, self._twins = deployments, twins_of(deployments)
+        keys = {sample["_id"]: sample.get(F.MEDIA_ID) or str(sample["_id"]) for sample in originals}
+        self._in_view = {keys[file.sample_id]: file for file in files if file.sample_id in keys}
+        answers = self._people.answers
+        self.answers_without_file = sum(
+            len(answers[source]) for source in answers.keys() - set(keys.values())
+        )
+        self.part = _part_sentence(files, len(originals))
 
     def season(self, report: OnProgress) -> Season:
-        return Season(
-            self._survey.name,
-            self.root,
-            lambda: counted(self._footage(), report, "Exporting", total=len(self._files)),
-        )
+        def read() -> Iterator[Footage]:
+            return counted(self._footage(self._files), report, "Exporting", total=len(self._files))
 
-    def _footage(self) -> Iterator[Footage]:
+        return Season(self._survey.name, self.root, read, self.part)
+
+    def _footage(self, files: Sequence[FileInView]) -> Iterator[Footage]:
         fields = self._fields
-        outputs = (fields.prob, fields.peak, fields.run, fields.sightings, fields.sighting_rule)
-        for some in iter_batches(self._files, _FILES_AT_ONCE):
+        outputs = (
+            fields.prob,
+            fields.peak,
+            fields.run,
+            fields.sighting_rule,
+            *(f.sightings for f in self._people.outputs),
+        )
+        for some in iter_batches(files, _FILES_AT_ONCE):
             samples = {
                 sample["_id"]: (table, sample)
                 for table in self._survey.tables
@@ -68,9 +80,15 @@ class SeasonReader:
             }
             yield from (self._record(*samples[f.sample_id], f.parts) for f in some if f.sample_id in samples)
 
+    def _twins_in_view(self, media_id: str) -> Iterator[tuple[Twin, Footage]]:
+        for twin in self._twins.get(media_id, ()):
+            if file := self._in_view.get(twin.media_id):
+                yield from ((twin, footage) for footage in self._footage([file]))
+
     def _record(self, table: Table, sample: Document, parts: Parts | None) -> Footage:
         is_video, metadata = table is self._survey.videos, sample.get("metadata") or {}
-        media_id, scorer = sample.get(F.MEDIA_ID) or str(sample["_id"]), self._scorer(sample)
+        media_id, scorer = sample.get(F.MEDIA_ID) or str(sample["_id"]), self.scorers.of(sample)
+        said = self._people.said_of(media_id, sample)
         names = tuple(self._name(path) for path in _paths_of(sample))
         own = Path(names[0])
         if self._sharing[sample["filepath"].casefold()] > 1:
@@ -92,11 +110,15 @@ class SeasonReader:
             size_bytes=metadata.get("size_bytes"),
             duration_seconds=metadata.get("duration") or 0.0,
             frame_rate=metadata.get("frame_rate") if header_was_read else None,
-            capture=_capture(sample),
+            extra_tracks=sample.get(F.EXTRA_TRACKS),
+            place=self._deployments.of(media_id),
             scorer=scorer,
             probability=sample[self._fields.prob] if scorer else None,
-            runs=self._runs(sample, scorer, is_video) if scorer else (),
-            answers=tuple(self._answers.get(media_id, ())),
+            runs=self._runs(sample, scorer.threshold, is_video) if scorer else (),
+            answers=said.answers,
+            claims=said.claims,
+            relabelled=said.relabelled,
+            twins=partial(self._twins_in_view, media_id),
             parts=parts,
         )
 
@@ -105,27 +127,13 @@ class SeasonReader:
             raise MwdError(f"{path} is not under the root {self.root}")
         return Path(path).relative_to(self.root).as_posix()
 
-    def _scorer(self, sample: Document) -> Scorer | None:
-        """None also for a file whose scoring was interrupted. One that is to be tried again has no run key."""
-        if sample.get(self._fields.prob) is None or sample.get(F.STATUS) not in ("done", "partial"):
-            return None
-        scorer = self._scorers[None]
-        if run := sample.get(self._fields.run):
-            self.runs.add(run)
-            scorer = self._scorers.get(RunKey.parse(run).model_id, scorer)
-        if rule := sample.get(self._fields.sighting_rule):
-            threshold, gap = threshold_and_gap(rule)
-            return replace(scorer, threshold=threshold, gap_seconds=gap)
-        return scorer
-
-    def _runs(self, sample: Document, scorer: Scorer, is_video: bool) -> tuple[Run, ...]:
+    def _runs(self, sample: Document, threshold: float, is_video: bool) -> tuple[Run, ...]:
         probability = sample[self._fields.prob]
         if not is_video:
-            return (Run(0.0, 0.0, 0.0, probability),) if probability >= scorer.threshold else ()
+            return (Run(0.0, 0.0, 0.0, probability),) if probability >= threshold else ()
         return tuple(
             Run(one["start_seconds"], one["end_seconds"], one["best_seconds"], one["confidence"])
-            for one in (sample.get(self._fields.sightings) or {}).get("detections", ())
-            if one.get("best_seconds") is not None
+            for one in model_sightings(sample, self._fields)
         )
 
 
@@ -176,48 +184,9 @@ def _paths_of(sample: Document) -> list[str]:
     return list(dict.fromkeys([sample["filepath"], *(sample.get(F.PATHS) or ())]))
 
 
-def _capture(sample: Document) -> Capture:
-    time, offset = sample.get(F.CAPTURED_AT), sample.get(F.UTC_OFFSET)
-    zone = None if offset is None else timezone(timedelta(hours=offset))
-    longitude, latitude = ((sample.get(F.LOCATION) or {}).get("point") or {}).get("coordinates", (None, None))
-    return Capture(time and time.replace(tzinfo=zone), latitude, longitude)
-
-
-def _scorers(survey: Survey, fields: F.OutputFields) -> dict[str | None, Scorer]:
-    """By model id, with None for one that is no longer known. Only the current, trained model is trusted."""
-    output = survey.output(fields.prefix)
-    if output is None:
-        return {}
-    first = kept_scores(survey, 0) if 0 in comparable_rounds(survey) else output
-    gap = output.gap_seconds
-    return {
-        None: Scorer("an earlier model", first.threshold, gap, trusted=False),
-        **{
-            r.model_id: Scorer(f"round {r.number}", r.threshold, gap, trusted=False)
-            for r in rounds_of(survey)
-        },
-        output.model_id: Scorer(output.model_name, output.threshold, gap, trusted=not output.is_starter),
-    }
-
-
-def _answers(survey: Survey) -> dict[str, list[Answer]]:
-    """By the media id of their file. Naming an animal says that it is there."""
-    spoken = {"$or": [F.REVIEWED, {**F.REAL, INDIVIDUAL: {"$gt": ""}}]}
-    samples = survey.images.find(spoken, F.SOURCE, F.SECONDS, F.VERDICT, F.REGIONS, INDIVIDUAL)
-    answers = defaultdict(list)
-    for sample in sorted(samples, key=lambda s: (s.get(F.VERDICT) or {}).get("at") or datetime.min):
-        verdict, scope, name = sample.get(F.VERDICT) or {}, scope_of(sample), sample.get(INDIVIDUAL)
-        outlines = map(np.array, outlines_in(sample.get(F.REGIONS)))
-        answers[sample.get(F.SOURCE) or str(sample["_id"])].append(
-            Answer(
-                label_of(sample) or "present",
-                sample.get(F.SECONDS) or 0.0,
-                scope,
-                span=None if scope == "frame" else (verdict["start_seconds"], verdict["end_seconds"]),
-                elsewhere=bool(verdict.get("elsewhere")) and not name,
-                by=verdict.get("by"),
-                individual=name or None,
-                boxes=tuple((*o.min(0).tolist(), *np.ptp(o, axis=0).tolist()) for o in outlines),
-            )
-        )
-    return answers
+def _part_sentence(files: Sequence[FileInView], total: int) -> str | None:
+    in_part = sum(file.parts is not None for file in files)
+    if len(files) >= total and not in_part:
+        return None
+    stretches = f", and of {in_part:,} of those only some frames" if in_part else ""
+    return f"This is a part of the survey: {len(files):,} of its {plural(total, 'file')}{stretches}."

@@ -17,7 +17,6 @@ from fiftyone_mwd.survey.selection import is_clips, is_frames, select
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import root_dataset
 
-ORIGINALS = {F.ORIGIN: {"$nin": ["frame", "negative"]}}
 Parts = tuple[tuple[int, int], ...]
 
 
@@ -42,7 +41,7 @@ def _files_of_saved_view(survey: Survey, samples: SampleCollection, name: str) -
     if not views:
         known = dict.fromkeys(saved for table in tables for saved in table.dataset.list_saved_views())
         raise MwdError(f"{survey.name} has no saved view {name!r}. Its views: {', '.join(known) or 'none'}.")
-    stills = [file for view in views[1:] for file in _files_of(survey, view.match(ORIGINALS))]
+    stills = [file for view in views[1:] for file in _files_of(survey, view.match(F.ORIGINALS))]
     return _files_of(survey, views[0]) + stills
 
 

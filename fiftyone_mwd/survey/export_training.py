@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from fiftyone_mwd.deployments.sheet import DeploymentSheet
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.class_folders import TrainingPicture, write_class_folders
 from fiftyone_mwd.exports.records import Answer, Footage, Season, Written
@@ -24,6 +25,7 @@ def export_training(
     *,
     shares: dict[str, float],
     seed: int,
+    sheet: DeploymentSheet,
     report: OnProgress,
 ) -> Written:
     origins = {
@@ -36,7 +38,7 @@ def export_training(
         if footage.in_view(footage.number_at(answer.seconds))
     }
     ids = [file.sample_id for file in files]
-    reviewed = training_set(survey, Selection(videos=ids, images=ids), report)
+    reviewed = training_set(survey, Selection(videos=ids, images=ids), report, sheet)
     examples = sorted((e for e in reviewed.examples if (e.source or e.key) in origins), key=lambda e: e.key)
     if not examples:
         raise MwdError("There are no pictures marked present or empty in this view, or none is connected")

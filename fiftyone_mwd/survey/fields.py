@@ -20,7 +20,10 @@ REPLACED = "mwd_replaced"
 RECORDING = "mwd_recording"
 CAPTURED_AT = "mwd_captured_at"
 UTC_OFFSET = "mwd_utc_offset"
+CLOCK_KIND = "mwd_clock_kind"
 LOCATION = "mwd_location"
+HEADER_VERSION = "mwd_header_version"
+EXTRA_TRACKS = "mwd_extra_tracks"
 BROWSER_READY = "mwd_browser_ready"
 SHOWN = "mwd_shown"
 THUMBNAIL = "mwd_thumbnail"
@@ -39,6 +42,7 @@ DETECTED = "mwd_detected"
 
 REAL = {ORIGIN: {"$ne": "negative"}}
 """A filter: blurred negatives serve training only."""
+ORIGINALS = {ORIGIN: {"$nin": ["frame", "negative"]}}
 REVIEWED = {**REAL, f"{VERDICT}.label": {"$gt": ""}}
 
 _SPAN = ("start_seconds", "end_seconds")
@@ -64,12 +68,15 @@ _FILE: Schema = {
     RECORDING: _plain(fo.StringField, "Shared by the chapters and frames of one recording"),
     CAPTURED_AT: _plain(fo.DateTimeField, "The camera's clock"),
     UTC_OFFSET: _plain(fo.FloatField, "Hours that the camera's clock is ahead of UTC, if the file says"),
+    CLOCK_KIND: _plain(fo.StringField, "What that clock is: local, utc, local or utc, or only a date"),
+    HEADER_VERSION: _plain(fo.IntField, "How much of the file's header has been read"),
     LOCATION: _label(fo.GeoLocation, "The position in the file"),
     BROWSER_READY: _plain(fo.BooleanField, "Whether browsers can show the original"),
     SHOWN: _plain(fo.StringField, "What the App shows in place of the original"),
 }
 VIDEO_SCHEMA: Schema = {
     **_FILE,
+    EXTRA_TRACKS: _plain(fo.StringField, "What it holds besides picture and sound: telemetry, or other"),
     THUMBNAIL: _plain(fo.StringField, "The best frame under its heatmap"),
     CLOCK_RESET: _plain(fo.BooleanField, "The file's clock starts again part-way, so it cannot be sought in"),
 }

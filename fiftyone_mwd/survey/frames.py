@@ -18,7 +18,7 @@ from fiftyone_mwd.survey.table import Document, Table, heatmap_array, heatmap_do
 
 VIDEO_FACTS = (
     *("filepath", "metadata", F.MEDIA_ID, F.STATUS, F.ERROR, F.REPLACED, F.BROWSER_READY, F.CLOCK_RESET),
-    *(F.SOURCE_NAME, F.RECORDING, F.CAPTURED_AT, F.UTC_OFFSET, F.LOCATION, F.THUMBNAIL),
+    *(F.SOURCE_NAME, F.RECORDING, F.CAPTURED_AT, F.UTC_OFFSET, F.LOCATION, F.THUMBNAIL, F.EXTRA_TRACKS),
 )
 
 

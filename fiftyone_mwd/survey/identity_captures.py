@@ -2,14 +2,19 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Literal, get_args
 
+from fiftyone_mwd.deployments.placing import Doubts
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.writing import new_target, table
+from fiftyone_mwd.progress import silent
 from fiftyone_mwd.sheets import as_text
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
+from fiftyone_mwd.survey.describing import complete_headers
+from fiftyone_mwd.survey.places import days_of
 from fiftyone_mwd.survey.selection import narrowed, pictures_in
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
@@ -25,12 +30,15 @@ class CaptureHistory:
     """For each individual, 1 or 0 on each occasion."""
     left_out: int
     """Named photos that have no date, or no group."""
+    notes: tuple[str, ...] = ()
+    """Which dates rest on an assumption."""
 
     def __str__(self) -> str:
         left_out = (
             f" Left out {plural(self.left_out, 'named photo')} with no occasion." if self.left_out else ""
         )
-        return f"{plural(len(self.captures), 'individual')} on {plural(len(self.occasions), 'occasion')}.{left_out}"
+        counts = f"{plural(len(self.captures), 'individual')} on {plural(len(self.occasions), 'occasion')}."
+        return " ".join([counts + left_out, *self.notes])
 
 
 def capture_history(
@@ -44,13 +52,16 @@ def capture_history(
         raise MwdError(f"There is no occasion {occasion!r}. Choose one of: {', '.join(get_args(Occasion))}.")
     collection = as_collection(samples)
     survey = Survey.of(collection)
-    facts = (ID.INDIVIDUAL, ID.SEEN_ON, ID.ENCOUNTER, F.CAPTURED_AT)
+    facts = (ID.INDIVIDUAL, ID.ENCOUNTER)
     pictures = pictures_in(
         survey, narrowed(survey, collection), F.REAL if empty_occasions else ID.NAMED, *facts
     )
+    complete_headers(survey, silent)
+    doubts = Doubts()
+    days = {} if occasion == "group" else days_of(survey, (picture["_id"] for picture in pictures), doubts)
     seen, held, left_out = defaultdict(set), set(), 0
     for picture in pictures:
-        name, when = picture.get(ID.INDIVIDUAL), _occasion_of(picture, occasion)
+        name, when = picture.get(ID.INDIVIDUAL), _occasion_of(picture, days.get(picture["_id"]), occasion)
         if when:
             held.add(when)
         if name and when:
@@ -74,11 +85,10 @@ def capture_history(
         ):
             for name, row in captures.items():
                 write([name, *row])
-    return CaptureHistory(occasions, captures, left_out)
+    return CaptureHistory(occasions, captures, left_out, tuple(doubts.sentences()))
 
 
-def _occasion_of(picture: Document, occasion: Occasion) -> str | None:
+def _occasion_of(picture: Document, day: date | None, occasion: Occasion) -> str | None:
     if occasion == "group":
         return picture.get(ID.ENCOUNTER)
-    day = ID.day_of(picture)
     return day.isoformat()[: _ISO_LENGTHS[occasion]] if day else None

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from datetime import date
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.frames import size_of
 from fiftyone_mwd.survey.pictures import picture_paths
+from fiftyone_mwd.survey.places import days_of
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
 
@@ -82,15 +84,16 @@ def query_card(survey: Survey, sample_id: str) -> Card:
 
 def catalogue_cards(survey: Survey) -> list[Card]:
     photos = defaultdict(list)
-    for sample in survey.images.find(ID.NAMED, ID.INDIVIDUAL, ID.SEEN_ON, F.CAPTURED_AT):
+    for sample in survey.images.find(ID.NAMED, ID.INDIVIDUAL):
         photos[sample[ID.INDIVIDUAL]].append(sample)
     names = sorted(photos, key=str.casefold)
+    days = days_of(survey, (photo["_id"] for name in names for photo in photos[name]))
     covers = _photo_cards(survey, [photos[name][0] for name in names])
     return [
         {
             "name": name,
             "photos": len(photos[name]),
-            "days": sorted({str(day) for day in map(ID.day_of, photos[name]) if day}),
+            "days": sorted({str(day) for photo in photos[name] if (day := days[photo["_id"]])}),
             "path": cover["path"],
         }
         for name, cover in zip(names, covers, strict=True)
@@ -120,14 +123,13 @@ def _photo_cards(survey: Survey, samples: Sequence[Document]) -> list[Card]:
     ids = [sample["_id"] for sample in samples]
     describing.describe(survey, survey.images, ids, previews=True, report=silent)
     samples = survey.images.with_ids(ids)
-    paths = picture_paths(survey, samples)
-    return [_photo_card(sample, paths.get(sample["_id"])) for sample in samples]
+    paths, days = picture_paths(survey, samples), days_of(survey, ids)
+    return [_photo_card(sample, paths.get(sample["_id"]), days[sample["_id"]]) for sample in samples]
 
 
-def _photo_card(sample: Document, path: Path | None) -> Card:
+def _photo_card(sample: Document, path: Path | None, day: date | None) -> Card:
     if path and sample.get(F.BROWSER_READY) is False and Path(sample.get(F.SHOWN) or "").is_file():
         path = Path(sample[F.SHOWN])
-    day = ID.day_of(sample)
     return {
         "sample": str(sample["_id"]),
         "name": sample.get(ID.INDIVIDUAL),

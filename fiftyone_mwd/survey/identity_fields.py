@@ -1,6 +1,5 @@
 """The fields of the images dataset that are about individuals."""
 
-import datetime
 import hashlib
 import json
 
@@ -60,11 +59,6 @@ def declare(survey: Survey) -> None:
             images.add_sample_field(f"{MATCHES}.classifications.score", fo.FloatField)
             images.create_index(INDIVIDUAL)
             _show_names(images)
-
-
-def day_of(sample: Document) -> datetime.date | None:
-    time = sample.get(SEEN_ON) or sample.get(F.CAPTURED_AT)
-    return time.date() if time else None
 
 
 def encounter_of(sample: Document) -> str | None:

@@ -1,7 +1,7 @@
 """The `import_names` verb: a catalogue that exists already."""
 
 import datetime
-import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,17 +9,17 @@ import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
-from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.errors import MwdError, plural, unread_columns_sentence
 from fiftyone_mwd.identity.names import is_name, read_catalogue, require_one_spelling, tidy_name
-from fiftyone_mwd.media.discovery import Discovery
+from fiftyone_mwd.labelled_files import LabelledFile
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.display import configure_app
 from fiftyone_mwd.survey.identity_history import NamingResult, editing, record
-from fiftyone_mwd.survey.identity_photos import keep_pictures
-from fiftyone_mwd.survey.ingesting import add_files
+from fiftyone_mwd.survey.importing import files_on_trial
+from fiftyone_mwd.survey.pictures import keep_pictures
 from fiftyone_mwd.survey.selection import is_generated
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
@@ -29,10 +29,15 @@ from fiftyone_mwd.survey.table import Document
 class ImportedNames(NamingResult):
     kept: int
     """Photos that had another name already, and kept it."""
+    same: int
+    """Photos that had this name already."""
+    unread_columns: list[str]
 
     def __str__(self) -> str:
         kept = f" {plural(self.kept, 'photo')} kept another name, confirmed earlier." if self.kept else ""
-        return f"Named {plural(self.count, 'photo')}.{kept}"
+        same = f" {plural(self.same, 'photo')} had the same name already." if self.same else ""
+        unread = unread_columns_sentence(self.unread_columns)
+        return f"Named {plural(self.count, 'photo')}.{same}{kept} {unread}".strip()
 
 
 def import_names(
@@ -44,24 +49,28 @@ def import_names(
     by: str | None = None,
     progress: OnProgress = silent,
 ) -> ImportedNames:
-    """Takes confirmed names from a field, or from `source`: a CSV file or a folder of class folders.
+    """Takes confirmed names from a field, or from `source`: a table or a folder of class folders.
 
     Photos that the survey lacks are added. Names that are there already stand, unless `overwrite`.
     """
     if (source is None) == (from_field is None):
-        raise MwdError("Give either a CSV file or folder, or from_field")
+        raise MwdError("Give either a table or folder, or from_field")
     if source is None:
         changes = _from_field(as_collection(samples), str(from_field))
-        survey = Survey.of(samples)
+        survey, unread_columns = Survey.of(samples), []
+        _require_known_spellings(survey, changes.values())
     else:
-        survey, changes = _from_files(samples, Path(source), progress)
+        found = read_catalogue(Path(source))
+        if isinstance(samples, fo.Dataset) and samples.media_type is None:
+            samples.media_type = "image"  # an empty dataset that is given photos is to show them itself
+        with files_on_trial(samples, found.files, progress) as (survey, ids):
+            changes, unread_columns = _from_files(found.files, ids), found.unread_columns
+            _require_known_spellings(survey, changes.values())
     describing.describe(survey, survey.images, list(changes), previews=True, report=progress)
     with editing(survey):
-        spellings = {name.casefold(): name for name in ID.names_in(survey)}
         wanted, kept = {}, 0
         for photo in survey.images.with_ids(changes, ID.INDIVIDUAL, F.ORIGIN):
             name = changes[photo["_id"]][ID.INDIVIDUAL]
-            require_one_spelling(name, [spellings.setdefault(name.casefold(), name)])
             if (photo.get(ID.INDIVIDUAL) or name) != name and not overwrite:
                 kept += 1
             elif photo.get(F.ORIGIN) != "negative":
@@ -69,7 +78,13 @@ def import_names(
         result = record(survey, wanted, via="import", by=by)
     configure_app(survey)
     keep_pictures(survey, wanted, progress)
-    return ImportedNames(result.action, result.sample_ids, kept)
+    return ImportedNames(result.action, result.sample_ids, kept, len(wanted) - result.count, unread_columns)
+
+
+def _require_known_spellings(survey: Survey, changes: Iterable[Document]) -> None:
+    spellings = {name.casefold(): name for name in ID.names_in(survey)}
+    for name in (change[ID.INDIVIDUAL] for change in changes):
+        require_one_spelling(name, [spellings.setdefault(name.casefold(), name)])
 
 
 def _from_field(collection: SampleCollection, field: str) -> dict[ObjectId, Document]:
@@ -85,29 +100,16 @@ def _from_field(collection: SampleCollection, field: str) -> dict[ObjectId, Docu
     return changes
 
 
-def _from_files(
-    samples: Samples, source: Path, report: OnProgress
-) -> tuple[Survey, dict[ObjectId, Document]]:
-    files = read_catalogue(source)
-    survey = Survey.named(samples) if isinstance(samples, str) else _survey_of(samples)
-    paths = [Path(os.path.normpath(file.path)) for file in files]
-    added = add_files(survey, source, Discovery(media=sorted(set(paths))), report)
-    for path, reason in added.inaccessible.items():
-        raise MwdError(f"{path}: {reason}")
+def _from_files(files: Sequence[LabelledFile], ids: Sequence[ObjectId]) -> dict[ObjectId, Document]:
     changes: dict[ObjectId, Document] = {}
-    for file, path in zip(files, paths, strict=True):
-        change = changes.setdefault(ObjectId(added.samples[path]), {ID.INDIVIDUAL: file.label})
+    for file, sample_id in zip(files, ids, strict=True):
+        change = changes.setdefault(sample_id, {ID.INDIVIDUAL: file.label})
         if change[ID.INDIVIDUAL] != file.label:
-            raise MwdError(f"{file.where}: {path.name} is a copy of a photo named {change[ID.INDIVIDUAL]!r}")
+            raise MwdError(
+                f"{file.where}: {file.path.name} is a copy of a photo named {change[ID.INDIVIDUAL]!r}"
+            )
         if file.day:
             change[ID.SEEN_ON] = datetime.datetime.combine(file.day, datetime.time())
         if file.group:
             change[ID.ENCOUNTER] = file.group
-    return survey, changes
-
-
-def _survey_of(collection: SampleCollection) -> Survey:
-    """An empty dataset that is given photos is to show them itself."""
-    if isinstance(collection, fo.Dataset) and collection.media_type is None:
-        collection.media_type = "image"
-    return Survey.of(collection)
+    return changes

@@ -14,13 +14,14 @@ from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
-from fiftyone_mwd.survey.pictures import PICTURE_FACTS, keep_copies, picture_paths
+from fiftyone_mwd.survey.pictures import PICTURE_FACTS, picture_paths
+from fiftyone_mwd.survey.places import days_of
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
 
 _FACTS = (
-    *(*PICTURE_FACTS, F.ERROR, F.RECORDING, F.CAPTURED_AT),
-    *(ID.INDIVIDUAL, ID.NOT_SAME, ID.REGION, ID.DIRECTION, ID.SEEN_ON, ID.ENCOUNTER, ID.RUN),
+    *(*PICTURE_FACTS, F.ERROR, F.RECORDING),
+    *(ID.INDIVIDUAL, ID.NOT_SAME, ID.REGION, ID.DIRECTION, ID.ENCOUNTER, ID.RUN),
 )
 _STORE_KEY = "matching"
 
@@ -74,6 +75,7 @@ def photos_of(
     describing.describe(survey, survey.images, ids, previews=True, report=report)
     samples = survey.images.with_ids(ids, *_FACTS, *filter(None, [region_field]))
     paths, found = picture_paths(survey, samples, report), Photos()
+    days = days_of(survey, paths)
     for sample in samples:
         key = sample["_id"]
         if key not in paths:
@@ -84,18 +86,12 @@ def photos_of(
             sample[F.MEDIA_ID],
             paths[key],
             sample.get(ID.INDIVIDUAL) or None,
-            ID.day_of(sample),
+            days[key],
             ID.encounter_of(sample),
             tuple(sample.get(ID.REGION) or ()) or _box_in(sample.get(region_field or "")),
             sample.get(ID.DIRECTION),
         )
     return found
-
-
-def keep_pictures(survey: Survey, ids: Iterable[str | ObjectId], report: OnProgress = silent) -> None:
-    """An individual must stay in the catalogue once its card is back in the camera."""
-    samples = survey.images.with_ids(ids, *PICTURE_FACTS)
-    keep_copies(survey, samples, picture_paths(survey, samples, report), report)
 
 
 def require_boxes(survey: Survey, name: str | None) -> None:

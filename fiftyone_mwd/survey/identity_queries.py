@@ -17,12 +17,24 @@ from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.frames import VIDEO_FACTS
 from fiftyone_mwd.survey.outcomes import label_of, picture_truth, scope_of
 from fiftyone_mwd.survey.pulling import Moment, not_connected, samples_for
+from fiftyone_mwd.survey.scorers import Scorers
 from fiftyone_mwd.survey.selection import everything, is_clips, narrowed
+from fiftyone_mwd.survey.sighting_edits import model_sightings
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
 
 _SCORES = F.OutputFields()
-_FACTS = (F.ORIGIN, F.SOURCE, F.SECONDS, F.VERDICT, _SCORES.prob, ID.INDIVIDUAL, ID.RUN, ID.SHARPEST)
+_FACTS = (
+    F.ORIGIN,
+    F.SOURCE,
+    F.SECONDS,
+    F.VERDICT,
+    _SCORES.prob,
+    _SCORES.run,
+    ID.INDIVIDUAL,
+    ID.RUN,
+    ID.SHARPEST,
+)
 _FRAMES_COMPARED = 8
 _AROUND_PEAK = 0.4
 
@@ -47,7 +59,8 @@ def choose_queries(
     _pull_sharpest(survey, _sightings(survey, collection, chosen.videos), queries, report)
     videos = survey.videos.with_ids(chosen.videos, F.MEDIA_ID) if survey.videos else []
     sources, picked = {video.get(F.MEDIA_ID) for video in videos}, set(within.images if within else ())
-    output, refused, sighted = survey.output(), _refused_spans(survey), _sighted_spans(survey)
+    scorers = Scorers(survey, _SCORES) if survey.output() else None
+    refused, sighted = _refused_spans(survey), _sighted_spans(survey)
     for sample in survey.images.find(F.REAL, *_FACTS):
         is_frame = sample.get(F.ORIGIN) == "frame"
         if within and sample["_id"] not in picked and not (is_frame and sample[F.SOURCE] in sources):
@@ -69,9 +82,9 @@ def choose_queries(
             low_scores
             or present
             or sample.get(ID.RUN)
-            or output is None
+            or scorers is None
             or sample.get(_SCORES.prob) is None
-            or sample[_SCORES.prob] >= output.threshold
+            or scorers.is_sighted(sample)
         ):
             queries.ids.append(sample["_id"])
         else:
@@ -90,7 +103,7 @@ def _sightings(
     return [
         (video, (sighting["start_seconds"], sighting["end_seconds"]))
         for video in (survey.videos.with_ids(ids, *VIDEO_FACTS, _SCORES.sightings) if survey.videos else ())
-        for sighting in _detections(video)
+        for sighting in model_sightings(video, _SCORES)
         if not clips
         or any(a <= sighting["support"][1] and sighting["support"][0] <= b for a, b in clips[video["_id"]])
     ]
@@ -165,15 +178,9 @@ def _refused_spans(survey: Survey) -> defaultdict[str, list[Span]]:
 def _sighted_spans(survey: Survey) -> defaultdict[str, list[Span]]:
     spans = defaultdict(list)
     for video in survey.videos.find({}, F.MEDIA_ID, _SCORES.sightings) if survey.videos else ():
-        for sighting in _detections(video):
+        for sighting in model_sightings(video, _SCORES):
             spans[video[F.MEDIA_ID]].append((sighting["start_seconds"], sighting["end_seconds"]))
     return spans
-
-
-def _detections(video: Document) -> list[Document]:
-    """Without those that a person drew in the App, which have no scored frames to choose among."""
-    detections = (video.get(_SCORES.sightings) or {}).get("detections") or []
-    return [sighting for sighting in detections if sighting.get("start_seconds") is not None]
 
 
 def _lies_in(frame: Document, spans: defaultdict[str, list[Span]]) -> bool:

@@ -11,7 +11,7 @@ from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.identity_history import NamingResult, editing, record, take_back
-from fiftyone_mwd.survey.identity_photos import keep_pictures
+from fiftyone_mwd.survey.pictures import keep_pictures
 from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document, root_dataset

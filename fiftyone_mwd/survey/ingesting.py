@@ -30,7 +30,7 @@ class IngestResult:
     folder: Path
     samples: dict[Path, str] = field(default_factory=dict, repr=False)
     """The sample id for each video's and still's path. Copies share one."""
-    added: int = 0
+    new_ids: list[ObjectId] = field(default_factory=list, repr=False)
     relinked: int = 0
     skipped: int = 0
     other: Counter[str] = field(default_factory=Counter)
@@ -45,6 +45,10 @@ class IngestResult:
         }
         parts = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
         return f"Found {plural(len(self.samples), 'video or still', 'videos and stills')}{parts}."
+
+    @property
+    def added(self) -> int:
+        return len(self.new_ids)
 
     @property
     def copies(self) -> int:
@@ -106,9 +110,10 @@ def add_files(survey: Survey, root: Path, found: Discovery, report: OnProgress) 
     result = IngestResult(videos, survey.images.dataset, root, skipped=found.skipped)
     result.other.update(found.other)
     result.inaccessible.update(found.inaccessible)
+    own = f"{survey.work.path}{os.sep}"  # found with the footage if it had lost its mark
     with survey.work.alone("adding files to"):
         for table, kind in ((survey.videos, "video"), (survey.images, "still")):
-            paths = [path for path in found.media if kind_of(path) == kind]
+            paths = [path for path in found.media if kind_of(path) == kind and not str(path).startswith(own)]
             if table is None:
                 result.inaccessible.update(dict.fromkeys(paths, "an image dataset cannot hold videos"))
             elif paths:
@@ -133,7 +138,7 @@ def _by_content(
 
 def _add(survey: Survey, table: Table, contents: dict[str, list[Path]], result: IngestResult) -> None:
     kind = describing.kind_in(table)
-    stored = list(table.find({F.ORIGIN: {"$nin": ["frame", "negative"]}}, *_STORED))
+    stored = list(table.find(F.ORIGINALS, *_STORED))
     known = {sample.get(F.MEDIA_ID): sample for sample in reversed(stored)}
     content_at = {str(path): media_id for media_id, paths in contents.items() for path in paths}
     moved = [s for s in stored if s.get(F.MEDIA_ID) in contents or any(p in content_at for p in _paths_of(s))]
@@ -165,7 +170,7 @@ def _add(survey: Survey, table: Table, contents: dict[str, list[Path]], result: 
             for media_id, paths in new.items()
         ]
     )
-    result.added += len(new_ids)
+    result.new_ids += new_ids
     sample_ids = {media_id: sample["_id"] for media_id, sample in known.items()} | dict(
         zip(new, new_ids, strict=True)
     )

@@ -53,9 +53,7 @@ def _start(lane: str) -> subprocess.Popen[bytes]:
 def _serve(lane: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    psutil.Process().nice(
-        psutil.BELOW_NORMAL_PRIORITY_CLASS if os.name == "nt" else 10 if lane == "scoring" else 5
-    )
+    lower_priority(lane)
     service = DelegatedOperationService()
     while True:
         for job in sorted(service.get_queued_operations(), key=lambda queued: queued.id):
@@ -65,6 +63,14 @@ def _serve(lane: str) -> None:
                 with suppress(Timeout), running_lock(job.id, timeout=1):
                     service.execute_operation(job)
         time.sleep(_POLL_SECONDS)
+
+
+def lower_priority(lane: str) -> None:
+    """Never raises it, which only an administrator may."""
+    if os.name == "nt":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(max(0, (10 if lane == "scoring" else 5) - os.nice(0)))
 
 
 def _leave_with_parent() -> None:

@@ -23,6 +23,7 @@ WORKERS_RUNNING = "MWD_JOB_WORKERS"
 _CANCELLED = "Cancelled"
 _REPORT_SECONDS = 0.5
 _FINISHED_JOBS_SHOWN = 4
+_WHAT_A_JOB_DOES = ("dataset_name", "params", "view", "filters", "extended", "selected", "current_sample")
 
 
 class JobCancelled(Exception):
@@ -49,8 +50,19 @@ def running_lock(job_id: object, *, timeout: float = 0) -> FileLock:
 
 
 def queue_job(operator_uri: str, label: str, request: Mapping[str, Any]) -> None:
+    """Unless the same job is under way, as after a double click."""
     context = {"request_params": {**request, "delegated": True}}
-    DelegatedOperationService().queue_operation(operator_uri, label=label, context=context)
+    with running_lock("queueing", timeout=-1):
+        for record in _operations().find(
+            {"operator": operator_uri, "run_state": {"$in": ["queued", "running"]}}
+        ):
+            earlier = record["context"]["request_params"]
+            if (
+                all(earlier.get(part) == request.get(part) for part in _WHAT_A_JOB_DOES)
+                and _job(record).state != "interrupted"
+            ):
+                return
+        DelegatedOperationService().queue_operation(operator_uri, label=label, context=context)
 
 
 def job_progress(ctx: ExecutionContext) -> OnProgress:

@@ -18,12 +18,12 @@ from fiftyone_mwd.survey.identity_index import register_index
 from fiftyone_mwd.survey.identity_photos import (
     MatchSettings,
     Photos,
-    keep_pictures,
     named_ids,
     photos_of,
     require_boxes,
 )
 from fiftyone_mwd.survey.identity_queries import Queries, choose_queries
+from fiftyone_mwd.survey.pictures import keep_pictures
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
 

@@ -19,7 +19,7 @@ from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document, heatmap_array, root_dataset
 from fiftyone_mwd.survey.tags import collect_survey_tags
-from fiftyone_mwd.survey.verdicts import record, remove_negatives
+from fiftyone_mwd.survey.verdicts import record, remove_negatives, require_few_replaced
 from fiftyone_mwd.training.blurring import Outline, blur_out, outline_of, propose_outlines
 from fiftyone_mwd.training.examples import blurred_key
 
@@ -49,6 +49,7 @@ def spawn_negatives(
     samples: Samples,
     *,
     regions: str | Sequence[Any] | None = None,
+    overwrite: bool = False,
     field: str = F.DEFAULT_FIELD,
     by: str | None = None,
     progress: OnProgress = silent,
@@ -56,7 +57,8 @@ def spawn_negatives(
     """Makes, for each picture marked present, a full-size copy without its animals, replacing any earlier one.
 
     `regions` names a field of detections or polylines, or lists boxes (x, y, width, height) and polygons in
-    0..1. By default they are the picture's `mwd_regions`, or else proposed from the heatmap.
+    0..1. By default they are the picture's `mwd_regions`, or else proposed from the heatmap. A call that
+    would replace the regions of five pictures or more needs `overwrite`.
     """
     collection = as_collection(samples)
     survey, fields = Survey.of(collection), F.OutputFields(field)
@@ -71,9 +73,17 @@ def spawn_negatives(
     # Every animal must go, so regions come from the whole sample and not from what a view's filter leaves.
     name = regions if isinstance(regions, str) else F.REGIONS
     sources = survey.images.with_ids(
-        select(survey, collection).images, *PICTURE_FACTS, F.VERDICT, name, fields.heatmap
+        select(survey, collection).images, *PICTURE_FACTS, F.VERDICT, F.REGIONS, name, fields.heatmap
     )
     sources = [source for source in sources if source.get(F.ORIGIN) != "negative"]
+    redrawn = (
+        (outlines_in(source.get(F.REGIONS)), drawn if drawn is not None else outlines_in(source.get(name)))
+        for source in sources
+        if picture_truth(source)
+    )
+    require_few_replaced(
+        sum(bool(old and new and old != new) for old, new in redrawn), "region", overwrite=overwrite
+    )
     paths, result = (
         picture_paths(survey, [source for source in sources if picture_truth(source)], progress),
         NegativesResult(),
@@ -117,8 +127,9 @@ def spawn(
     picture = blur_out(read_still(path, salvage=True), outlines)
     with survey.work.briefly("negatives"):
         earlier = list(survey.images.find({F.ORIGIN: "negative", F.SOURCE: source[F.MEDIA_ID]}, "filepath"))
-        remove_negatives(survey, earlier)
-        write_jpeg(picture, survey.work.negative(key), quality=95)
+        write_jpeg(
+            picture, survey.work.negative(key), quality=95
+        )  # first, so that a full disk costs no earlier one
         document = {
             "filepath": str(survey.work.negative(key)),
             "metadata": {"_cls": "ImageMetadata", "width": picture.shape[1], "height": picture.shape[0]},
@@ -131,6 +142,7 @@ def spawn(
             F.REGIONS: _polylines(outlines),
         }
         (negative_id,) = survey.images.insert([document])
+        remove_negatives(survey, earlier)
     if accepted:
         survey.images.update({source_id: {F.REGIONS: _polylines(outlines)}})
         record(survey, [(negative_id, "empty")], by=by, via="blur")

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from bson import ObjectId
 
+from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.survey import Survey
@@ -14,6 +15,11 @@ from fiftyone_mwd.training.metrics import outcome
 
 def scored_by(sample: Document, fields: F.OutputFields, output: Output) -> bool:
     return sample.get(fields.prob) is not None and (sample.get(fields.run) or "").startswith(output.model_id)
+
+
+def scored_by_another(fields: F.OutputFields, output: Output) -> Document:
+    """A filter."""
+    return {fields.prob: {"$ne": None}, fields.run: {"$not": {"$regex": f"^{output.model_id}"}}}
 
 
 def label_of(sample: Document) -> str | None:
@@ -64,16 +70,30 @@ def _outcome(survey: Survey, sample: Document, fields: F.OutputFields, output: O
     if label_of(sample) not in ("present", "empty") or sample.get(F.ORIGIN) == "negative":
         return None
     scores = [sample[fields.prob]] if scored_by(sample, fields, output) else []
-    if scope_of(sample) != "frame" and survey.videos:  # a span is found if any of its frames is
-        video = survey.videos.first({F.MEDIA_ID: sample[F.SOURCE]}, fields.prob, fields.run)
-        if video and scored_by(video, fields, output):
-            span = {"$gte": sample[F.VERDICT]["start_seconds"], "$lte": sample[F.VERDICT]["end_seconds"]}
-            frames = survey.videos.frames_of(
-                video["_id"], {F.SECONDS: span, fields.prob: {"$ne": None}}, fields.prob
-            )
-            scores += (
-                [video[fields.prob]]
-                if scope_of(sample) == "video"
-                else [frame[fields.prob] for frame in frames]
-            )
+    if scope_of(sample) != "frame":  # a span is found if any of its frames is
+        highest = _highest_in_span(survey, sample, fields, output)
+        if highest is None and max(scores, default=0) < output.threshold:
+            return None  # this model has seen only one of its frames
+        scores += [] if highest is None else [highest]
     return outcome(label_of(sample) == "present", max(scores), output.threshold) if scores else None
+
+
+def _highest_in_span(
+    survey: Survey, sample: Document, fields: F.OutputFields, output: Output
+) -> float | None:
+    videos, verdict = survey.videos, sample[F.VERDICT]
+    video = videos and videos.first(
+        {F.MEDIA_ID: sample[F.SOURCE]}, fields.prob, fields.run, "metadata.frame_rate"
+    )
+    if not (videos and video and scored_by(video, fields, output)):
+        return None
+    if scope_of(sample) == "video":
+        return video[fields.prob]
+    first, last = (
+        frame_number(verdict[end], video["metadata"]["frame_rate"])
+        for end in ("start_seconds", "end_seconds")
+    )
+    within = {"frame_number": {"$gte": first, "$lte": last}, fields.prob: {"$ne": None}}
+    return max(
+        (frame[fields.prob] for frame in videos.frames_of(video["_id"], within, fields.prob)), default=0
+    )

@@ -1,14 +1,17 @@
 """What a survey remembers about the model behind each output field."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
 
+from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.model.starter import STARTER, load_model
 from fiftyone_mwd.scoring.sightings import DEFAULT_GAP_SECONDS
+from fiftyone_mwd.survey.table import now
 from fiftyone_mwd.training.queue import EVEN_ODDS
 
 DEFAULT_EVERY = 10
@@ -22,19 +25,23 @@ class Output(BaseModel, frozen=True):
     threshold: float
     every: int = DEFAULT_EVERY
     gap_seconds: float = DEFAULT_GAP_SECONDS
+    in_use_since: datetime | None = None
+    threshold_set_at: datetime | None = None
+    """When a person last chose it. Pictures that were reviewed by then may have swayed the choice."""
 
     @classmethod
-    def of(cls, model: Model, earlier: Self | None) -> Self:
-        """Keeps the earlier settings, except that a new model brings its own threshold."""
-        same_model = earlier is not None and earlier.model_id == model.id
+    def of(cls, model: Model, current: Self | None, remembered: Self | None = None) -> Self:
+        """Keeps the current settings. A model brings its own threshold, or the one that it last had here."""
         return cls(
             model_id=model.id,
             model_name=model.card.name,
             model_folder=str(model.folder),
             imagenet_classes=model.card.imagenet_classes,
-            threshold=earlier.threshold if earlier and same_model else model.card.threshold,
-            every=earlier.every if earlier else DEFAULT_EVERY,
-            gap_seconds=earlier.gap_seconds if earlier else DEFAULT_GAP_SECONDS,
+            threshold=remembered.threshold if remembered else model.card.threshold,
+            every=current.every if current else DEFAULT_EVERY,
+            gap_seconds=current.gap_seconds if current else DEFAULT_GAP_SECONDS,
+            in_use_since=remembered.in_use_since if remembered else now(),
+            threshold_set_at=remembered.threshold_set_at if remembered else None,
         )
 
     @property
@@ -52,6 +59,8 @@ class Output(BaseModel, frozen=True):
 
     def load_model(self) -> Model:
         folder = Path(self.model_folder)
+        if not self.model_folder:
+            raise MwdError(f"These files were scored by {self.model_name}. Name a model to score them with.")
         model = load_model(STARTER if self.is_starter and not folder.exists() else folder)
         return Model(model.card.model_copy(update={"imagenet_classes": self.imagenet_classes}), model.folder)
 

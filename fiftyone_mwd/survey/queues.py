@@ -11,6 +11,7 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.frames import frame_id
+from fiftyone_mwd.survey.holders import Subject
 from fiftyone_mwd.survey.outcomes import label_of, scope_of, scored_by
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.pulling import Moment, samples_for
@@ -18,7 +19,6 @@ from fiftyone_mwd.survey.rounds import stored_looks
 from fiftyone_mwd.survey.selection import Selection, narrowed, pictures_in
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
-from fiftyone_mwd.survey.verdicts import Subject
 from fiftyone_mwd.survey.views import keep_list
 from fiftyone_mwd.training.queue import Candidate, rank, value_of
 

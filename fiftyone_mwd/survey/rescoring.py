@@ -1,13 +1,18 @@
 """After a round: new scores for the images and a bounded pool of frames, and not for the season."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
+from bson import ObjectId
 from fiftyone.core.utils import iter_batches
 
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.media.stills import damage_of
 from fiftyone_mwd.model.backends import TorchBackend
 from fiftyone_mwd.model.folder import Model
-from fiftyone_mwd.progress import OnProgress, counted
+from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.scoring.records import FileScores, as_bytes, peaks_of
 from fiftyone_mwd.survey import describing, frames, rounds
 from fiftyone_mwd.survey import fields as F
@@ -17,8 +22,6 @@ from fiftyone_mwd.survey.pictures import PICTURE_FACTS, picture_paths
 from fiftyone_mwd.survey.queues import as_samples, most_instructive
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
-from fiftyone_mwd.training import quick
-from fiftyone_mwd.training.cache import picture_batches
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.queue import value_of
 
@@ -83,7 +86,7 @@ def rescore(
                     peaks=peaks_of(heatmap[None]),
                 )
                 change = frames.picture_fields(scores, 0, fields, size=frames.size_of(sample))
-                change |= {fields.run: run, F.STATUS: sample.get(F.STATUS) or "done"}
+                change |= {fields.run: run, **_status(sample, paths[sample["_id"]])}
                 changes[sample["_id"]] = frames.keep_heatmap_tags(change, sample, fields)
                 looks |= {} if look is None else {sample[F.MEDIA_ID]: look}
         survey.images.update(changes)
@@ -94,10 +97,31 @@ def rescore(
     return count
 
 
+def score_unscored_frames(survey: Survey, ids: Iterable[str | ObjectId]) -> None:
+    """A frame between the scored ones needs a score of its own, or its verdict would be neither a hit nor a miss."""
+    fields, output = F.OutputFields(), survey.output()
+    samples = survey.images.with_ids(ids, *PICTURE_FACTS, "metadata", fields.prob)
+    unscored = [s for s in samples if s.get(F.ORIGIN) in ("frame", "negative") and s.get(fields.prob) is None]
+    if output and unscored:
+        with suppress(MwdError):  # without its model, the frame waits for the next scoring run
+            rescore(survey, unscored, output.load_model(), fields, "cpu", silent)
+
+
+def _status(sample: Document, path: Path) -> Document:
+    """Training accepts a picture that is cut short, and our copy of a still says nothing of the original."""
+    if sample.get(F.STATUS) or path != Path(sample["filepath"]):
+        return {}
+    damage = damage_of(path)
+    return {F.STATUS: "partial" if damage else "done", F.ERROR: damage}
+
+
 def _heatmaps(
     survey: Survey, examples: Sequence[Example], model: Model, device: str, report: OnProgress
 ) -> Iterator[tuple[np.ndarray | None, np.ndarray | None]]:
     """Each picture's heatmap and look. A picture that cannot be read has neither, and stays stale."""
+    from fiftyone_mwd.training import quick  # brings in torch, which marking seldom needs
+    from fiftyone_mwd.training.cache import picture_batches
+
     size = model.card.preprocessing.size
     if quick.is_quick(model.card):
         features, head = quick.feature_cache(survey.work.cache, size, device), quick.Head.of(model)

@@ -24,7 +24,8 @@ from fiftyone_mwd.survey.backup_format import (
     Manifest,
     checksum,
     from_plain_json,
-    moved,
+    lacking_in,
+    lines_of,
     read_manifest,
     tables_of,
 )
@@ -34,6 +35,7 @@ from fiftyone_mwd.survey.ingesting import add_files, find_footage
 from fiftyone_mwd.survey.rounds import rounds_of
 from fiftyone_mwd.survey.survey import HALF_RESTORED, IMAGES_SUFFIX, Folder, Survey
 from fiftyone_mwd.survey.table import Document, add_fields, add_saved_view
+from fiftyone_mwd.survey.work_folder import moved
 
 _DOCUMENTS_PER_WRITE = 500
 
@@ -60,7 +62,7 @@ def restore(
             try:
                 _restore_settings(survey, manifest)
                 _restore_documents(survey, manifest, source, progress)
-            except (ValueError, KeyError) as error:
+            except (ValueError, KeyError, RecursionError) as error:
                 cause = faults_of(error) if isinstance(error, ValidationError) else error
                 raise MwdError(f"{source / MANIFEST} is damaged ({cause})") from error
             damaged = _restore_files(survey, manifest, source, progress)
@@ -71,7 +73,7 @@ def restore(
         raise
     relinked = add_files(survey, *found, progress) if found else None
     configure_app(survey)
-    return BackupResult(name, source, survey.images.count(F.REVIEWED), relinked, damaged)
+    return BackupResult(name, source, survey.images.count(F.REVIEWED), relinked, damaged, lacking_in(survey))
 
 
 def _make_way(name: str) -> None:
@@ -123,15 +125,13 @@ def _restore_documents(survey: Survey, manifest: Manifest, source: Path, report:
 
 def _read_listing(listing: Path, expected: int) -> Iterator[Document]:
     count = 0
-    with listing.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                try:
-                    document = json_util.loads(line)
-                except ValueError as error:
-                    raise MwdError(f"{listing}, line {number}, is damaged ({error})") from None
-                count += 1
-                yield document
+    for number, line in lines_of(listing):
+        try:
+            document = json_util.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise MwdError(f"{listing}, line {number}, is damaged ({error})") from None
+        count += 1
+        yield document
     if count != expected:
         raise MwdError(f"{listing} holds {count:,} of its {expected:,} samples. Copy the backup again.")
 

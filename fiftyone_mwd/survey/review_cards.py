@@ -14,15 +14,15 @@ from fiftyone_mwd.scoring.pool import WorkerPool
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.frames import VIDEO_FACTS, size_of
+from fiftyone_mwd.survey.holders import Holders, Subject
 from fiftyone_mwd.survey.negatives import outlines_in, proposal_for
-from fiftyone_mwd.survey.outcomes import label_of, scored_by
+from fiftyone_mwd.survey.outcomes import label_of, scope_of, scored_by
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.pictures import picture_paths
 from fiftyone_mwd.survey.pulling import Moment, frame_moment, samples_for, span_moment
 from fiftyone_mwd.survey.review_queues import Entry
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, heatmap_array
-from fiftyone_mwd.survey.verdicts import Subject, verdict_on
 
 _FIELDS = F.OutputFields()
 _NEIGHBOUR_SECONDS = 0.4
@@ -36,9 +36,11 @@ def subjects_of(survey: Survey, entries: Sequence[Entry]) -> list[Subject | None
     found = survey.videos.with_ids(ids, *VIDEO_FACTS) if survey.videos else []
     videos = {str(video["_id"]): video for video in found if video.get(F.BROWSER_READY) is not None}
 
+    spans = _spans_held_by(survey, [entry["sample"] for entry in entries if "sample" in entry])
+
     def subject(entry: Entry) -> Subject | None:
         if "sample" in entry:
-            return ObjectId(entry["sample"])
+            return spans.get(entry["sample"]) or ObjectId(entry["sample"])
         if (video := videos.get(entry["video"])) is None:
             return None
         if "seconds" in entry:
@@ -50,6 +52,27 @@ def subjects_of(survey: Survey, entries: Sequence[Entry]) -> list[Subject | None
     return list(map(subject, entries))
 
 
+def _spans_held_by(survey: Survey, ids: Sequence[str]) -> dict[str, Moment]:
+    """In Review, a sample with a verdict on a sighting or a video goes on standing for that, and its card says so."""
+    holders = [
+        s for s in survey.images.with_ids(ids, F.VERDICT, F.SOURCE, F.SECONDS) if scope_of(s) != "frame"
+    ]
+    found = (
+        survey.videos.having(F.MEDIA_ID, {s[F.SOURCE] for s in holders}, F.MEDIA_ID) if survey.videos else ()
+    )
+    videos = {video[F.MEDIA_ID]: video["_id"] for video in found}
+    return {
+        str(s["_id"]): Moment(
+            videos[s[F.SOURCE]],
+            s[F.SECONDS],
+            scope_of(s),
+            (s[F.VERDICT]["start_seconds"], s[F.VERDICT]["end_seconds"]),
+        )
+        for s in holders
+        if s[F.SOURCE] in videos
+    }
+
+
 def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[dict[str, Any]]:
     """Pulls the frames that are needed. A `blind` card holds nothing of the model's opinion or an earlier verdict."""
     subjects = subjects_of(survey, entries)
@@ -59,22 +82,22 @@ def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[
     describing.describe(survey, survey.images, list(filter(None, ids)), previews=True, report=silent)
     samples = {sample["_id"]: sample for sample in survey.images.with_ids(filter(None, ids))}
     paths, output = picture_paths(survey, list(samples.values())), survey.output()
+    holders = Holders(survey, list(filter(None, subjects)))
     cards: list[dict[str, Any]] = []
     for subject, sample_id in zip(subjects, ids, strict=True):
-        if sample_id is None or (sample := samples.get(sample_id)) is None:
+        if subject is None or sample_id is None or (sample := samples.get(sample_id)) is None:
             cards.append({"name": "", "problem": "This is no longer in the survey, or cannot be read."})
             continue
         card = _plain_card(sample, paths.get(sample["_id"]))
         if isinstance(subject, Moment):
             card |= {"scope": subject.scope, "span": subject.span}
-        verdict = verdict_on(survey, subject, sample) if isinstance(subject, Moment) else label_of(sample)
+        verdict = label_of(holders.existing(subject) or {})
         cards.append(card if blind else card | {"verdict": verdict} | _opinion(sample, output))
     return cards
 
 
 def _plain_card(sample: Document, path: Path | None) -> dict[str, Any]:
     preview = Path(sample[F.SHOWN]) if sample.get(F.SHOWN) and sample.get(F.BROWSER_READY) is False else None
-    verdict = sample.get(F.VERDICT) or {}
     return {
         "sample": str(sample["_id"]),
         "name": sample.get(F.SOURCE_NAME) or Path(sample["filepath"]).name,
@@ -83,10 +106,8 @@ def _plain_card(sample: Document, path: Path | None) -> dict[str, Any]:
         "size": size_of(sample),
         "path": path and str(preview if preview and preview.exists() else path),
         "problem": None if path else sample.get(F.ERROR) or "Its drive is not connected.",
-        "scope": verdict.get("scope") or "frame",
-        "span": [verdict["start_seconds"], verdict["end_seconds"]]
-        if verdict.get("end_seconds") is not None
-        else None,
+        "scope": "frame",
+        "span": None,
     }
 
 

@@ -10,13 +10,16 @@ from fiftyone.core.collections import SampleCollection
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.frames import frame_id
+from fiftyone_mwd.survey.holders import Subject
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.pulling import Moment
 from fiftyone_mwd.survey.queues import Answered, most_instructive
+from fiftyone_mwd.survey.scorers import Scorers
 from fiftyone_mwd.survey.selection import is_clips, is_frames, is_generated
+from fiftyone_mwd.survey.sighting_edits import model_sightings
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
-from fiftyone_mwd.survey.verdicts import Subject, reviewer
+from fiftyone_mwd.survey.verdicts import reviewer
 
 Entry = dict[str, Any]
 """`sample` names an image. `video` comes with `seconds` or `frame`, with a sighting's `support`, or alone."""
@@ -34,8 +37,14 @@ def open_queue(
     basis = f"{output.model_id}/{output.threshold}" if output and kind != "view" else None
     queue = None if redraw or kind == "audit" else survey.store.get(_key(kind))
     position = survey.store.get(_key(f"{kind}:position")) or 0
-    if not queue or queue["basis"] != basis or position >= len(queue["entries"]):
-        queue, position = {"basis": basis, "entries": _draw(survey, kind, view)}, 0
+    in_view = _in_view(view().limit(LONGEST_VIEW_QUEUE)) if kind == "view" else None
+    if (
+        not queue
+        or queue["basis"] != basis
+        or position >= len(queue["entries"])
+        or in_view not in (None, queue["entries"])
+    ):
+        queue, position = {"basis": basis, "entries": _draw(survey, kind) if in_view is None else in_view}, 0
         survey.store.set(_key(kind), queue)
         remember_position(survey, kind, 0)
     survey.store.set(_key("kind"), kind)
@@ -59,9 +68,7 @@ def _key(name: str) -> str:
     return f"review:{reviewer()}:{name}"
 
 
-def _draw(survey: Survey, kind: str, view: Callable[[], SampleCollection]) -> list[Entry]:
-    if kind == "view":
-        return _in_view(view().limit(LONGEST_VIEW_QUEUE))
+def _draw(survey: Survey, kind: str) -> list[Entry]:
     if kind == "detections":
         found = survey.images.find({f"{F.DETECTED}.detections.0": {"$exists": True}, F.VERDICT: None}, "_id")
         return [_entry(sample["_id"]) for sample in islice(found, QUEUE_LENGTH)]
@@ -73,16 +80,16 @@ def _draw(survey: Survey, kind: str, view: Callable[[], SampleCollection]) -> li
         return list(map(_entry, most_instructive(survey, _FIELDS, QUEUE_LENGTH)))
     if kind not in ("sightings", "misses"):
         raise MwdError(f"There is no queue {kind!r}")
-    threshold, answered = survey.require_output().threshold, Answered.of(survey)
+    scorers, answered = Scorers(survey, _FIELDS), Answered.of(survey)
     if kind == "sightings":
         sources = [
             _sightings(survey, answered),
-            _images(survey, answered, {F.ORIGIN: "still"}, {"$gte": threshold}),
+            _images(survey, answered, {F.ORIGIN: "still", **scorers.where(sighted=True)}),
         ]
     else:
         sources = [
-            _lone_dips(survey, answered, threshold),
-            _images(survey, answered, F.REAL, {"$lt": threshold}),
+            _lone_dips(survey, answered, scorers),
+            _images(survey, answered, {**F.REAL, **scorers.where(sighted=False)}),
         ]
     ranked = sorted(
         (pair for source in sources for pair in islice(source, QUEUE_LENGTH)), key=lambda pair: -pair[0]
@@ -108,10 +115,8 @@ def _in_view(view: SampleCollection) -> list[Entry]:
     return [{"video" if view.media_type == "video" else "sample": sample_id} for sample_id in ids]
 
 
-def _images(
-    survey: Survey, answered: Answered, where: Document, probability: Document
-) -> Iterator[tuple[float, Entry]]:
-    unreviewed = {**where, _FIELDS.prob: probability, F.VERDICT: None, F.REPLACED: None}
+def _images(survey: Survey, answered: Answered, where: Document) -> Iterator[tuple[float, Entry]]:
+    unreviewed = {**where, _FIELDS.prob: {"$gte": 0}, F.VERDICT: None, F.REPLACED: None}
     for image in survey.images.samples.find(unreviewed, [F.MEDIA_ID, F.SOURCE, F.SECONDS, _FIELDS.prob]).sort(
         _FIELDS.prob, -1
     ):
@@ -120,7 +125,7 @@ def _images(
 
 
 def _sightings(survey: Survey, answered: Answered) -> Iterator[tuple[float, Entry]]:
-    where = {f"{_FIELDS.sightings}.detections.0": {"$exists": True}}
+    where = {f"{_FIELDS.sightings}.detections.0": {"$exists": True}, _FIELDS.prob: {"$ne": None}}
     if (videos := survey.videos) is None:
         return
     ranked = sorted(videos.find(where, _FIELDS.prob), key=lambda video: -video[_FIELDS.prob])
@@ -131,20 +136,27 @@ def _sightings(survey: Survey, answered: Answered) -> Iterator[tuple[float, Entr
             for v in answered.spans.get(video[F.MEDIA_ID], ())
             if v["scope"] == "sighting" or v["label"] == "empty"
         ]
-        for sighting in video[_FIELDS.sightings]["detections"]:
+        for sighting in model_sightings(video, _FIELDS):
             if not any(v["start_seconds"] <= sighting["best_seconds"] <= v["end_seconds"] for v in settled):
                 yield sighting["confidence"], {"video": str(video_id), "support": sighting["support"]}
 
 
-def _lone_dips(survey: Survey, answered: Answered, threshold: float) -> Iterator[tuple[float, Entry]]:
+def _lone_dips(survey: Survey, answered: Answered, scorers: Scorers) -> Iterator[tuple[float, Entry]]:
     """Low frames between high ones, which rank with the near misses."""
-    dip = {"probability": {"$lt": threshold}, "odds": {"$gt": 0.5}}
+    dip = {"odds": {"$gt": 0.5}}
     videos = (
-        survey.videos.find({_FIELDS.instructive: {"$elemMatch": dip}}, F.MEDIA_ID, _FIELDS.instructive)
+        survey.videos.find(
+            {_FIELDS.instructive: {"$elemMatch": dip}},
+            F.MEDIA_ID,
+            _FIELDS.instructive,
+            _FIELDS.run,
+            _FIELDS.sighting_rule,
+        )
         if survey.videos
         else ()
     )
     for video in videos:
+        threshold = scorers.rule_for(video).threshold
         for frame in video[_FIELDS.instructive]:
             key, seconds = video[F.MEDIA_ID], frame["seconds"]
             if (

@@ -32,6 +32,8 @@ class Round(BaseModel, frozen=True):
     validation: Metrics
     validation_set: str
     """Rounds compare if this is the same."""
+    validation_is_independent: bool = False
+    """The validation pictures had no part in choosing the threshold."""
 
 
 class RoundScores(BaseModel):
@@ -78,23 +80,37 @@ def keep_scores(survey: Survey, fields: F.OutputFields) -> None:
     output = survey.output(fields.prefix)
     if output is None:
         return
-    number = next((one.number for one in reversed(rounds_of(survey)) if one.model_id == output.model_id), 0)
-    scores = current_scores(survey, fields, F.REAL)
-    with written_whole(survey.work.round(number) / "scores.json") as draft:
+    own = [one for one in rounds_of(survey) if one.field == fields.prefix]
+    number = next(
+        (one.number for one in reversed(own) if one.model_id == output.model_id), None if own else 0
+    )
+    if number is None:
+        return
+    scores, file = current_scores(survey, fields, F.REAL), _scores_file(survey, number, fields.prefix)
+    if number and file.exists():  # the survey has come back to this round
+        scores.probabilities = kept_scores(survey, number).probabilities | scores.probabilities
+    with written_whole(file) as draft:
         draft.write_text(scores.model_dump_json(), encoding="utf-8")
 
 
-def comparable_rounds(survey: Survey) -> list[int]:
-    """The latest first."""
-    return sorted(
-        (int(path.parent.name) for path in survey.work.round(0).parent.glob("*/scores.json")), reverse=True
+def _scores_file(survey: Survey, number: int, field: str) -> Path:
+    """Each field has a round 0 of its own. The field that was trained first has the plain name."""
+    first = next(iter(rounds_of(survey)), None) if number == 0 else None
+    return survey.work.round(number) / (
+        "scores.json" if not first or first.field == field else f"scores-{field}.json"
     )
 
 
-def kept_scores(survey: Survey, number: int) -> RoundScores:
-    stored = survey.work.round(number) / "scores.json"
+def comparable_rounds(survey: Survey, field: str = F.DEFAULT_FIELD) -> list[int]:
+    """The latest first."""
+    numbers = [0, *(one.number for one in rounds_of(survey))]
+    return [number for number in reversed(numbers) if _scores_file(survey, number, field).exists()]
+
+
+def kept_scores(survey: Survey, number: int, field: str = F.DEFAULT_FIELD) -> RoundScores:
+    stored = _scores_file(survey, number, field)
     if not stored.exists():
-        known = ", ".join(map(str, comparable_rounds(survey))) or "none"
+        known = ", ".join(map(str, comparable_rounds(survey, field))) or "none"
         raise MwdError(f"There is no earlier round {number} to compare with. Earlier rounds: {known}.")
     return RoundScores.model_validate_json(stored.read_bytes())
 

@@ -10,7 +10,9 @@ from fiftyone_mwd.model.starter import STARTER, ModelChoice, load_model
 from fiftyone_mwd.scoring.setup import PrecisionChoice, require_precision
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outputs import Output
+from fiftyone_mwd.survey.rounds import model_folder, rounds_of
 from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.table import now
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,13 +45,21 @@ class ScoreOptions:
 
     def applied_to(self, output: Output) -> Output:
         asked = {"every": self.every, "threshold": self.threshold, "gap_seconds": self.gap_seconds}
-        return output.model_copy(update={name: value for name, value in asked.items() if value is not None})
+        changes: dict[str, object] = {name: value for name, value in asked.items() if value is not None}
+        changes |= {} if self.threshold in (None, output.threshold) else {"threshold_set_at": now()}
+        return output.model_copy(update=changes)
 
-    def require_model(self, survey: Survey | None) -> None:
-        """A bad folder or a failed download should stop a run before it has made anything."""
-        self.load_model(survey.output(self.field) if survey else None)
-
-    def load_model(self, earlier: Output | None) -> Model:
+    def load_model(self, survey: Survey | None) -> Model:
+        """Called first, as a bad folder or a failed download should stop a run before it has made anything."""
+        earlier = survey.output(self.field) if survey else None
+        if survey:
+            survey.recorded_work.require(survey.name)
         if self.model is None and self.animals is None and earlier:
             return earlier.load_model()
-        return load_model(STARTER if self.model is None else self.model, animals=self.animals)
+        folders = (
+            {f"round {one.number}": model_folder(survey, one.number) for one in rounds_of(survey)}
+            if survey
+            else {}
+        )
+        choice = folders.get(self.model, self.model) if isinstance(self.model, str) else self.model
+        return load_model(STARTER if choice is None else choice, animals=self.animals)

@@ -13,6 +13,7 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.describing import kind_in
 from fiftyone_mwd.survey.frames import VIDEO_FACTS
 from fiftyone_mwd.survey.outputs import Output, RunKey
+from fiftyone_mwd.survey.places import output_for, stored_sheet
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
 
@@ -25,7 +26,8 @@ class Plan:
 
     jobs: list[ScoringJob] = field(default_factory=list)
     samples: dict[str, list[Document]] = field(default_factory=lambda: defaultdict(list))
-    outdated_sightings: list[ObjectId] = field(default_factory=list)
+    outputs: dict[str, Output] = field(default_factory=dict)
+    """The stride and gap for each job, which differ for a time-lapse."""
     offline: list[Document] = field(default_factory=list)
 
 
@@ -37,27 +39,20 @@ def plan_scoring(
     output: Output,
     *,
     exact: bool,
+    finer_will_do: bool,
 ) -> Plan:
     """`exact` asks for float32, so that scores of a lower precision do not count as finished."""
     kind, plan, unfinished = kind_in(table), Plan(), []
-    every = output.every if kind == "video" else None
-    facts = (
-        (*VIDEO_FACTS, fields.sighting_rule) if kind == "video" else (*_IMAGE_FACTS, f"{fields.heatmap}._id")
-    )
+    sheet = stored_sheet(survey)
+    facts = VIDEO_FACTS if kind == "video" else (*_IMAGE_FACTS, f"{fields.heatmap}._id")
     for sample in table.with_ids(ids, *facts, fields.run):
         run = RunKey.parse(sample[fields.run]) if sample.get(fields.run) and sample.get(F.STATUS) else None
-        if (
-            run
-            and (run.model_id, run.every) == (output.model_id, every)
-            and (not exact or run.precision == "float32")
-        ):
-            if (
-                every
-                and sample[F.STATUS] != "failed"
-                and sample.get(fields.sighting_rule) != output.sighting_rule
-            ):
-                plan.outdated_sightings.append(sample["_id"])
-        elif sample.get(F.BROWSER_READY) is not None:
+        every = output_for(sample, output, sheet).every if kind == "video" else None
+        if run and run.model_id == output.model_id and (not exact or run.precision == "float32"):
+            is_finer = finer_will_do and sample[F.STATUS] != "failed" and (run.every or 0) < (every or 0)
+            if run.every == every or is_finer:
+                continue
+        if sample.get(F.BROWSER_READY) is not None:
             unfinished.append(sample)
         elif sample.get(F.STATUS) != "failed":  # its header could not be reached
             plan.offline.append(sample)
@@ -69,7 +64,10 @@ def plan_scoring(
             plan.offline.append(sample)
             continue
         if sample[F.MEDIA_ID] not in plan.samples:
-            plan.jobs.append(_job(survey, sample, every))
+            own = plan.outputs[sample[F.MEDIA_ID]] = (
+                output_for(sample, output, sheet) if kind == "video" else output
+            )
+            plan.jobs.append(_job(survey, sample, own.every if kind == "video" else None))
         plan.samples[sample[F.MEDIA_ID]].append(sample)
     return plan
 

@@ -1,6 +1,7 @@
 """One scoring run: from what is left to do, through the engine, into the store."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -34,35 +35,45 @@ class ScoreRun:
         self._fields = F.OutputFields(options.field)
         videos = survey.videos.dataset if survey.videos else None
         self.result = ScoreResult(videos, survey.images.dataset, model.card.name, output.threshold)
-        self.offline: set[ObjectId] = set()
+        self.passed_over: dict[ObjectId, str | None] = {}
+        """Files that were left as they were, each with the fault, or None if it is not connected."""
 
     def score(self, chosen: Selection) -> None:
         survey = self._survey
+        renew_sightings(survey, self._fields, self._output, self._report)
         videos = self._plan(survey.videos, chosen.videos)
-        renew_sightings(survey, videos.outdated_sightings, self._fields, self._output, self._report)
         # Frames pulled earlier take their video's score, unless a new stride passes them by.
         pulled = survey.images.having(F.SOURCE, list(videos.samples), "_id")
         later = {sample["_id"] for sample in pulled}
         images = self._plan(
             survey.images, [sample_id for sample_id in chosen.images if sample_id not in later]
         )
-        with ScoreStore(survey, self._fields, self._output) as store:
-            self._score(videos, images, store)
-        with ScoreStore(survey, self._fields, self._output) as store:
-            self._score(Plan(), self._plan(survey.images, list(later)), store)
+        self._score(videos, images)
+        self._score(Plan(), self._plan(survey.images, list(later)))
 
     def _plan(self, table: Table | None, ids: list[ObjectId]) -> Plan:
         if table is None:
             return Plan()
-        exact = self._options.precision == "float32"
-        plan = plan_scoring(self._survey, table, ids, self._fields, self._output, exact=exact)
-        self.offline.update(sample["_id"] for sample in plan.offline)
+        exact, unasked = self._options.precision == "float32", self._options.every is None
+        plan = plan_scoring(
+            self._survey, table, ids, self._fields, self._output, exact=exact, finer_will_do=unasked
+        )
+        self.passed_over.update(dict.fromkeys(sample["_id"] for sample in plan.offline))
         return plan
 
-    def _score(self, videos: Plan, images: Plan, store: ScoreStore) -> None:
-        every, result = self._output.every, self.result
-        jobs = []
+    def _score(self, videos: Plan, images: Plan) -> None:
+        outputs, by_stride = videos.outputs | images.outputs, defaultdict(list)
         for job in [*videos.jobs, *images.jobs]:
+            by_stride[outputs[job.key].every].append(job)
+        with ScoreStore(self._survey, self._fields, outputs, self.passed_over) as store:
+            for every, jobs in by_stride.items():
+                self._score_at(every, jobs, videos, images, store)
+
+    def _score_at(
+        self, every: int, asked: list[ScoringJob], videos: Plan, images: Plan, store: ScoreStore
+    ) -> None:
+        result, jobs = self.result, []
+        for job in asked:
             if job.expected_frames <= MAX_SCORED_FRAMES:
                 jobs.append(job)
             else:
@@ -72,7 +83,7 @@ class ScoreRun:
             return
         expected = {job.key: job.expected_frames for job in jobs}
         total, done = sum(expected.values()), 0
-        with self._engine(jobs) as (choice, batches):
+        with self._engine(jobs, every) as (choice, batches):
             self._report(
                 Progress(
                     "Scoring", 0, total, "frames", note=None if result.backend else f"Back end: {choice}"
@@ -97,9 +108,9 @@ class ScoreRun:
         result.scoring_seconds += time.perf_counter() - started
 
     @contextmanager
-    def _engine(self, jobs: list[ScoringJob]) -> Iterator[tuple[BackendChoice, Iterator[Batch]]]:
+    def _engine(self, jobs: list[ScoringJob], every: int) -> Iterator[tuple[BackendChoice, Iterator[Batch]]]:
         """Scores on this machine or on the cluster, and goes on while we write."""
-        model, options, every = self._model, self._options, self._output.every
+        model, options = self._model, self._options
         with cluster.connected(options.ray) if options.ray else nullcontext() as seats:
             plan = plan_backend(
                 model,

@@ -1,9 +1,11 @@
 """Writing scores. A file's run key goes in last, so whatever is interrupted is done again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
+
+from bson import ObjectId
 
 from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.scoring import tasks
@@ -17,7 +19,7 @@ from fiftyone_mwd.survey.outputs import Output, RunKey
 from fiftyone_mwd.survey.sighting_store import Curve, sighting_fields
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
-from fiftyone_mwd.survey.tags import collect_video_tags
+from fiftyone_mwd.survey.tags import collect_tags_on
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,15 @@ class _ScoredVideo:
 class ScoreStore:
     """Takes each file's scores with the samples that hold that content. Videos wait for their best frames."""
 
-    def __init__(self, survey: Survey, fields: F.OutputFields, output: Output) -> None:
-        self._survey, self._fields, self._output = survey, fields, output
+    def __init__(
+        self,
+        survey: Survey,
+        fields: F.OutputFields,
+        outputs: Mapping[str, Output],
+        passed_over: dict[ObjectId, str | None],
+    ) -> None:
+        """`outputs` is by media id. `passed_over` gets the samples whose result is not written."""
+        self._survey, self._fields, self._outputs, self._passed_over = survey, fields, outputs, passed_over
         self._pullers = WorkerPool(max(1, usable_cores() // 2), backlog=0)
         self._most_waiting = 4 * usable_cores()
 
@@ -48,7 +57,7 @@ class ScoreStore:
     def add_images(self, scored: Sequence[tuple[Sequence[Document], FileScores]], run: RunKey) -> None:
         fields, changes = self._fields, {}
         for samples, scores in scored:
-            for sample in samples:
+            for sample in () if self._passes_over(samples, scores) else samples:
                 if scores.status == "failed":
                     change = dict.fromkeys((fields.prob, fields.heatmap, fields.peak, fields.outcome))
                 else:
@@ -59,12 +68,14 @@ class ScoreStore:
 
     def add_video(self, samples: Sequence[Document], scores: FileScores, run: RunKey) -> None:
         video, work = samples[0], self._survey.work
+        if self._passes_over(samples, scores):
+            return
         if scores.status == "failed":
             self._write_failed_video(samples, scores, run)
             return
         scores = frames.one_per_player_frame(scores, frames.frame_rate(video))
         probabilities = list(map(frames.stored_probability, scores.probabilities))
-        curve = Curve.of(scores.seconds.tolist(), probabilities, self._output)
+        curve = Curve.of(scores.seconds.tolist(), probabilities, self._outputs[scores.key])
         thumbnail = work.thumbnail(video[F.MEDIA_ID], str(run))
         scored = _ScoredVideo(samples, scores, run, curve, thumbnail)
         pulls = [
@@ -93,9 +104,21 @@ class ScoreStore:
                 ended.raise_if_disk_is_full()
                 if ended.error:
                     failure = FileScores(scored.scores.key, "failed", ended.error, may_recover=True)
-                    self._write_failed_video(scored.samples, failure, scored.run)
+                    self.add_video(scored.samples, failure, scored.run)
                 else:
                     self._write_video(scored)
+
+    def _passes_over(self, samples: Sequence[Document], scores: FileScores) -> bool:
+        """A drive that goes away says nothing of its files, and a failure replaces no earlier result."""
+        if scores.status == "done":
+            return False
+        first = samples[0]
+        is_ours = first.get(F.ORIGIN) in ("frame", "negative")
+        is_away = not (is_ours or self._survey.work.media_ids.holds(Path(first["filepath"]), scores.key))
+        if is_away or (scores.status == "failed" and first.get(F.STATUS) in ("done", "partial")):
+            self._passed_over.update({sample["_id"]: None if is_away else scores.error for sample in samples})
+            return True
+        return False
 
     @property
     def _videos(self) -> Table:
@@ -127,11 +150,13 @@ class ScoreStore:
 
     def _write_failed_video(self, samples: Sequence[Document], scores: FileScores, run: RunKey) -> None:
         self._write_frames(samples, scores)
-        cleared = dict.fromkeys(self._fields.video_schema())
+        cleared = dict.fromkeys(
+            self._fields.video_schema().keys() - {self._fields.sightings}
+        )  # it may be drawn on
         self._videos.update({s["_id"]: cleared | self._ending(self._videos, s, scores, run) for s in samples})
 
     def _write_frames(self, samples: Sequence[Document], scores: FileScores) -> None:
-        collect_video_tags(self._survey, [video["_id"] for video in samples])
+        collect_tags_on(self._survey, videos=[video["_id"] for video in samples])
         for video in samples:
             self._videos.update({video["_id"]: {self._fields.run: None, F.STATUS: None}})
             frames.write_frames(self._videos, video, scores, self._fields)

@@ -11,14 +11,13 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.display import configure_app, declare_output
 from fiftyone_mwd.survey.outcomes import refresh_outcomes
 from fiftyone_mwd.survey.outputs import Output
-from fiftyone_mwd.survey.pictures import PICTURE_FACTS
-from fiftyone_mwd.survey.pulling import restore_frame_pictures
 from fiftyone_mwd.survey.score_options import ScoreOptions
 from fiftyone_mwd.survey.score_result import ScoreResult, tally
 from fiftyone_mwd.survey.score_run import ScoreRun
 from fiftyone_mwd.survey.selection import Selection, select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.tags import collect_survey_tags
+from fiftyone_mwd.survey.tiles import restore_pictures
 
 
 def score(
@@ -38,7 +37,8 @@ def score(
 ) -> ScoreResult:
     """Gives every Nth frame and every still a probability and a heatmap. Repeating it resumes.
 
-    A dataset stands for its whole survey, videos and images; a view for its own files.
+    A dataset stands for its whole survey, videos and images; a view for its own files. A model or a stride
+    that is tried on a view does not become the survey's.
     """
     options = ScoreOptions(
         model=model,
@@ -53,32 +53,42 @@ def score(
         ray=ray,
     )
     collection = as_collection(samples)
-    options.require_model(Survey.find(collection))
+    options.load_model(Survey.find(collection))
     survey = Survey.of(collection)
-    return score_selection(survey, select(survey, collection), options, progress)
+    chosen = select(survey, collection)
+    files = sum(table.count(F.ORIGINALS) for table in survey.tables)
+    stills = sum(s.get(F.ORIGIN) in (None, "still") for s in survey.images.with_ids(chosen.images, F.ORIGIN))
+    return score_selection(survey, chosen, options, progress, is_a_trial=len(chosen.videos) + stills < files)
 
 
 def score_selection(
-    survey: Survey, chosen: Selection, options: ScoreOptions, report: OnProgress
+    survey: Survey, chosen: Selection, options: ScoreOptions, report: OnProgress, *, is_a_trial: bool = False
 ) -> ScoreResult:
     fields = F.OutputFields(options.field)
     with survey.work.alone("scoring"):
         earlier = survey.output(options.field)
-        model = options.load_model(earlier)
-        output = options.applied_to(Output.of(model, earlier))
+        model = survey.work.own_copy(options.load_model(survey))
+        output = options.applied_to(
+            Output.of(model, earlier, survey.remembered_outputs(options.field).get(model.id))
+        )
         declare_output(survey, fields)
-        survey.set_output(options.field, output)
+        if not (is_a_trial and earlier):
+            survey.set_output(options.field, output)
+        elif earlier.model_id == model.id:
+            survey.set_output(options.field, output.model_copy(update={"every": earlier.every}))
+        else:
+            survey.remember_output(options.field, output)
         for table, ids in ((survey.videos, chosen.videos), (survey.images, chosen.images)):
             if table:
                 describing.describe(survey, table, ids, previews=False, report=report)
         configure_app(survey)
         collect_survey_tags(survey)
-        restore_frame_pictures(survey, survey.images.find(F.REVIEWED, *PICTURE_FACTS), report)
+        restore_pictures(survey, chosen, report)
         run = ScoreRun(survey, model, output, options, report)
         try:
             run.score(chosen)
         finally:
             refresh_outcomes(survey)
         configure_app(survey)
-    tally(survey, chosen, fields, run.result, run.offline)
+    tally(survey, chosen, fields, run.result, output, run.passed_over)
     return run.result

@@ -14,11 +14,20 @@ from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.scoring.sightings import Sighting, find_sightings
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
+from fiftyone_mwd.survey.outcomes import scored_by
 from fiftyone_mwd.survey.outputs import Output
+from fiftyone_mwd.survey.places import output_for, stored_sheet
 from fiftyone_mwd.survey.pulling import Moment, samples_for, save_pictures
+from fiftyone_mwd.survey.sighting_edits import (
+    ANY_ANIMAL,
+    KEPT_FRAMES,
+    MODEL_LABEL,
+    stored_sightings,
+    with_edits,
+)
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
-from fiftyone_mwd.survey.tags import collect_video_tags
+from fiftyone_mwd.survey.tags import collect_tags_on
 from fiftyone_mwd.training.queue import instructive_frames
 
 _VIDEOS_AT_ONCE = 50
@@ -49,28 +58,30 @@ class Curve:
 
 
 def sighting_fields(survey: Survey, video: Document, fields: F.OutputFields, curve: Curve) -> Document:
-    """What to store on the video. Tags on its old sightings become verdicts, or move to the new ones."""
+    """What to store on the video. Tags on its old sightings become verdicts, and other edits stay."""
     old = _stored_sightings(survey, video, fields)
     if any(sighting.get("tags") for sighting in old):
-        collect_video_tags(survey, [video["_id"]])
+        collect_tags_on(survey, videos=[video["_id"]])
         old = _stored_sightings(survey, video, fields)
-    rate, label, detections = frames.frame_rate(video), survey.target or "animal", []
-    for sighting in curve.sightings:
-        first, last = frame_number(sighting.start_seconds, rate), frame_number(sighting.end_seconds, rate)
-        overlapping = [other for other in old if other["support"][0] <= last and first <= other["support"][1]]
-        detections.append(
-            {
-                "_id": ObjectId(),
-                "_cls": "TemporalDetection",
-                "tags": sorted({tag for other in overlapping for tag in other.get("tags") or []}),
-                "label": label,
-                "support": [first, last],
-                "confidence": curve.probabilities[sighting.best],
-                "start_seconds": sighting.start_seconds,
-                "end_seconds": sighting.end_seconds,
-                "best_seconds": curve.seconds[sighting.best],
-            }
-        )
+    rate, target, threshold = frames.frame_rate(video), survey.target, curve.output.threshold
+    label = ANY_ANIMAL if curve.output.is_starter else target or ANY_ANIMAL
+    found = [
+        {
+            "_id": ObjectId(),
+            "_cls": "TemporalDetection",
+            "tags": [],
+            "label": label,
+            "support": [frame_number(sighting.start_seconds, rate), frame_number(sighting.end_seconds, rate)],
+            "confidence": curve.probabilities[sighting.best],
+            "start_seconds": sighting.start_seconds,
+            "end_seconds": sighting.end_seconds,
+            "best_seconds": curve.seconds[sighting.best],
+            MODEL_LABEL: label,
+            KEPT_FRAMES: sum(p >= threshold for p in curve.probabilities[sighting.first : sighting.last + 1]),
+        }
+        for sighting in curve.sightings
+    ]
+    detections = with_edits(found, old, rate, target)
     return {
         fields.sightings: {"_cls": "TemporalDetections", "detections": detections},
         fields.sighting_rule: curve.output.sighting_rule,
@@ -80,16 +91,21 @@ def sighting_fields(survey: Survey, video: Document, fields: F.OutputFields, cur
     }
 
 
-def renew_sightings(
-    survey: Survey, ids: Sequence[ObjectId], fields: F.OutputFields, output: Output, report: OnProgress
-) -> None:
-    """A video's rule is written after its best frames, so whatever is interrupted is done again."""
-    done = 0
+def renew_sightings(survey: Survey, fields: F.OutputFields, output: Output, report: OnProgress) -> None:
+    """In the videos that this model scored under another rule, which is written last, so that a rerun resumes."""
+    sheet, done = stored_sheet(survey), 0
+    facts = ("filepath", "metadata.frame_rate", fields.prob, fields.run, fields.sighting_rule)
+    ids = [
+        video["_id"]
+        for video in (survey.videos.find({}, *facts) if survey.videos else ())
+        if scored_by(video, fields, output)
+        and video.get(fields.sighting_rule) != output_for(video, output, sheet).sighting_rule
+    ]
     for some in iter_batches(ids, _VIDEOS_AT_ONCE):
         assert survey.videos
         report(Progress("Finding sightings", done, len(ids), "videos"))
         curves = [
-            (video, _stored_curve(survey, video, fields, output))
+            (video, _stored_curve(survey, video, fields, output_for(video, output, sheet)))
             for video in survey.videos.with_ids(some, *frames.VIDEO_FACTS)
         ]
         _renew_best_frames(survey, curves, fields)
@@ -100,8 +116,7 @@ def renew_sightings(
 
 def _stored_sightings(survey: Survey, video: Document, fields: F.OutputFields) -> list[Document]:
     assert survey.videos
-    stored = survey.videos.first({"_id": video["_id"]}, fields.sightings) or {}
-    return (stored.get(fields.sightings) or {}).get("detections", [])
+    return stored_sightings(survey.videos.first({"_id": video["_id"]}, fields.sightings) or {}, fields)
 
 
 def _stored_curve(survey: Survey, video: Document, fields: F.OutputFields, output: Output) -> Curve:

@@ -1,31 +1,37 @@
 """The table that `mwd sort --csv` writes: a row for each scored frame or still, and each failed file."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.sheets import path_as_text
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.ingesting import IngestResult
+from fiftyone_mwd.survey.score_result import Problem
 from fiftyone_mwd.survey.survey import Survey
 
 COLUMNS = ("file", "status", "error", "frame", "seconds", "probability", "peak_x", "peak_y")
 
 
-def write_sort_csv(survey: Survey, ingested: IngestResult, fields: F.OutputFields, target: Path) -> None:
+def write_sort_csv(
+    survey: Survey, ingested: IngestResult, problems: Sequence[Problem], fields: F.OutputFields, target: Path
+) -> None:
     with (
         written_whole(target.absolute()) as draft,
         draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
     ):
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
-        for path, *values in _rows(survey, ingested, fields):
+        for path, *values in _rows(survey, ingested, problems, fields):
             writer.writerow([path_as_text(path.relative_to(ingested.folder).as_posix()), *values])
 
 
-def _rows(survey: Survey, ingested: IngestResult, fields: F.OutputFields) -> Iterator[list]:
-    wanted = (F.STATUS, F.ERROR, fields.prob, fields.peak)
+def _rows(
+    survey: Survey, ingested: IngestResult, problems: Sequence[Problem], fields: F.OutputFields
+) -> Iterator[list]:
+    unscored = {str(problem.path): problem.reason for problem in problems if problem.status != "partial"}
+    wanted = ("filepath", F.STATUS, F.ERROR, fields.prob, fields.peak)
     samples = {
         str(s["_id"]): (table, s)
         for table in survey.tables
@@ -38,8 +44,13 @@ def _rows(survey: Survey, ingested: IngestResult, fields: F.OutputFields) -> Ite
             continue
         table, sample = samples[ingested.samples[path]]
         head = [path, sample.get(F.STATUS), sample.get(F.ERROR)]
-        if sample.get(F.STATUS) not in ("done", "partial") or sample.get(fields.prob) is None:
-            yield [path, "failed", sample.get(F.ERROR) or "the file went away before it was scored", *blank]
+        if sample["filepath"] in unscored or sample.get(fields.prob) is None:
+            yield [
+                path,
+                "failed",
+                unscored.get(sample["filepath"]) or "the file went away before it was scored",
+                *blank,
+            ]
         elif table is survey.images:
             yield [*head, 1, 0.0, sample[fields.prob], *sample[fields.peak]]
         else:

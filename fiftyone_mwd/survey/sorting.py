@@ -9,6 +9,7 @@ from typing import Any
 import fiftyone as fo
 from fiftyone.core.utils import to_slug
 
+from fiftyone_mwd.deployments.sheet import read_deployments
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.progress import OnProgress, silent
@@ -16,6 +17,7 @@ from fiftyone_mwd.sheets import require_replaceable
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.database import prepare_database
 from fiftyone_mwd.survey.ingesting import IngestResult, add_files, find_footage
+from fiftyone_mwd.survey.places import deployments_of, notes_on, store_sheet
 from fiftyone_mwd.survey.score_options import ScoreOptions
 from fiftyone_mwd.survey.score_result import ScoreResult
 from fiftyone_mwd.survey.scoring import score_selection
@@ -31,6 +33,8 @@ class SortResult:
     name: str
     ingested: IngestResult
     scored: ScoreResult
+    notes: list[str]
+    """What of the deployments sheet found no use, and which times rest on an assumption."""
 
     @property
     def complete(self) -> bool:
@@ -44,26 +48,32 @@ def sort(
     name: str | None = None,
     target: str | None = None,
     work_dir: Folder | None = None,
+    deployments: Folder | None = None,
     csv: Folder | None = None,
     progress: OnProgress = silent,
     **options: Any,
 ) -> SortResult:
     """`ingest`, then `score` with `options`, for the files under `folder`. This is `mwd sort`."""
     scoring = ScoreOptions(**options)
+    sheet = None if deployments is None else read_deployments(Path(deployments).expanduser())
     root, found = find_footage(folder, progress)
     if csv is not None:
         require_replaceable(Path(csv), COLUMNS)
     prepare_database(progress)
     name = name or _survey_that_moved_here(found.media) or _name_from(root)
     known = next((Survey.find(one) for one in (name, name + IMAGES_SUFFIX) if fo.dataset_exists(one)), None)
-    scoring.require_model(known)
+    if known and work_dir is not None:
+        Survey.of(known.images.dataset, work_dir=work_dir)  # its model may have moved with its work folder
+    scoring.load_model(known)
     survey = Survey.named(name, work_dir=work_dir)
     survey.state_target(target)
+    if sheet:
+        store_sheet(survey, sheet)
     ingested = add_files(survey, root, found, progress)
     scored = score_selection(survey, with_pulled_frames(survey, ingested.selection()), scoring, progress)
     if csv is not None:
-        write_sort_csv(survey, ingested, F.OutputFields(scoring.field), Path(csv))
-    return SortResult(survey.name, ingested, scored)
+        write_sort_csv(survey, ingested, scored.problems, F.OutputFields(scoring.field), Path(csv))
+    return SortResult(survey.name, ingested, scored, notes_on(deployments_of(survey)) if sheet else [])
 
 
 def _survey_that_moved_here(paths: list[Path]) -> str | None:

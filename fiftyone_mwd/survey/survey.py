@@ -15,9 +15,10 @@ from fiftyone.operators.store import ExecutionStore, ExecutionStoreService
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.database import prepare_database
+from fiftyone_mwd.survey.inheriting import inherit
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.table import Table, dataset_id, root_dataset
-from fiftyone_mwd.survey.work_folder import WorkFolder
+from fiftyone_mwd.survey.work_folder import WorkFolder, moved
 
 FORMAT_VERSION = 1
 FORMAT_KEY = "mwd_format_version"
@@ -79,6 +80,13 @@ class Survey:
         return survey
 
     @classmethod
+    def find_or_inherit(cls, dataset: fo.Dataset) -> Self | None:
+        """As `find`, but a clone or a merge of scored datasets becomes a survey."""
+        survey = cls.find(dataset)
+        is_copy = dataset.has_field(F.OutputFields().run) and not (survey and survey.output())
+        return cls.of(dataset) if is_copy else survey
+
+    @classmethod
     def find_in_any_state(cls, samples: Samples) -> Self | None:
         dataset = root_dataset(as_collection(samples))
         _require_known_format(dataset)
@@ -94,9 +102,13 @@ class Survey:
         """The survey that these samples belong to. Any video or image dataset becomes one."""
         dataset = root_dataset(as_collection(samples))
         survey = cls.find(dataset) or cls._adopt(dataset, work_dir)
-        if work_dir is not None and _absolute(work_dir) != survey.work.path:
-            raise MwdError(f"{survey.name} keeps its work in {survey.work.path} already")
-        survey.work.create()
+        if work_dir is not None and (asked := WorkFolder(_absolute(work_dir))) != survey.recorded_work:
+            if survey.recorded_work.exists or not asked.exists:
+                raise MwdError(
+                    f"{survey.name} keeps its work in {survey.recorded_work.path} already. `mwd amend` changes that."
+                )
+            survey.point_at(asked)
+        survey.recorded_work.require(survey.name)
         for table, schema in ((survey.videos, F.VIDEO_SCHEMA), (survey.images, F.IMAGE_SCHEMA)):
             if table and not set(schema) <= set(table.dataset.get_field_schema()):
                 table.dataset.reload()
@@ -105,6 +117,15 @@ class Survey:
                     table.dataset.create_index(indexed)
                 if table is survey.images:
                     F.declare_verdict_attributes(table.dataset)
+        if survey.lacks_outputs:
+            inherit(
+                survey,
+                [
+                    other
+                    for name in survey_names()
+                    if name != survey.name and (other := cls.find_in_any_state(name))
+                ],
+            )
         return survey
 
     @classmethod
@@ -149,7 +170,29 @@ class Survey:
 
     @cached_property
     def work(self) -> WorkFolder:
+        self.recorded_work.require(self.name)
+        return self.recorded_work
+
+    @property
+    def recorded_work(self) -> WorkFolder:
+        """It may not be there."""
         return WorkFolder(Path(self.store.get("work_dir")))
+
+    def point_at(self, work: WorkFolder) -> None:
+        """After the work folder has moved. Its place is stored last, so that an interrupted call can be repeated."""
+        _require_unused(work.path, by=self.name)
+        if not work.exists:
+            work.create()
+        old, new = f"{self.recorded_work.path}{os.sep}", f"{work.path}{os.sep}"
+        for table in self.tables:
+            samples = table.find({}, "filepath", F.SHOWN, F.THUMBNAIL)
+            table.update(
+                {s["_id"]: {k: v for k, v in moved(s, old, new).items() if v != s[k]} for s in samples}
+            )
+        for key in self.store.list_keys():
+            if key.startswith(("output:", "model:")):
+                self.store.set(key, moved(self.store.get(key), old, new))
+        self.store.set("work_dir", str(work.path))
 
     @property
     def target(self) -> str | None:
@@ -157,7 +200,12 @@ class Survey:
         return self.store.get("target")
 
     def state_target(self, target: str | None) -> None:
-        if target:
+        if target and self.target and target.casefold().split() != self.target.casefold().split():
+            raise MwdError(
+                f"The survey {self.name} is about {self.target!r}, and its verdicts would not hold for {target!r}. "
+                "Give the new footage a survey of its own, with --name. `mwd amend` corrects a target's spelling."
+            )
+        if target and not self.target:
             self.store.set("target", target)
 
     def output(self, field: str = F.DEFAULT_FIELD) -> Output | None:
@@ -175,7 +223,25 @@ class Survey:
         fields = (key.removeprefix("output:") for key in self.store.list_keys() if key.startswith("output:"))
         return {field: self.require_output(field) for field in sorted(fields)}
 
+    @property
+    def lacks_outputs(self) -> list[str]:
+        """The prefixes of scores that came with a clone or a merge, and that the survey has no record of."""
+        names = {name for table in self.tables for name in table.dataset.get_field_schema()}
+        prefixes = (name.removesuffix("_run") for name in sorted(names) if name.endswith("_run"))
+        return [one for one in prefixes if f"{one}_prob" in names and not self.store.has(f"output:{one}")]
+
+    def remembered_outputs(self, field: str) -> dict[str, Output]:
+        """Every model that has scored into the field, as it was last used, by its id."""
+        keys = [key for key in self.store.list_keys() if key.startswith(f"model:{field}:")]
+        outputs = [*(Output.model_validate(self.store.get(key)) for key in keys), self.output(field)]
+        return {output.model_id: output for output in outputs if output}
+
+    def remember_output(self, field: str, output: Output) -> None:
+        self.store.set(f"model:{field}:{output.model_id}", output.model_dump(mode="json"))
+
     def set_output(self, field: str, output: Output) -> None:
+        if (earlier := self.output(field)) and earlier.model_id != output.model_id:
+            self.remember_output(field, earlier)
         self.store.set(f"output:{field}", output.model_dump(mode="json"))
 
 
@@ -194,7 +260,10 @@ def _require_unused(work_dir: Folder | None, *, by: str) -> None:
         return
     folder = str(_absolute(work_dir))
     for other in _our_datasets():
-        if other["name"] != by + IMAGES_SUFFIX and _store_of(other["_id"]).get("work_dir") == folder:
+        if (
+            other["name"] not in (by, by + IMAGES_SUFFIX)
+            and _store_of(other["_id"]).get("work_dir") == folder
+        ):
             owner = other["name"].removesuffix(IMAGES_SUFFIX)
             raise MwdError(f"{folder} is the work folder of {owner}. Each survey needs its own.")
 

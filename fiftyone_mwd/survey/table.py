@@ -4,6 +4,7 @@
 bulk. All our use of FiftyOne's private collections is in this file.
 """
 
+import json
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from typing import Any
 
 import fiftyone as fo
 import numpy as np
-from bson import Binary, ObjectId
+from bson import Binary, ObjectId, json_util
 from fiftyone.core.frame import Frame
 from fiftyone.core.utils import deserialize_numpy_array, iter_batches, serialize_numpy_array
 from pymongo import DeleteOne, InsertOne, UpdateOne, WriteConcern
@@ -48,6 +49,11 @@ def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field], *, frames: b
     """In one step. FiftyOne's public way reloads the dataset after each field."""
     if fields:
         (dataset._merge_frame_field_schema if frames else dataset._merge_sample_field_schema)(dict(fields))
+
+
+def stages_of(view: fo.DatasetView) -> list[Document]:
+    """As the App takes them."""
+    return json.loads(json_util.dumps(view._serialize()))
 
 
 def saved_views(dataset: fo.Dataset) -> list[Document]:

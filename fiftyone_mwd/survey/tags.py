@@ -1,43 +1,23 @@
 """Turning FN and FP tags from the App's own tagger into verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from bson import ObjectId
+from fiftyone.core.utils import iter_batches
 
 from fiftyone_mwd.errors import plural
-from fiftyone_mwd.labelled_files import Verdict
 from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey import frames
-from fiftyone_mwd.survey.pulling import Moment, span_moment
+from fiftyone_mwd.survey.holders import Subject
 from fiftyone_mwd.survey.survey import Samples, Survey
-from fiftyone_mwd.survey.table import Document
-from fiftyone_mwd.survey.verdicts import Subject, record
+from fiftyone_mwd.survey.table import now
+from fiftyone_mwd.survey.tag_finding import MEANING, Tag, find_tags, remove_tags
+from fiftyone_mwd.survey.unconfirmed_tags import KEY_PREFIX, UnconfirmedTag, settle, unconfirmed_tags
+from fiftyone_mwd.survey.verdicts import MANY_ANSWERS, record, replaced_by
 
-_MEANING: dict[str, Verdict] = {"FN": "present", "FP": "empty"}
-_SPELLINGS = [first + second for tag in _MEANING for first in "Ff" for second in (tag[1], tag[1].lower())]
-_TAGGED = {"$in": _SPELLINGS}
-_UNCONFIRMED = "unconfirmed:"
-_MOST_FRAMES_TAGGED_ONE_BY_ONE = 4
-
-
-@dataclass(frozen=True)
-class UnconfirmedTag:
-    """With no label selected, the App's tagger tags every frame in view, which is rarely what was meant."""
-
-    key: str
-    tag: str
-    name: str
-    media_id: str
-    frame_count: int
-    support: list[int] | None
-    """The first and last frame number, or None for the whole video."""
-
-    def __str__(self) -> str:
-        return (
-            f"{self.tag} on {'' if self.support else 'all '}{self.frame_count:,} scored frames of {self.name}"
-        )
+_MOST_IN_ONE_RECORD = 100_000  # MongoDB's documents end at 16 MB
 
 
 @dataclass
@@ -47,22 +27,23 @@ class TagResult:
     """Tagged both FN and FP, and so left as they are."""
     unconfirmed: list[UnconfirmedTag] = field(default_factory=list)
 
+    @property
+    def unsettled(self) -> int:
+        return self.contradictory + len(self.unconfirmed)
+
     def __str__(self) -> str:
         sentences = [f"Made {plural(self.verdicts, 'verdict')}."]
         if self.contradictory:
             sentences.append(f"{self.contradictory:,} tagged both FN and FP were left as they are.")
-        if self.unconfirmed:
-            sentences.append(
-                f"{plural(len(self.unconfirmed), 'tag')} on a run of frames must be confirmed: run this again."
-            )
+        sentences += [f"The tag {waiting} must be confirmed: run this again." for waiting in self.unconfirmed]
         return " ".join(sentences)
 
 
 def collect_tags(samples: Samples, *, confirm: bool | None = None, by: str | None = None) -> TagResult:
     """Turns FN and FP tags into verdicts, and removes the tags. Scoring, training and evaluation do this too.
 
-    Tags that landed on a whole run of frames wait: `confirm=True` makes each one verdict on that
-    stretch of video, and `confirm=False` discards them.
+    Tags wait if they landed on a run of frames or on everything, or would replace many answers.
+    `confirm=True` makes verdicts of those too, and `confirm=False` discards them.
     """
     survey = Survey.of(samples)
     result = collect_survey_tags(survey, by=by)
@@ -74,162 +55,115 @@ def collect_tags(samples: Samples, *, confirm: bool | None = None, by: str | Non
     return result
 
 
+def unsettled_sentence(count: int) -> str:
+    return (
+        f"{plural(count, 'FN or FP tag')} did not count: settle them in the Survey panel, or with collect_tags."
+        if count
+        else ""
+    )
+
+
 def collect_survey_tags(survey: Survey, *, by: str | None = None) -> TagResult:
-    result = collect_video_tags(survey, None, by=by)
-    paths = [
-        "tags",
-        f"{F.VERDICT}.tags",
-        *(f"{F.OutputFields(name).heatmap}.tags" for name in survey.outputs()),
-    ]
+    """A tag is removed only after its verdict, or its place among the unconfirmed, is stored."""
     with survey.work.briefly("tags"):
-        tagged = list(survey.images.find({"$or": [{path: _TAGGED} for path in paths]}, *paths))
-        meanings = {
-            sample["_id"]: _meanings(tag for path in paths for tag in _at(sample, path)) for sample in tagged
-        }
-        clear = [sample for sample in tagged if len(meanings[sample["_id"]]) == 1]
-        if clear:
-            result.verdicts += record(
-                survey, [(s["_id"], min(meanings[s["_id"]])) for s in clear], by=by, via="tag"
-            ).count
-        survey.images.modify(
-            [({"_id": s["_id"]}, {"$pullAll": {p: _SPELLINGS for p in paths if _at(s, p)}}) for s in clear]
+        tags = _hold_back_runs(survey, find_tags(survey))
+        tags = _hold_back_sweeps(survey, tags)
+        names = defaultdict(set)
+        for tag in tags:
+            names[tag.subject].add(tag.name)
+        clear = {subject: MEANING[min(said)] for subject, said in names.items() if len(said) == 1}
+        made = record(survey, list(clear.items()), by=by, via="tag").count if clear else 0
+        remove_tags(survey, (tag for tag in tags if tag.subject in clear))
+    return TagResult(made, len(names) - len(clear), unconfirmed_tags(survey))
+
+
+def collect_tags_on(
+    survey: Survey, *, images: Sequence[ObjectId] = (), videos: Sequence[ObjectId] = ()
+) -> list[Tag]:
+    """Cheap if these have no tags. Otherwise collects all, to tell a sweep. Returns those left on these."""
+
+    def near() -> list[Tag]:
+        found = survey.videos.with_ids(videos, F.MEDIA_ID) if survey.videos else []
+        sources = [video.get(F.MEDIA_ID, "") for video in found]
+        return find_tags(
+            survey, {"$or": [{"_id": {"$in": images}}, {F.SOURCE: {"$in": sources}}]}, list(videos)
         )
-    result.contradictory += len(tagged) - len(clear)
-    result.unconfirmed = unconfirmed_tags(survey)
-    return result
+
+    if not near():
+        return []
+    collect_survey_tags(survey)
+    return near()
 
 
-def collect_video_tags(survey: Survey, ids: Sequence[ObjectId] | None, *, by: str | None = None) -> TagResult:
-    """From some videos or all. A tag is removed only after its verdict is stored."""
-    result, videos = TagResult(), survey.videos
-    if videos is None:
-        return result
-    with survey.work.briefly("tags"):
-        for name in survey.outputs() or [F.DEFAULT_FIELD]:
-            fields, tagged_frames = F.OutputFields(name), defaultdict(list)
-            for frame in (
-                videos.frames_with_tags(fields.heatmap, "frame_number", F.SECONDS)
-                if survey.output(name)
-                else ()
-            ):
-                if _meanings(frame[fields.heatmap]["tags"]):
-                    tagged_frames[frame["_sample_id"]].append(frame)
-            tagged = [
-                {"tags": _TAGGED},
-                {f"{fields.sightings}.detections.tags": _TAGGED},
-                {"_id": {"$in": list(tagged_frames)}},
-            ]
-            where: Document = {"$or": tagged, F.BROWSER_READY: {"$ne": None}} | (
-                {} if ids is None else {"_id": {"$in": list(ids)}}
-            )
-            for video in list(videos.find(where, *frames.VIDEO_FACTS, "tags", fields.sightings)):
-                _collect_from(survey, video, tagged_frames[video["_id"]], fields, result, by)
-    return result
-
-
-def _collect_from(
-    survey: Survey,
-    video: Document,
-    tagged: list[Document],
-    fields: F.OutputFields,
-    result: TagResult,
-    by: str | None,
-) -> None:
-    assert survey.videos
-    scored = [
-        f["frame_number"]
-        for f in survey.videos.frames_of(video["_id"], {fields.prob: {"$ne": None}}, "frame_number")
-    ]
-    position = {number: index for index, number in enumerate(scored)}
-    meanings: dict[Subject, set[Verdict]] = defaultdict(set)
-    holders: dict[Subject, Document] = {}
-    swept: list[tuple[Verdict, int, int]] = []
-    swept_frames: dict[str, list[Document]] = defaultdict(list)
-    for tag, verdict in _MEANING.items():
-        alike = sorted(
-            (f for f in tagged if verdict in _meanings(f[fields.heatmap]["tags"])),
-            key=lambda f: f["frame_number"],
+def _hold_back_runs(survey: Survey, tags: list[Tag]) -> list[Tag]:
+    held: set[Tag] = set()
+    for run, is_whole in _runs(survey, [tag for tag in tags if tag.kind == "frame"]):
+        if not is_whole and len(run) < MANY_ANSWERS:
+            continue
+        name, video, first, last = run[0].name, run[0].sample, _ends(run[0])[0], _ends(run[-1])[1]
+        waiting = UnconfirmedTag(
+            key=f"{KEY_PREFIX}{video[F.MEDIA_ID]}/{name}/{first}",
+            tag=name,
+            at=now(),
+            name=video[F.SOURCE_NAME],
+            media_id=video[F.MEDIA_ID],
+            frame_count=len(run),
+            support=None if is_whole else [first, last],
         )
-        for run in _runs(alike, position):
-            whole = len(run) == len(scored) > 1
-            if whole or len(run) > _MOST_FRAMES_TAGGED_ONE_BY_ONE:
-                support = [run[0]["frame_number"], run[-1]["frame_number"]]
-                key = f"{_UNCONFIRMED}{video[F.MEDIA_ID]}/{tag}/{support[0]}"
+        survey.store.set(waiting.key, waiting.model_dump(mode="json"))
+        held.update(run)
+        # The same stroke of the tagger has reached the sightings there.
+        alike = (t for t in tags if t.kind == "sighting" and t.name == name and t.sample is video)
+        held.update(tag for tag in alike if _ends(tag)[0] <= last and first <= _ends(tag)[1])
+    remove_tags(survey, held)
+    return [tag for tag in tags if tag not in held]
+
+
+def _runs(survey: Survey, tags: list[Tag]) -> Iterator[tuple[list[Tag], bool]]:
+    """Tags on neighbouring scored frames, and whether those are all of their video's."""
+    alike = defaultdict(list)
+    for tag in sorted(tags, key=_ends):
+        alike[tag.sample["_id"], tag.path, tag.name].append(tag)
+    for (video_id, path, _), tagged in alike.items():
+        assert survey.videos
+        scored = survey.videos.frames_of(
+            video_id, {path.removesuffix(".tags"): {"$ne": None}}, "frame_number"
+        )
+        place = {frame["frame_number"]: index for index, frame in enumerate(scored)}
+        steps = [(place.get(_ends(tag)[0], -1) - index, tag) for index, tag in enumerate(tagged)]
+        for _, group in groupby(steps, key=lambda pair: pair[0]):
+            run = [tag for _, tag in group]
+            yield run, len(run) == len(place) > 1
+
+
+def _hold_back_sweeps(survey: Survey, tags: list[Tag]) -> list[Tag]:
+    """Those that would replace many answers, or that landed on every picture or video."""
+    alike: dict[tuple[str, str], dict[Subject, Tag]] = defaultdict(dict)
+    for tag in tags:
+        alike[tag.kind, tag.name][tag.subject] = tag
+    held = set()
+    for (kind, name), tagged in alike.items():
+        replaces = replaced_by(survey, [(subject, MEANING[name]) for subject in tagged])
+        table = {"picture": survey.images, "video": survey.videos}.get(kind)
+        is_everything = len(tagged) > 1 and table and len(tagged) >= table.count(F.REAL)
+        if replaces >= MANY_ANSWERS or (is_everything and (replaces or len(tagged) >= MANY_ANSWERS)):
+            held.add((kind, name))
+            for some in iter_batches(tagged.values(), _MOST_IN_ONE_RECORD):
                 waiting = UnconfirmedTag(
-                    key, tag, video[F.SOURCE_NAME], video[F.MEDIA_ID], len(run), None if whole else support
+                    key=f"{KEY_PREFIX}{ObjectId()}",
+                    tag=name,
+                    at=now(),
+                    kind=kind,
+                    images=[str(tag.subject) for tag in some if kind == "picture"],
+                    many_stretches=[
+                        (tag.sample[F.MEDIA_ID], tag.support) for tag in some if kind != "picture"
+                    ],
+                    replaces=replaces,
                 )
-                survey.store.set(key, vars(waiting))
-                swept.append((verdict, support[0], support[1]))
-                swept_frames[tag] += run
-            else:
-                for frame in run:
-                    moment = Moment(video["_id"], frame[F.SECONDS])
-                    meanings[moment].add(verdict)
-                    holders[moment] = frame
-    untag: Document = {}
-    for index, sighting in enumerate((video.get(fields.sightings) or {}).get("detections", [])):
-        first, last = sighting["support"]
-        said = _meanings(sighting.get("tags"))
-        own = said - {verdict for verdict, start, end in swept if start <= last and first <= end}
-        if own:
-            meanings[span_moment(survey, video, fields, sighting["support"])] = own
-        if said and len(own) < 2:
-            untag[f"{fields.sightings}.detections.{index}.tags"] = _SPELLINGS
-    if said := _meanings(video.get("tags")):
-        meanings[span_moment(survey, video, fields)] = said
-        untag |= {"tags": _SPELLINGS} if len(said) == 1 else {}
-
-    clear = {subject: min(said) for subject, said in meanings.items() if len(said) == 1}
-    result.contradictory += len(meanings) - len(clear)
-    result.verdicts += record(survey, list(clear.items()), by=by, via="tag").count if clear else 0
-    survey.videos.untag_frames(
-        [holders[subject] for subject in clear if subject in holders], fields.heatmap, _SPELLINGS
-    )
-    for tag, run in swept_frames.items():
-        survey.videos.untag_frames(
-            run, fields.heatmap, [spelling for spelling in _SPELLINGS if spelling.upper() == tag]
-        )
-    survey.videos.modify([({"_id": video["_id"]}, {"$pullAll": untag})] if untag else [])
+                survey.store.set(waiting.key, waiting.model_dump(mode="json"))
+    remove_tags(survey, (tag for tag in tags if (tag.kind, tag.name) in held))
+    return [tag for tag in tags if (tag.kind, tag.name) not in held]
 
 
-def unconfirmed_tags(survey: Survey) -> list[UnconfirmedTag]:
-    return [
-        UnconfirmedTag(**survey.store.get(key))
-        for key in sorted(survey.store.list_keys())
-        if key.startswith(_UNCONFIRMED)
-    ]
-
-
-def settle(survey: Survey, waiting: UnconfirmedTag, *, confirm: bool, by: str | None = None) -> int:
-    """Returns how many verdicts that made. A tag on a video that is no longer in the survey waits on."""
-    video = (
-        survey.videos.first({F.MEDIA_ID: waiting.media_id}, *frames.VIDEO_FACTS) if survey.videos else None
-    )
-    if confirm and video:
-        moment = span_moment(survey, video, F.OutputFields(), waiting.support)
-        record(survey, [(moment, _MEANING[waiting.tag])], by=by, via="tag")
-    if video or not confirm:
-        survey.store.delete(waiting.key)
-    return int(bool(confirm and video))
-
-
-def _runs(tagged: Sequence[Document], position: dict[int, int]) -> list[list[Document]]:
-    runs: list[list[Document]] = []
-    for frame in tagged:
-        if (
-            runs
-            and position.get(frame["frame_number"], -2) == position.get(runs[-1][-1]["frame_number"], -2) + 1
-        ):
-            runs[-1].append(frame)
-        else:
-            runs.append([frame])
-    return runs
-
-
-def _meanings(tags: Iterable[str] | None) -> set[Verdict]:
-    return {_MEANING[tag.upper()] for tag in tags or () if tag.upper() in _MEANING}
-
-
-def _at(sample: Document, path: str) -> list[str]:
-    label, _, _ = path.rpartition(".")
-    return ((sample.get(label) or {}) if label else sample).get("tags") or []
+def _ends(tag: Tag) -> list[int]:
+    return tag.support or []

@@ -6,22 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from fiftyone_mwd.errors import plural
-from fiftyone_mwd.files import written_whole
-from fiftyone_mwd.model.folder import Model, read_model, require_vacant
+from fiftyone_mwd.model.folder import Model, copy_model, read_model, require_vacant
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import rescoring, rounds
 from fiftyone_mwd.survey.display import configure_app, declare_output
-from fiftyone_mwd.survey.outcomes import refresh_outcomes
+from fiftyone_mwd.survey.outcomes import refresh_outcomes, scored_by_another
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.rounds import Round
 from fiftyone_mwd.survey.selection import narrowed
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import now
+from fiftyone_mwd.survey.tags import unsettled_sentence
 from fiftyone_mwd.survey.training_set import training_set
 from fiftyone_mwd.training.cross_validation import CrossValidation, cross_validate_examples
 from fiftyone_mwd.training.options import TrainOptions
-from fiftyone_mwd.training.recipes import Trained, train_model
+from fiftyone_mwd.training.recipes import Trained, train_model, validation_sentence
 
 DEFAULT_POOL = 200
 
@@ -36,13 +36,15 @@ class TrainResult:
     """Reviewed pictures left out, because they are unreadable or not connected."""
     unused_negatives: int = 0
     """Made from a recording that is kept for validation."""
+    unsettled_tags: int = 0
 
     def __str__(self) -> str:
         done = self.round
         sentences = [
             f"Round {done.number} trained on {done.present:,} present, {done.empty:,} empty "
             f"and {plural(done.negatives, 'blurred negative')}.",
-            f"Validation at threshold {done.threshold:g}: {done.validation}.",
+            validation_sentence(self.model.card, done.validation),
+            unsettled_sentence(self.unsettled_tags),
             f"Left out {plural(self.unused_negatives, 'blurred negative')} of recordings kept for validation."
             if self.unused_negatives
             else "",
@@ -102,27 +104,31 @@ def train(
         )
         model = trained.model
         if copy:
-            with written_whole(copy) as draft:
-                shutil.copytree(folder, draft)
+            copy_model(model, copy)
 
         declare_output(survey, fields)
         rescoring.top_up_pool(survey, fields, pool, progress)
         images = rescoring.images_to_rescore(survey, fields, progress)
         rounds.keep_scores(survey, fields)
         finished = _record(survey, number, field, training, trained, validation)
-        survey.set_output(
-            field, Output.of(model, current).model_copy(update={"threshold": model.card.threshold})
-        )
+        survey.set_output(field, Output.of(model, current))
         try:
             rescored = rescoring.rescore(survey, images, model, fields, training.torch_device, progress)
         finally:
             refresh_outcomes(survey)
             configure_app(survey)
-    by_others = {fields.run: {"$type": "string", "$not": {"$regex": f"^{model.id}"}}}
-    stale = survey.videos.count(by_others) if survey.videos else 0
+    stale = (
+        survey.videos.count(scored_by_another(fields, survey.require_output(field))) if survey.videos else 0
+    )
     unused = sum(bool(example.source) for example in data.examples) - finished.negatives
     return TrainResult(
-        read_model(copy) if copy else model, finished, rescored, stale, data.unavailable, unused
+        read_model(copy) if copy else model,
+        finished,
+        rescored,
+        stale,
+        data.unavailable,
+        unused,
+        data.unsettled_tags,
     )
 
 
@@ -172,6 +178,7 @@ def _record(
         negatives=data["blurred_negatives"],
         validation=trained.validation,
         validation_set=rounds.fingerprint(parts["validation"]),
+        validation_is_independent=trained.model.card.validation_is_independent,
     )
     rounds.store_round(survey, finished)
     return finished

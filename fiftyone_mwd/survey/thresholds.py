@@ -3,7 +3,7 @@
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.display import configure_app
-from fiftyone_mwd.survey.outcomes import refresh_outcomes, scored_by
+from fiftyone_mwd.survey.outcomes import refresh_outcomes
 from fiftyone_mwd.survey.score_options import ScoreOptions
 from fiftyone_mwd.survey.score_result import ScoreResult, tally
 from fiftyone_mwd.survey.selection import everything
@@ -30,12 +30,9 @@ def apply_threshold(
         survey.set_output(field, output)
         refresh_outcomes(survey)
         configure_app(survey)
-        outdated = {fields.sighting_rule: {"$ne": output.sighting_rule}}
-        videos = survey.videos.find(outdated, fields.prob, fields.run) if survey.videos else ()
-        current = [video["_id"] for video in videos if scored_by(video, fields, output)]
-        renew_sightings(survey, current, fields, output, progress)
+        renew_sightings(survey, fields, output, progress)
     result = ScoreResult(
         survey.videos and survey.videos.dataset, survey.images.dataset, output.model_name, threshold
     )
-    tally(survey, everything(survey), fields, result, offline=set())
+    tally(survey, everything(survey), fields, result, output, {})
     return result

@@ -10,6 +10,7 @@ from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outcomes import label_of, scope_of, scored_by
 from fiftyone_mwd.survey.outputs import threshold_and_gap
 from fiftyone_mwd.survey.review_cards import encoded
+from fiftyone_mwd.survey.sighting_edits import is_the_models, stored_sightings
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Table, heatmap_array
 
@@ -27,8 +28,9 @@ def timeline(survey: Survey, video_id: str) -> dict[str, Any]:
         )
     frames = list(_videos(survey).frames_of(video["_id"], _SCORED, "frame_number", F.SECONDS, _FIELDS.prob))
     output, rule = survey.output(), video.get(_FIELDS.sighting_rule)
+    rate = video["metadata"]["frame_rate"]
     return {
-        "rate": video["metadata"]["frame_rate"],
+        "rate": rate,
         "last_frame": video["metadata"]["total_frame_count"],
         "frames": [frame["frame_number"] for frame in frames],
         "seconds": [frame[F.SECONDS] for frame in frames],
@@ -36,8 +38,11 @@ def timeline(survey: Survey, video_id: str) -> dict[str, Any]:
         "threshold": threshold_and_gap(rule)[0] if rule else None,
         "stale": bool(frames and output and not scored_by(video, _FIELDS, output)),
         "sightings": [
-            {"support": sighting["support"], "best_seconds": sighting["best_seconds"]}
-            for sighting in (video.get(_FIELDS.sightings) or {}).get("detections", [])
+            {
+                "support": one["support"],
+                "best_seconds": one["best_seconds"] if is_the_models(one) else (one["support"][0] - 1) / rate,
+            }
+            for one in stored_sightings(video, _FIELDS)
         ],
         "verdicts": verdicts_on(survey, video_id),
     }

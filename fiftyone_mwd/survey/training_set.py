@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from fiftyone_mwd.deployments.sheet import DeploymentSheet
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.negatives import outlines_in
 from fiftyone_mwd.survey.outcomes import label_of, one_per_picture, picture_truth
-from fiftyone_mwd.survey.pictures import PICTURE_FACTS, keep_copies, picture_paths
+from fiftyone_mwd.survey.pictures import PICTURE_FACTS, keep_pictures, picture_paths
+from fiftyone_mwd.survey.places import deployments_of
+from fiftyone_mwd.survey.recordings import recordings_with_rigs
 from fiftyone_mwd.survey.selection import Selection, pictures_in
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.tags import collect_survey_tags
@@ -22,11 +25,14 @@ class TrainingSet:
     examples: list[Example]
     unavailable: int
     """Reviewed pictures that are unreadable, or on a card that is not connected."""
+    unsettled_tags: int
 
 
-def training_set(survey: Survey, within: Selection | None, report: OnProgress) -> TrainingSet:
+def training_set(
+    survey: Survey, within: Selection | None, report: OnProgress, sheet: DeploymentSheet | None = None
+) -> TrainingSet:
     """The reviewed pictures, and the accepted negatives made from them."""
-    collect_survey_tags(survey)
+    tags = collect_survey_tags(survey)
     remove_unfounded_negatives(survey)
     describing.describe(
         survey,
@@ -39,9 +45,12 @@ def training_set(survey: Survey, within: Selection | None, report: OnProgress) -
     reviewed = one_per_picture(pictures_in(survey, within, F.REVIEWED, *facts))
     usable = [sample for sample in reviewed if picture_truth(sample) is not None]
     paths = picture_paths(survey, usable, report)
-    keep_copies(survey, usable, paths, report)
+    keep_pictures(survey, paths, report)
+    recording = recordings_with_rigs(survey, deployments_of(survey, sheet))
     examples = {
-        s[F.MEDIA_ID]: Example(s[F.MEDIA_ID], paths[s["_id"]], bool(picture_truth(s)), s.get(F.RECORDING))
+        s[F.MEDIA_ID]: Example(
+            s[F.MEDIA_ID], paths[s["_id"]], bool(picture_truth(s)), recording(s.get(F.RECORDING))
+        )
         for s in usable
         if s["_id"] in paths
     }
@@ -59,7 +68,7 @@ def training_set(survey: Survey, within: Selection | None, report: OnProgress) -
         for n in negatives
         if n["_id"] in negative_paths and n[F.SOURCE] in examples and examples[n[F.SOURCE]].present
     ]
-    return TrainingSet([*examples.values(), *blurred], len(usable) - len(examples))
+    return TrainingSet([*examples.values(), *blurred], len(usable) - len(examples), tags.unsettled)
 
 
 def require_enough_verdicts(survey: Survey | None) -> None:

@@ -8,18 +8,20 @@ from pathlib import Path
 
 from bson import ObjectId
 
+from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.labelled_files import Verdict
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey import frames
-from fiftyone_mwd.survey.outcomes import label_of, refresh_outcomes, scope_of
+from fiftyone_mwd.survey.holders import Holders, Subject
+from fiftyone_mwd.survey.outcomes import label_of, refresh_outcomes
+from fiftyone_mwd.survey.pictures import keep_pictures
 from fiftyone_mwd.survey.pulling import Moment, samples_for
+from fiftyone_mwd.survey.scorers import Scorers
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, now
 
-Subject = ObjectId | Moment
-"""A sample of the images dataset, or a frame, sighting or video."""
-
+MANY_ANSWERS = 5
+"""A step that would replace so many asks first."""
 _SPAN = ("scope", "start_seconds", "end_seconds")
 
 
@@ -39,6 +41,21 @@ def reviewer(by: str | None = None) -> str:
     return by or os.environ.get("MWD_REVIEWER") or getpass.getuser()
 
 
+def require_few_replaced(count: int, what: str, *, overwrite: bool) -> None:
+    if count >= MANY_ANSWERS and not overwrite:
+        raise MwdError(
+            f"That would replace {plural(count, what)} from earlier, so nothing was changed. Choose fewer samples, "
+            "or say that you mean it, with overwrite=True or the form's tick box."
+        )
+
+
+def replaced_by(survey: Survey, answers: Sequence[tuple[Subject, Verdict | None]]) -> int:
+    """How many verdicts these answers would change or withdraw."""
+    holders = Holders(survey, [subject for subject, _ in answers])
+    found = ((_holder(holders, subject, label), label) for subject, label in answers)
+    return len({holder["_id"] for holder, label in found if holder and label_of(holder) not in (None, label)})
+
+
 def record(
     survey: Survey,
     answers: Sequence[tuple[Subject, Verdict | None]],
@@ -48,43 +65,43 @@ def record(
     report: OnProgress = silent,
 ) -> MarkResult:
     """Stores the answers as one action. None withdraws a verdict. `via` says how the question came up."""
-    moments = [subject for subject, _ in answers if isinstance(subject, Moment)]
-    pulled = dict(
-        zip(moments, samples_for(survey, moments, require_pictures=False, report=report), strict=True)
-    )
+    moments = [subject for subject, label in answers if label and isinstance(subject, Moment)]
+    samples_for(survey, moments, require_pictures=False, report=report)
     stamp = {"by": reviewer(by), "at": now(), "via": via}
-    action, output = str(ObjectId()), survey.output()
-    ids: list[ObjectId] = []
+    own_name = {"by_is_given": bool(by or os.environ.get("MWD_REVIEWER"))}
+    action, ids, steps = str(ObjectId()), [], dict[ObjectId, Document]()
     with survey.work.briefly("verdicts"):
-        for subject, _ in answers:
-            ids.append(
-                _home_of(survey, subject, pulled[subject], ids) if isinstance(subject, Moment) else subject
-            )
-        wanted = (F.VERDICT, F.ORIGIN, F.OutputFields().prob)
-        samples, steps = {sample["_id"]: sample for sample in survey.images.with_ids(ids, *wanted)}, {}
-        for sample_id, (subject, label) in zip(ids, answers, strict=True):
-            if (sample := samples.get(sample_id)) is None or (label is None and label_of(sample) is None):
+        holders = Holders(survey, [subject for subject, _ in answers])
+        scorers = (
+            Scorers(survey, F.OutputFields())
+            if any(m.scope == "video" for m in moments) and survey.output()
+            else None
+        )
+        for subject, label in answers:
+            sample = holders.home(subject) if label else _holder(holders, subject, label)
+            if sample is None or (label is None and label_of(sample) is None):
                 continue
-            span = _span_of(subject, sample)
+            span = _span_of(subject)
             verdict = label and {
                 "_id": ObjectId(),
                 "_cls": "Classification",
                 "tags": [],
                 "label": label,
                 **stamp,
+                **own_name,
                 **span,
             }
             if verdict and span["scope"] == "video" and label == "present":
-                seen = output and (sample.get(F.OutputFields().prob) or 0) >= output.threshold
-                verdict["elsewhere"] = not seen
+                verdict["elsewhere"] = not (scorers and scorers.is_sighted(sample))
             entry = {"action": action, "label": label, **stamp, "previous": _packed(sample.get(F.VERDICT))}
-            steps[sample_id] = {"$set": {F.VERDICT: verdict}, "$push": {F.HISTORY: entry}}
-        survey.images.update_where(
-            {"_id": {"$in": list(steps)}, F.HISTORY: {"$type": "null"}}, {F.HISTORY: []}
-        )
+            steps[sample["_id"]] = {"$set": {F.VERDICT: verdict}, "$push": {F.HISTORY: entry}}
+            ids.append(sample["_id"])
+        histories = survey.images.with_ids(steps, F.HISTORY)
+        survey.images.update({s["_id"]: {F.HISTORY: []} for s in histories if s.get(F.HISTORY, []) is None})
         survey.images.modify([({"_id": sample_id}, step) for sample_id, step in steps.items()], durably=True)
     _follow_up(survey, list(steps))
-    return MarkResult(action, [str(sample_id) for sample_id in ids if sample_id in steps])
+    keep_pictures(survey, [sample_id for sample_id, step in steps.items() if step["$set"][F.VERDICT]], report)
+    return MarkResult(action, list(map(str, ids)))
 
 
 def take_back(survey: Survey, action: str | None, *, by: str | None = None) -> MarkResult:
@@ -113,7 +130,7 @@ def remove_negatives(survey: Survey, negatives: Sequence[Document]) -> None:
     if negatives:
         survey.images.dataset.delete_samples([str(negative["_id"]) for negative in negatives])
     for path in (Path(negative["filepath"]) for negative in negatives):
-        if path.is_relative_to(survey.work.path):
+        if path.is_relative_to(survey.work.path) and not survey.images.count({F.MEDIA_ID: path.stem}):
             path.unlink(missing_ok=True)
 
 
@@ -138,68 +155,19 @@ def _follow_up(survey: Survey, ids: list[ObjectId]) -> None:
     )
 
 
-def _span_of(subject: Subject, sample: Document) -> Document:
+def _span_of(subject: Subject) -> Document:
     if isinstance(subject, Moment):
         return dict(zip(_SPAN, (subject.scope, *(subject.span or ())), strict=False))
-    # A sample that stands for a sighting or a video goes on doing so.
-    return {"scope": "frame"} | {
-        name: value for name, value in (sample.get(F.VERDICT) or {}).items() if name in _SPAN
-    }
+    return {"scope": "frame"}
 
 
-def _home_of(survey: Survey, moment: Moment, pulled_id: ObjectId, taken: Sequence[ObjectId]) -> ObjectId:
-    """The sample that holds this moment's verdict. One frame has several if it speaks for several spans."""
-    (pulled,) = survey.images.with_ids([pulled_id])
-    samples = _related(survey, moment, pulled)
-    if holder := _holder(samples, moment):
-        return holder["_id"]
-    for sample in samples:
-        free = not label_of(sample) and (moment.span is None or sample["_id"] not in taken)
-        if free and sample[F.MEDIA_ID] == pulled[F.MEDIA_ID]:
-            return sample["_id"]
-    assert survey.videos
-    (video,) = survey.videos.with_ids([moment.video_id], *frames.VIDEO_FACTS)
-    outputs = [F.OutputFields(field) for field in survey.outputs()]
-    scores: Document = {
-        name: pulled.get(name)
-        for fields in outputs
-        for name in (fields.prob, fields.peak, fields.heatmap, fields.run)
-    }
-    scores |= {
-        fields.heatmap: scores[fields.heatmap] | {"_id": ObjectId(), "tags": []}
-        for fields in outputs
-        if scores[fields.heatmap]
-    }
-    return survey.images.insert(
-        [frames.frame_sample(survey, video, moment.seconds) | scores | {F.STATUS: pulled.get(F.STATUS)}]
-    )[0]
-
-
-def verdict_on(survey: Survey, moment: Moment, pulled: Document) -> str | None:
-    """`pulled` is the sample of the moment's frame, which may hold another span's verdict."""
-    return label_of(_holder(_related(survey, moment, pulled), moment) or {})
-
-
-def _related(survey: Survey, moment: Moment, pulled: Document) -> list[Document]:
-    where = (
-        {F.SOURCE: pulled[F.SOURCE], F.ORIGIN: "frame"} if moment.span else {F.MEDIA_ID: pulled[F.MEDIA_ID]}
+def _holder(holders: Holders, subject: Subject, label: Verdict | None) -> Document | None:
+    """A new verdict on a sample is about its picture alone, but withdrawing takes away whichever verdict it shows."""
+    return (
+        holders.named.get(subject)
+        if label is None and isinstance(subject, ObjectId)
+        else holders.existing(subject)
     )
-    return list(survey.images.find(where, F.MEDIA_ID, F.VERDICT))
-
-
-def _holder(samples: Sequence[Document], moment: Moment) -> Document | None:
-    return next(
-        (
-            s
-            for s in samples
-            if label_of(s) and scope_of(s) == moment.scope and _same_span(s[F.VERDICT], moment)
-        ),
-        None,
-    )
-
-
-def _same_span(verdict: Document, moment: Moment) -> bool:
-    return moment.scope != "sighting" or (verdict["start_seconds"], verdict["end_seconds"]) == moment.span
 
 
 def _last_action(survey: Survey, by: str) -> str | None:

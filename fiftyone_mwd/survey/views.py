@@ -6,7 +6,7 @@ import fiftyone as fo
 from fiftyone import ViewField
 
 from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey.outputs import Output
+from fiftyone_mwd.survey.scorers import Scorers
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import now, root_dataset
 
@@ -24,10 +24,10 @@ def view_name(name: str, fields: F.OutputFields) -> str:
     return name if fields.prefix == F.DEFAULT_FIELD else f"{name} ({fields.prefix})"
 
 
-def save_views(survey: Survey, fields: F.OutputFields, output: Output) -> None:
+def save_views(survey: Survey, fields: F.OutputFields) -> None:
+    scorers = Scorers(survey, fields)
     for table in survey.tables:
-        dataset = table.dataset
-        for name, (view, description) in _views(dataset, fields, output).items():
+        for name, (view, description) in _views(table.dataset, fields, scorers).items():
             keep_view(view_name(name, fields), view, description)
 
 
@@ -56,10 +56,11 @@ def _same_slug(one: str, other: str) -> bool:
 
 
 def _views(
-    dataset: fo.Dataset, fields: F.OutputFields, output: Output
+    dataset: fo.Dataset, fields: F.OutputFields, scorers: Scorers
 ) -> dict[str, tuple[fo.DatasetView, str]]:
     """Each description states all that its view depends on, so an unchanged one needs no saving."""
-    threshold, (low, high) = output.threshold, uncertain_range(output.threshold)
+    output = scorers.current
+    low, high = uncertain_range(output.threshold)
     real = dataset.match(F.REAL) if dataset.media_type == "image" else dataset.view()
     by_other_model = ViewField(fields.run).exists() & ~ViewField(fields.run).starts_with(output.model_id)
 
@@ -68,14 +69,14 @@ def _views(
 
     views = {
         RANKED: (real.sort_by(fields.prob, reverse=True), "The likeliest first."),
-        "Sightings": (ranked({fields.prob: {"$gte": threshold}}), f"A probability of {threshold} or more."),
+        "Sightings": (ranked(scorers.where(sighted=True)), f"At or above the threshold: {scorers}."),
         "Low scores": (
-            ranked({fields.prob: {"$lt": threshold}, F.STATUS: "done"}),
-            f"Read to the end, and below {threshold}. That is no proof of absence.",
+            ranked({**scorers.where(sighted=False), F.STATUS: "done"}),
+            f"Read to the end, and below the threshold: {scorers}. That is no proof of absence.",
         ),
         "Uncertain": (
-            ranked({fields.prob: {"$gte": low, "$lte": high}}),
-            f"A probability from {low} to {high}.",
+            ranked({fields.prob: {"$gte": low, "$lte": high}, fields.run: {"$regex": f"^{output.model_id}"}}),
+            f"A probability from {low} to {high}, by {output.model_id}.",
         ),
         "Unreadable": (
             real.match({F.STATUS: {"$in": ["partial", "failed"]}}),

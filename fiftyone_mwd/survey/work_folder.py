@@ -1,10 +1,12 @@
 """Where a survey keeps what it makes. It is durable, and never scanned as input."""
 
 import hashlib
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -14,6 +16,7 @@ from fiftyone_mwd.media import drawing
 from fiftyone_mwd.media.content import MediaIds
 from fiftyone_mwd.media.discovery import WORK_FOLDER_MARK
 from fiftyone_mwd.media.stills import write_jpeg
+from fiftyone_mwd.model.folder import Model, copy_model
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,30 @@ class WorkFolder:
             raise MwdError(f"{self.path} holds other files. The work folder must be new or empty.")
         self.path.mkdir(parents=True, exist_ok=True)
         mark.touch()
+
+    def require(self, survey_name: str) -> None:
+        """A new, empty folder in place of one that has moved would hide the loss of its pictures and models."""
+        if not self.exists:
+            raise MwdError(
+                f"The work folder of {survey_name}, {self.path}, is not there. Connect its drive. If it has moved, "
+                f"run: mwd amend {shlex.quote(survey_name)} --work-dir NEW_PLACE"
+            )
+        if not (self.path / WORK_FOLDER_MARK).exists():
+            (self.path / WORK_FOLDER_MARK).touch()
+
+    @property
+    def exists(self) -> bool:
+        """Copying a folder often leaves its hidden mark behind."""
+        return any((self.path / name).exists() for name in (WORK_FOLDER_MARK, "media-ids.sqlite"))
+
+    def own_copy(self, model: Model) -> Model:
+        """So that the survey outlasts the folder that a model came from. The starter can be made again."""
+        if model.card.imagenet_classes or model.folder.is_relative_to(self.path):
+            return model
+        folder = self.path / "models" / model.id
+        if not folder.exists():
+            copy_model(model, folder)
+        return Model(model.card, folder)
 
     @property
     def media_ids(self) -> MediaIds:
@@ -89,6 +116,15 @@ class WorkFolder:
         except OSError as error:
             raise_if_disk_is_full(error.errno)
             raise
+
+
+def moved(value: Any, old: str, new: str) -> Any:
+    """With every path under `old` moved under `new`."""
+    if isinstance(value, dict):
+        return {key: moved(item, old, new) for key, item in value.items()}
+    if isinstance(value, list):
+        return [moved(item, old, new) for item in value]
+    return new + value.removeprefix(old) if isinstance(value, str) and value.startswith(old) else value
 
 
 def _short_hash(text: str) -> str:

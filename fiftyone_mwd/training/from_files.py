@@ -36,7 +36,9 @@ def train_from_labels(
 
 
 def read_examples(labels: Path, target: str | None, report: OnProgress = silent) -> list[Example]:
-    files = read_labelled_files(labels)
+    found = read_labelled_files(labels)
+    found.report_unread(report)
+    files = found.files
     verdicts = [verdict_of(file.label, target=target, where=file.where) for file in files]
     examples: dict[str, Example] = {}
     for file, verdict in zip(counted(files, report, "Identifying files"), verdicts, strict=True):

@@ -86,6 +86,11 @@ def threshold_for_recall(present: ArrayLike, probabilities: ArrayLike, recall_ta
     return float(np.clip(np.floor((lowest_kept + below) / 2 * 1e4) / 1e4, *_THRESHOLD_RANGE))
 
 
+def lowest_recall(found: int, missed: int) -> float:
+    """The lower end of the exact 95% interval."""
+    return float(stats.beta.ppf(0.025, found, missed + 1)) if found else 0.0
+
+
 def outcome(present: bool, probability: float, threshold: float) -> str:
     called = probability >= threshold
     return ("T" if called == present else "F") + ("P" if called else "N")

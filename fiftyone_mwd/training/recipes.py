@@ -12,7 +12,7 @@ import numpy as np
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import discover, kind_of
-from fiftyone_mwd.model.card import ModelCard
+from fiftyone_mwd.model.card import INDEPENDENT_VALIDATION, ModelCard
 from fiftyone_mwd.model.folder import Model, require_vacant, write_model
 from fiftyone_mwd.model.network import Localiser
 from fiftyone_mwd.progress import OnProgress, silent
@@ -22,7 +22,14 @@ from fiftyone_mwd.training.likeness import thumbnails_of
 from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure, threshold_for_recall
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.paper import PaperSettings, PaperTrainer
-from fiftyone_mwd.training.splits import Groups, Split, find_groups, require_enough, split_examples
+from fiftyone_mwd.training.splits import (
+    Groups,
+    Split,
+    find_groups,
+    holding_out,
+    require_enough,
+    split_examples,
+)
 
 _VALIDATION_SHARE = {"quick": 0.2, "paper": 0.1}
 
@@ -34,8 +41,14 @@ class Trained:
     validation: Metrics
 
     def __str__(self) -> str:
-        validation = f"Validation at threshold {self.model.card.threshold:g}: {self.validation}."
-        return f"Trained on {len(self.split.train):,} pictures. {validation}"
+        return f"Trained on {len(self.split.train):,} pictures. {validation_sentence(self.model.card, self.validation)}"
+
+
+def validation_sentence(card: ModelCard, validation: Metrics) -> str:
+    flattered = " With so few recordings these also chose the threshold, which flatters the recall."
+    return f"Validation at threshold {card.threshold:g}: {validation}." + (
+        "" if card.validation_is_independent else flattered
+    )
 
 
 @dataclass(frozen=True)
@@ -86,18 +99,23 @@ def train_model(
     split = split_examples(
         examples, groups, share=_VALIDATION_SHARE[options.recipe], seed=options.seed, fixed=validation
     )
+    if options.recipe == "paper" and options.recall_target:  # it has no folds to choose a threshold on
+        split = holding_out(split, share=_VALIDATION_SHARE["paper"], seed=options.seed)
     fitted = (_fit_quick if options.recipe == "quick" else _fit_paper)(
         split, everyday, settings, options, cache, report
     )
 
     recall_target = options.recall_target or DEFAULT_RECALL_TARGET
     unseen = [example for example in examples if example.key in fitted.unseen]
+    keeps_its_own = options.recipe == "paper" and options.recall_target is None
+    # Recall is measured on the validation pictures, so they choose the threshold only if nothing else can.
+    others = sorted(set(unseen) - set(split.validation), key=lambda example: example.key)
+    can_do_without = any(example.present for example in others)
+    deciding = others if can_do_without and not keeps_its_own else unseen
     for_recall = threshold_for_recall(
-        [e.present for e in unseen], [fitted.unseen[e.key] for e in unseen], recall_target
+        [e.present for e in deciding], [fitted.unseen[e.key] for e in deciding], recall_target
     )
-    threshold = (
-        fitted.card.threshold if options.recipe == "paper" and options.recall_target is None else for_recall
-    )
+    threshold = fitted.card.threshold if keeps_its_own else for_recall
 
     def metrics_on(part: Sequence[Example]) -> Metrics:
         return measure([e.present for e in part], [fitted.unseen[e.key] for e in part], threshold)
@@ -110,6 +128,7 @@ def train_model(
         "data": _counts(split) | {"everyday": len(everyday)},
         "recall_target": recall_target,
         "threshold_for_recall_target": for_recall,
+        INDEPENDENT_VALIDATION: keeps_its_own or can_do_without,
         **fitted.record,
     }
     metrics = {

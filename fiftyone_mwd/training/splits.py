@@ -1,7 +1,7 @@
 """Splitting examples so that nothing leaks: recordings, near-duplicates and blurred copies stay together."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ class Split:
     train: list[Example]
     validation: list[Example]
     held_out: list[Example]
-    """Not in the fixed validation set, but too close to it to train on."""
+    """Not in the fixed validation set, but too close to it to train on. They help to choose the threshold."""
     thinned: list[Example]
     groups: Groups
 
@@ -115,6 +115,20 @@ def split_examples(
                     f"recording. Mark some from other videos or dives as {verdict}."
                 )
     return split
+
+
+def holding_out(split: Split, *, share: float, seed: int) -> Split:
+    """With some more of the training pictures held out, to choose a threshold on."""
+    train, aside = deal(split.train, split.groups, (1 - share, share), seed)
+    held_out = [*split.held_out, *(example for example in aside if not example.source)]
+    if (
+        not any(example.present for example in held_out)
+        or len({e.present for e in train if not e.source}) < 2
+    ):
+        raise MwdError(
+            "A recall target needs pictures with the animal from a third video or dive. Mark some as present."
+        )
+    return replace(split, train=train, held_out=held_out)
 
 
 def require_enough(examples: Sequence[Example], groups: Groups | None = None) -> None:

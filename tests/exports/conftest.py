@@ -12,7 +12,7 @@ CLOCK = {"creation_time": "2024-07-01T09:00:00Z"}
 
 
 @pytest.fixture(scope="session")
-def sorted_season(tmp_path_factory, tiny):
+def sorted_season(tmp_path_factory, validated):
     card = tmp_path_factory.mktemp("exports") / "card"
     seen_twice = [*range(60, 91), *range(270, 291)]
     footage.write_video(card / "reef" / "animal.mp4", 360, animal=seen_twice, sound_seconds=12, tags=CLOCK)
@@ -24,7 +24,7 @@ def sorted_season(tmp_path_factory, tiny):
     footage.write_still(card / "=1+1.jpg", footage.ANIMAL_AT, seed=1)
     footage.write_still(card / "bay" / "<b>water.jpg", seed=2)
     (card / "bay" / "copy.jpg").write_bytes((card / "bay" / "<b>water.jpg").read_bytes())
-    scored = mwd.sort(card, name=f"season-{uuid.uuid4().hex[:8]}", model=tiny).scored
+    scored = mwd.sort(card, name=f"season-{uuid.uuid4().hex[:8]}", model=validated).scored
     scored.images.add_sample_field("mwd_individual", fo.StringField)
     return SimpleNamespace(
         card=card, videos=scored.videos, images=scored.images, survey=Survey.of(scored.videos)
@@ -44,7 +44,8 @@ def season(sorted_season):
 
 
 @pytest.fixture
-def as_starter(season):
+def as_starter(season, tiny):
     """The same scores, said to be the starter's, whose weights would need a download."""
-    season.survey.set_output("mwd", season.survey.output().model_copy(update={"imagenet_classes": (1, 2)}))
+    changes = {"imagenet_classes": (1, 2), "model_folder": str(tiny.folder)}
+    season.survey.set_output("mwd", season.survey.output().model_copy(update=changes))
     return season

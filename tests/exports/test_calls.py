@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fiftyone_mwd.exports.calls import all_sightings, call_file, called_frames, rest_is_empty
+from fiftyone_mwd.exports.calls import all_sightings, call_file, called_frames, reason_to_keep
 from fiftyone_mwd.exports.records import Answer, Footage, Frame, Run, Scorer
 from fiftyone_mwd.scoring.sightings import find_sightings
 
@@ -25,7 +25,7 @@ def video(probabilities, answers=(), *, trusted=True, status="done"):
         source=SimpleNamespace(frames=lambda: frames),
         duration_seconds=SCORED,
         frame_rate=RATE,
-        scorer=Scorer("model", 0.5, 1, trusted),
+        scorer=Scorer("model", 0.5, 1, None if trusted else "no evidence", is_audited=trusted),
         runs=tuple(Run(r.start_seconds, r.end_seconds, r.best, probabilities[r.best]) for r in runs),
         answers=tuple(answers),
     )
@@ -64,18 +64,21 @@ def test_no_animal_is_lost_and_no_absence_is_invented(footage):
     if any(answer.has_animal for answer in footage.answers):
         assert (call.label, call.decided_by) == ("present", "person")
     if footage.status != "done":
-        assert call.label != "empty" and not rest_is_empty(footage)
-    if not footage.scorer.trusted:
+        assert call.label != "empty" and reason_to_keep(footage)
+    if footage.scorer.doubt:
         assert all(
             own.decided_by == "person" for own in (call, *(c for _, c in called)) if own.label == "empty"
         )
-        assert rest_is_empty(footage) == (call.label == "empty")
+        assert reason_to_keep(footage) or any(
+            a.scope == "video" and a.label == "empty" for a in footage.answers
+        )
+        assert call.label != "empty" or not reason_to_keep(footage)
 
 
 def test_an_animal_that_the_model_missed_keeps_the_whole_video():
     footage = video([0.9] + [0.1] * 11, [Answer("present", 5, "video", (0, 11.9), elsewhere=True)])
     assert [(s.start_seconds, s.end_seconds) for s in all_sightings(footage)] == [(0, SCORED)]
-    assert not rest_is_empty(footage) and not rest_is_empty(video([0.1] * 12, [Answer("present", 5)]))
+    assert reason_to_keep(footage) and reason_to_keep(video([0.1] * 12, [Answer("present", 5)]))
 
 
 def test_a_verdict_on_one_frame_speaks_for_that_frame_alone():

@@ -120,6 +120,8 @@ def test_sorted_pictures_are_the_right_frames_with_why_images(season, tmp_path):
 
 
 def test_clips_hold_every_positive_frame_and_count_the_saving(season, tmp_path):
+    mwd.mark(season.videos.to_clips("mwd_sightings"), "present")
+    mwd.mark(season.videos.match(F("mwd_status") == "done"), "empty")  # the rest of them
     result = mwd.export(season.videos, "clips", tmp_path / "out", pad_seconds=0.5)
     clips, held = [result.path / row["file"] for row in read_csv(result.path / "manifest.csv")], set()
     for clip in clips:
@@ -200,6 +202,7 @@ def test_wildbook_approves_only_what_a_person_confirmed(season, sheet, tmp_path)
 
 def test_the_report_stands_alone_and_keeps_names_as_text(season, tmp_path):
     named(season.images, "=1+1.jpg").set_values("mwd_individual", ["<script>Notch"])
+    mwd.mark(named(season.videos, "water.mp4"), "empty")
     page = mwd.export(season.videos, "report", tmp_path / "report.html").path.read_text()
     assert "&lt;script&gt;Notch" in page and "<script" not in page
     assert [address[:10] for address in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:image"] * 3

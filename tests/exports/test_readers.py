@@ -1,12 +1,13 @@
 import json
 from datetime import datetime
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
+from fiftyone_mwd.deployments.placing import Deployments
+from fiftyone_mwd.deployments.records import Original
+from fiftyone_mwd.deployments.sheet import read_deployments
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.deployments import read_deployments
 from fiftyone_mwd.exports.megadetector_reader import read_megadetector
 from fiftyone_mwd.media.info import Capture
 
@@ -15,8 +16,8 @@ NOON = datetime(2024, 7, 1, 12)
 
 def deployment(tmp_path, text, path="/card/Reef/dive 1/a.mp4", position=()):
     (tmp_path / "sheet.csv").write_text(text, encoding="utf-8")
-    file = SimpleNamespace(path=Path(path), capture=Capture(NOON, *position))
-    return read_deployments(tmp_path / "sheet.csv").of(file)
+    file = Original("id", Path(path), Capture(NOON, *position))
+    return Deployments(read_deployments(tmp_path / "sheet.csv"), [file]).of("id")
 
 
 @pytest.mark.parametrize(

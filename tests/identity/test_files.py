@@ -69,7 +69,7 @@ def test_the_command_wants_one_source_of_names():
 
 def test_names_are_tidied_and_missing_values_are_no_names(sheet):
     rows = "a.jpg,Rene\u0301e\u00a0 2,31/07/2024\nb.jpg,NA,\nc.jpg,Nan,01/08/2024\na.jpg,Renée 2,31/07/2024\n"
-    files = read_catalogue(sheet("file,label,date\n" + rows))
+    files = read_catalogue(sheet("file,label,date\n" + rows)).files
     assert [(file.path.name, file.label, file.day) for file in files] == [
         ("a.jpg", "Renée 2", date(2024, 7, 31)),
         ("c.jpg", "Nan", date(2024, 8, 1)),

@@ -65,6 +65,7 @@ def write_video(
     sound_seconds=0,
     start=0,
     size=SIZE,
+    second_lens=False,
 ):
     """`frames` is a count, or the numbers from 0 of the frames to keep. `animal` holds those that show it."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -81,6 +82,9 @@ def write_video(
         stream.pix_fmt = pixels
         if codec in ("mjpeg", "mpeg4", "mpeg2video"):
             stream.bit_rate = 3_000_000
+        second = (
+            output.add_stream("mjpeg", RATE, width=64, height=48, pix_fmt="yuvj420p") if second_lens else None
+        )
         if rotation:
             stream.set_display_rotation(rotation)
         for number in range(frames) if isinstance(frames, int) else frames:
@@ -93,9 +97,24 @@ def write_video(
             frame.pts, frame.time_base = start + number, Fraction(1, RATE)
             output.mux(stream.encode(frame))
         output.mux(stream.encode(None))
+        if second:
+            output.mux(second.encode(av.VideoFrame.from_ndarray(scene(size=(64, 48)), format="rgb24")))
         if sound:
             _add_sound(output, sound, sound_seconds)
     return path
+
+
+def write_video_with_telemetry(path):
+    """FFmpeg makes no such track by itself, so a sound track is relabelled as GoPro labels its telemetry."""
+    data = write_video(path, 30, sound_seconds=1).read_bytes()
+    index = data.rindex(b"moov")
+    path.write_bytes(data[:index] + data[index:].replace(b"soun", b"meta").replace(b"mp4a", b"gpmd"))
+    return path
+
+
+def telemetry_in(path):
+    with av.open(str(path)) as container:
+        return [bytes(packet) for packet in container.demux(container.streams.data[0]) if packet.size]
 
 
 def write_sound_only(path):

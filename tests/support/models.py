@@ -4,9 +4,10 @@ import numpy as np
 import torch
 
 from fiftyone_mwd.media.stills import resized
-from fiftyone_mwd.model.card import ModelCard, Preprocessing
+from fiftyone_mwd.model.card import INDEPENDENT_VALIDATION, ModelCard, Preprocessing
 from fiftyone_mwd.model.folder import write_model
 from fiftyone_mwd.model.network import Localiser
+from fiftyone_mwd.training.metrics import measure
 from tests.support.footage import scene
 
 TINY_CARD = ModelCard(
@@ -49,3 +50,17 @@ def write_altered_model(model, folder, *, bias=0.0, **card_changes):
     with torch.no_grad():
         network.head.project.bias += bias
     return write_model(network, model.card.model_copy(update=card_changes), folder)
+
+
+def write_validated_model(model, folder):
+    """With a card that gives its figures on 200 synthetic pictures which had no part in making it."""
+    places = [
+        tuple(np.random.default_rng(seed).uniform(0.25, 0.75, 2)) if seed % 2 else None for seed in range(200)
+    ]
+    pictures = np.stack([resized(scene(place, seed=5000 + n), (128, 128)) for n, place in enumerate(places)])
+    with torch.no_grad():
+        probabilities = model.network()(torch.from_numpy(pictures))[0].numpy()
+    figures = measure([place is not None for place in places], probabilities, model.card.threshold)
+    return write_altered_model(
+        model, folder, training={INDEPENDENT_VALIDATION: True}, metrics={"validation": figures.as_dict()}
+    )

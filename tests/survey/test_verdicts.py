@@ -28,7 +28,7 @@ def test_stills_frames_sightings_and_videos_are_marked_and_outcomes_follow(sorte
     mwd.mark(named(videos, "animal.mp4"), "present")
     mwd.mark(named(videos, "water.mp4"), "present")
     (scored, unscored) = mwd.mark(named(videos, "animal.mp4"), "empty", frame_numbers=[101, 105]).sample_ids
-    assert images[scored].mwd_outcome == "TN" and images[unscored].mwd_outcome is None
+    assert images[scored].mwd_outcome == "TN" == images[unscored].mwd_outcome
     assert footage.number_in(read_still(Path(images[unscored].filepath))) == 104
 
     mwd.score(videos)

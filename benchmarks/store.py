@@ -5,6 +5,7 @@ import os
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -100,7 +101,7 @@ def write_scores(survey, model):
     declare_output(survey, fields)
     survey.set_output(fields.prefix, output)
     write_jpeg(np.zeros((108, 192, 3), np.uint8), picture)
-    with ScoreStore(survey, fields, output) as store:
+    with ScoreStore(survey, fields, defaultdict(lambda: output), {}) as store:
         for video in list(survey.videos.find({})):
             key = video[F.MEDIA_ID]
             scores = synthetic_scores(key, FRAMES_PER_VIDEO, random)

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 from typing import Any
 
 # These libraries call home unless told otherwise before import. Child processes inherit the settings.
@@ -9,7 +10,10 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-os.environ.setdefault("FIFTYONE_DO_NOT_TRACK", "true")
+if "FIFTYONE_DO_NOT_TRACK" not in os.environ:
+    os.environ["FIFTYONE_DO_NOT_TRACK"] = "true"
+    if config := getattr(sys.modules.get("fiftyone"), "config", None):  # it has read the environment already
+        config.do_not_track = True
 
 _HOMES = {
     "errors": ("MwdError",),

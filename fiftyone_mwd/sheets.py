@@ -32,8 +32,8 @@ class Row:
         return self.cells.get(column, "")
 
     def optional(self, column: str) -> str | None:
-        """None also for the usual spellings of a missing value."""
-        return None if self[column].lower() in _BLANKS else self[column]
+        """None also for the usual spellings of a missing value. Any kind of space becomes a plain one."""
+        return None if self[column].lower() in _BLANKS else " ".join(self[column].split())
 
     def fault(self, problem: str) -> MwdError:
         return MwdError(f"{self.sheet}, line {self.line}: {problem}")
@@ -66,6 +66,8 @@ def read_sheet(path: Path, *, required: Columns, optional: Columns) -> Sheet:
         repeats_header = all(_plain(row[name]) == _plain(header[places[name]]) for name in required)
         if any(cells) and not repeats_header:
             rows.append(row)
+    if rows and _plain(rows[-1][next(iter(required))]) in ("total", "totals", "grandtotal"):
+        rows.pop()
     return Sheet(
         rows, [cell.strip() for at, cell in enumerate(header) if cell.strip() and at not in places.values()]
     )

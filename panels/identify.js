@@ -83,7 +83,7 @@ export default function Identify() {
     const [words, ...next] = advice(standing, tab);
     return h(Centred, { "data-cy": "mwd-advice" }, h(Note, null, words), h(Row, null, next.map((key, index) => h(Button, { key, ...steps[key], filled: index === 0 }))));
   };
-  const latest = jobs.list.filter((job, index) => ["queued", "running"].includes(job.state) || (index === 0 && (!identify.card || job.isNew || job.state === "failed")));
+  const latest = jobs.list.filter((job, index) => ["queued", "running"].includes(job.state) || (index === 0 && (!identify.card || (job.isNew && (job.state !== "done" || job.label.startsWith("Import"))))));
   const onAct = (action, job) => callSurvey(action, { job }).then(jobs.refresh, (error) => operators.executeOperator("notify", { message: error.message, variant: "error" }));
 
   return h(

@@ -102,7 +102,7 @@ export default function Review() {
   const answer = (verdict) => {
     if (!ready || !chosen.length || page[0] !== queue.position) return;
     const someLeft = !verdict || shown.some((index) => isOpen(index) && !chosen.includes(index));
-    review.answer(chosen, verdict, someLeft ? queue.position : page.at(-1) + 1);
+    review.answer(chosen, verdict, someLeft ? queue.position : page.at(-1) + 1, () => setClicked(clicked));
     setClicked([]);
   };
   const canWithdraw = mode === "one" && Boolean(card?.verdict);

@@ -96,7 +96,7 @@ export function useReviewQueue(call, cardsAhead) {
   };
 
   /** Moves on at once, but a card shows its verdict only when the server has stored it. */
-  const answer = (indices, verdict, next) => {
+  const answer = (indices, verdict, next, onFailed) => {
     const step = { indices, position: queue.position, before: [] };
     const entries = indices.map((index) => queue.entries[index]);
     const cards = indices.map((index) => queue.cards[index]);
@@ -115,6 +115,7 @@ export function useReviewQueue(call, cardsAhead) {
     }).catch((error) => {
       setProblem(`Not stored: ${verdict ?? "the withdrawal"} for ${queue.cards[indices[0]].name}. ${error.message} Answer it again.`);
       queue.done = queue.done.filter((other) => other !== step);
+      onFailed();
       show(Math.min(queue.position, step.position));
     });
   };

@@ -7,6 +7,7 @@ const { BlurEditor } = await window.mwdLoad("review_blur.js");
 const { lastAtOrBefore, useHeatmapOverlay, usePlayer, useTimelineLayout } = await window.mwdLoad("timeline_player.js");
 
 const MOST_POINTS = 2000;
+const ABOVE_THE_VIEWER = 2 ** 31 - 1;
 
 /** The player steps by the average rate. This is its first step at which the frame at `seconds` is on screen. */
 const stepAt = (seconds, rate) => Math.ceil(seconds * rate - 0.05) + 1;
@@ -135,7 +136,11 @@ function VideoTimeline({ sample }) {
     mui.Stack,
     { spacing: 1, "data-cy": "mwd-timeline", sx: { position: "absolute", inset: 0, p: 1.5, overflow: "auto", color: "text.primary" } },
     blurring && ReactDOM.createPortal(
-      h(BlurEditor, { card: blurring, call, large: true, onAccepted: () => change(async () => {}, "Stored: a blurred negative"), onClose: () => setBlurring(null) }),
+      h(
+        "div",
+        { style: { position: "fixed", inset: 0, zIndex: ABOVE_THE_VIEWER }, onClick: (event) => event.stopPropagation() },
+        h(BlurEditor, { card: blurring, call, large: true, onAccepted: () => change(async () => {}, "Stored: a blurred negative"), onClose: () => setBlurring(null) }),
+      ),
       document.querySelector("[data-cy=modal]"),
     ),
     h(Problem, { text: problem, onClose: () => setProblem(null) }),

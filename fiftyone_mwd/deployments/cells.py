@@ -1,7 +1,7 @@
 """Positions, time zones and lengths of time, as people write them in a table."""
 
 import re
-from datetime import time, timedelta, timezone, tzinfo
+from datetime import datetime, time, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -74,6 +74,8 @@ def seconds_in(row: Row, column: str, *, bare_unit: str = "") -> float | None:
 
 def time_of_day_in(row: Row, column: str) -> time:
     """Of a cell that holds a date and a time."""
+    if serial := re.fullmatch(r"\d{5}[.,](\d+)", row[column]):  # a spreadsheet's day number
+        return (datetime.min + timedelta(seconds=min(86_399, round(86_400 * float(f"0.{serial[1]}"))))).time()
     if parts := _TIME_OF_DAY.search(row[column].lower()):
         hour = int(parts[1]) % 12 + 12 * (parts[4] == "pm") if parts[4] else int(parts[1])
         if hour < 24:

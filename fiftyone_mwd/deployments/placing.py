@@ -18,7 +18,7 @@ _TAKEN_AS_LOCAL = (
 _TAKEN_AS_UTC = "the clock is taken as UTC, as only that fits the sheet's date"
 _GIVEN_IN_UTC = "the time is given in UTC, as no time_zone is known, so the local day may differ"
 _CHAPTER_MISSING = "an earlier chapter is missing, so the time is an estimate"
-_CLOCK_SET_ASIDE = f"the clock is far from the sheet's date, so only that date is given. {_CORRECT_IT}"
+_CLOCK_SET_ASIDE = f"the clock seems to have been reset, so only the sheet's date is given. {_CORRECT_IT}"
 _CLOCK_DIFFERS = f"the clock gives another day than the sheet, and is followed. {_CORRECT_IT}"
 _CLOCK_LOOKS_RESET = f"the clock says 1 January, as after a flat battery. {_CORRECT_IT}"
 
@@ -57,15 +57,7 @@ class Deployments:
         folder = self._corrected_folder(original)
         clock, doubts = self._clock(original, facts)
         if clock is None:
-            written = (
-                original.capture.time
-                and later(original.capture.time, facts.clock_correction_seconds or 0).date()
-            )
-            stated = facts.true_start.date() if facts.true_start else facts.day
-            far_off = written and stated and (facts.true_start or _looks_reset(written, stated))
-            return stated if far_off else written or stated, [
-                _CLOCK_SET_ASIDE
-            ] if far_off and not facts.true_start else []
+            return _day_alone(original, facts)
         if folder is not None and facts.true_start:
             since_first = clock.replace(tzinfo=None) - self._first_clocks[folder]
             start = facts.true_start.replace(tzinfo=as_zone(facts.time_zone))
@@ -117,13 +109,25 @@ class Deployments:
         return first
 
 
+def _day_alone(original: Original, facts: Facts) -> tuple[date | None, list[str]]:
+    if facts.true_start or original.capture.time is None:
+        return facts.true_start.date() if facts.true_start else facts.day, []
+    day = later(original.capture.time, facts.clock_correction_seconds or 0).date()
+    if facts.day and _looks_reset(day, facts.day):
+        return facts.day, [_CLOCK_SET_ASIDE]
+    return day, [] if facts.day in (None, day) else [_CLOCK_DIFFERS]
+
+
 def speed_of(frame_rate: float | None, facts: Facts) -> float:
     return frame_rate * facts.frame_interval_seconds if frame_rate and facts.frame_interval_seconds else 1
 
 
 def _looks_reset(by_the_clock: date, by_the_sheet: date) -> bool:
-    apart = abs(by_the_clock - by_the_sheet)
-    return apart > _LONGEST_DEPLOYMENT or (apart.days > 31 and by_the_clock.timetuple().tm_yday == 1)
+    """A camera that lost power starts again on 1 January of an earlier year, and runs on from there."""
+    behind = by_the_sheet - by_the_clock
+    return by_the_clock.month == 1 and behind > (
+        timedelta(days=31) if by_the_clock.day == 1 else _LONGEST_DEPLOYMENT
+    )
 
 
 class Doubts:

@@ -143,7 +143,7 @@ def _facts(row: Row, day: date | None, start_day: date | None) -> Facts:
         latitude=latitude,
         longitude=longitude,
         time_zone=cells.time_zone_in(row, "time_zone"),
-        species=" ".join((row.optional("species") or "").split()) or None,
+        species=row.optional("species"),
         day=day,
         clock=_CLOCKS.get(clock),
         clock_correction_seconds=cells.seconds_in(row, "clock_correction"),

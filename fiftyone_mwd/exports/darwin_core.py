@@ -78,7 +78,9 @@ def _occurrences(
             if sighting.answers
             else "PredictedByMachine",
             "identificationReferences": "fiftyone-mwd" + (f", model {model}" if model else ""),
-            "associatedMedia": path_as_text(footage.name),
+            "associatedMedia": path_as_text(footage.name)
+            if decimals is None
+            else footage.media_id,  # a folder may name the site
             "occurrenceRemarks": "; ".join(remarks),
         } | _position(place, decimals)
 

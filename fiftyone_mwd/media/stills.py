@@ -3,12 +3,13 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, ImageSequence, UnidentifiedImageError
 
 from fiftyone_mwd.errors import UnreadableMedia
 from fiftyone_mwd.files import written_whole
@@ -18,6 +19,7 @@ from fiftyone_mwd.media.info import MediaInfo, Picture, Size
 MAX_PIXELS = 250_000_000
 _BROWSER_FORMATS = {"JPEG", "MPO", "PNG", "WEBP", "BMP"}
 _BROWSER_MODES = {"RGB", "RGBA", "L", "LA", "P", "1"}
+_PAGES_TRIED = 8
 _JPEG_END = b"\xff\xd9"
 
 pillow_heif.register_heif_opener(thumbnails=False)
@@ -60,7 +62,21 @@ def damage_of(path: Path) -> str | None:
         read_still(path, longest_side=64)
     except StillCutShort as error:
         return str(error)
-    return None
+    return unread_pages(path)
+
+
+def unread_pages(path: Path) -> str | None:
+    """Only a file's first picture is read. Smaller ones after it are previews, and an MPO's are of the same moment."""
+    if path.suffix.lower() in (".jpg", ".jpeg", ".mpo"):
+        return None
+    with _opened(path, path) as image:
+        size = image.size
+        others = islice(ImageSequence.Iterator(image), 1, _PAGES_TRIED)
+        return (
+            "it holds more pictures, and only the first was read"
+            if any(p.size == size for p in others)
+            else None
+        )
 
 
 def _read(path: Path, source: Path | io.BytesIO, longest_side: int | None, *, partly: bool) -> Picture:

@@ -122,9 +122,9 @@ def proxy(path: Path, target: Path, damaged: bool, threads: int) -> Iterator[flo
 
 def _read_what_there_is(job: ScoringJob, size: Size) -> tuple[Picture, str | None]:
     # Twice the network's size leaves both sides room whatever the picture's shape.
-    side, damage = max(2 * max(size), 0 if job.browser_can_show else _PREVIEW_SIDE), None
+    side = max(2 * max(size), 0 if job.browser_can_show else _PREVIEW_SIDE)
     try:
-        picture = stills.read_still(job.path, longest_side=side)
+        picture, damage = stills.read_still(job.path, longest_side=side), stills.unread_pages(job.path)
     except stills.StillCutShort as error:
         picture, damage = stills.read_still(job.path, longest_side=side, salvage=True), str(error)
     if job.preview and not job.preview.exists():

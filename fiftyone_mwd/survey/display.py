@@ -11,6 +11,7 @@ from fiftyone_mwd.survey.views import save_views
 _WORTH_FILTERING = (F.STATUS, F.ERROR, F.ORIGIN, F.SOURCE_NAME, F.CAPTURED_AT)
 _HIDDEN = (F.LOCATION, F.REGIONS)
 _SECOND_MODEL_COLOUR = (255, 200, 0)
+_TEXT_COLOURS = {F.SOURCE_NAME: "#6f8191", F.ERROR: "#e0524d"}
 
 
 def configure_app(survey: Survey) -> None:
@@ -25,8 +26,24 @@ def configure_app(survey: Survey) -> None:
                 config.modal_media_field = F.SHOWN
             config.media_fallback = True
             dataset.save()
+        _name_the_tiles(dataset)
     for field in survey.outputs():
         save_views(survey, F.OutputFields(field))
+
+
+def _name_the_tiles(dataset: fo.Dataset) -> None:
+    """Once, and in colours that the black text of the light theme can be read on too."""
+    scheme, active = dataset.app_config.color_scheme, dataset.app_config.active_fields
+    coloured = {entry["path"] for entry in scheme.fields or ()} if scheme else set()
+    if not (scheme and active) or F.SOURCE_NAME in coloured:
+        return
+    colours = [
+        {"path": path, "fieldColor": colour} for path, colour in _TEXT_COLOURS.items() if path not in coloured
+    ]
+    scheme.fields = [*(scheme.fields or []), *colours]
+    if not active.exclude:
+        active.paths = list(dict.fromkeys([F.SOURCE_NAME, *active.paths]))
+    dataset.save()
 
 
 def declare_output(survey: Survey, fields: F.OutputFields) -> None:

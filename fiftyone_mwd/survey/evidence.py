@@ -46,7 +46,7 @@ def evidence_for(survey: Survey, fields: F.OutputFields) -> Evidence:
     found, missed = (0, 0) if is_shown else fair_test(survey, fields, output)
     if is_shown or lowest_recall(found, missed) >= LOWEST_RECALL:
         return Evidence(None, frozenset(audited))
-    tested = f"it found {found:,} of the {plural(found + missed, 'animal')} that test it fairly"
+    tested = f"in a fair test it found {found:,} of {plural(found + missed, 'animal')}"
     return Evidence(
         f"{output.model_name} has not been shown to find {LOWEST_RECALL:.0%} of the animals, as "
         f"{tested if found + missed else 'nothing tests it fairly yet'}. Run an audit, or import and score "

@@ -67,17 +67,17 @@ def score_selection(
     fields = F.OutputFields(options.field)
     with survey.work.alone("scoring"):
         earlier = survey.output(options.field)
-        model = survey.work.own_copy(options.load_model(survey))
+        model = options.load_model(survey)
         output = options.applied_to(
             Output.of(model, earlier, survey.remembered_outputs(options.field).get(model.id))
         )
         declare_output(survey, fields)
-        if not (is_a_trial and earlier):
-            survey.set_output(options.field, output)
-        elif earlier.model_id == model.id:
-            survey.set_output(options.field, output.model_copy(update={"every": earlier.every}))
-        else:
-            survey.remember_output(options.field, output)
+        _remember(
+            survey, options.field, output, is_a_trial
+        )  # first, so that a rerun after a full disk knows the model
+        model = survey.work.own_copy(model)
+        output = output.model_copy(update={"model_folder": str(model.folder)})
+        _remember(survey, options.field, output, is_a_trial)
         for table, ids in ((survey.videos, chosen.videos), (survey.images, chosen.images)):
             if table:
                 describing.describe(survey, table, ids, previews=False, report=report)
@@ -92,3 +92,13 @@ def score_selection(
         configure_app(survey)
     tally(survey, chosen, fields, run.result, output, run.passed_over)
     return run.result
+
+
+def _remember(survey: Survey, field: str, output: Output, is_a_trial: bool) -> None:
+    current = survey.output(field)
+    if not (is_a_trial and current):
+        survey.set_output(field, output)
+    elif current.model_id == output.model_id:
+        survey.set_output(field, output.model_copy(update={"every": current.every}))
+    else:
+        survey.remember_output(field, output)

@@ -150,6 +150,34 @@ class Table:
     def frames_with_tags(self, label: str, *fields: str) -> Iterator[Document]:
         return self.frames.find({f"{label}.tags": _ANY_TEXT}, ["_sample_id", f"{label}.tags", *fields])
 
+    def tagged_in_views(self, tags: Sequence[str]) -> Iterator[Document]:
+        """The samples of clips and frames views that have one of these tags. `view` names each one's collection.
+
+        FiftyOne keeps such samples in passing datasets, from which their own tags never reach the video.
+        """
+        database = self.samples.database
+        passing = {"persistent": False, "sample_collection_name": {"$regex": r"^(clips|frames)\."}}
+        for record in database.datasets.find(passing, ["sample_collection_name", "created_at"]):
+            view = database[record["sample_collection_name"]]
+            first = view.find_one({}, ["_sample_id"])
+            if first and self.first({"_id": first["_sample_id"]}, "_id"):
+                view.create_index("tags", name="mwd_tags", partialFilterExpression={"tags": _ANY_TEXT})
+                # A view starts with copies of its videos' tags, and those are not about its clips or frames.
+                edited = {
+                    "$expr": {"$gt": ["$last_modified_at", {"$max": ["$created_at", record["created_at"]]}]}
+                }
+                found = view.find(
+                    {"tags": {"$in": list(tags), **_ANY_TEXT}, **edited},
+                    ["_sample_id", "tags", "support", "frame_number"],
+                )
+                yield from (sample | {"view": view.name} for sample in found)
+
+    def untag_in_view(self, view: str, samples: Sequence[Document], tags: Sequence[str]) -> None:
+        for some in iter_batches([sample["_id"] for sample in samples], _IDS_PER_QUERY):
+            self.samples.database[view].update_many(
+                {"_id": {"$in": list(some)}}, {"$pullAll": {"tags": list(tags)}}
+            )
+
     def untag_frames(self, frames: Sequence[Document], label: str, tags: Sequence[str]) -> None:
         ids = [frame["_id"] for frame in frames]
         self.frames.update_many({"_id": {"$in": ids}}, {"$pullAll": {f"{label}.tags": list(tags)}})

@@ -11,7 +11,7 @@ from fiftyone_mwd.labelled_files import Verdict
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
 from fiftyone_mwd.survey.holders import Subject
-from fiftyone_mwd.survey.pulling import Moment, span_moment
+from fiftyone_mwd.survey.pulling import Moment, frame_moment, span_moment
 from fiftyone_mwd.survey.sighting_edits import stored_sightings
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
@@ -62,10 +62,13 @@ def find_tags(
 
 def remove_tags(survey: Survey, tags: Iterable[Tag]) -> None:
     steps: dict[bool, list[tuple[Document, Document]]] = {True: [], False: []}
-    on_frames = defaultdict(list)
+    on_frames, in_views = defaultdict(list), defaultdict(list)
     for tag in tags:
         spellings = tuple(spelling for spelling in _SPELLINGS if spelling.upper() == tag.name)
         where = {"_id": tag.sample["_id"]}
+        if tag.part and tag.part.get("view"):
+            in_views[tag.part["view"], spellings].append(tag.part)
+            continue
         if tag.part and tag.kind == "frame":
             on_frames[tag.path, spellings].append(tag.part)
             continue
@@ -74,6 +77,8 @@ def remove_tags(survey: Survey, tags: Iterable[Tag]) -> None:
     survey.images.modify(steps[True])
     if survey.videos:
         survey.videos.modify(steps[False])
+        for (view, spellings), tagged in in_views.items():
+            survey.videos.untag_in_view(view, tagged, spellings)
         for (path, spellings), tagged in on_frames.items():
             survey.videos.untag_frames(tagged, path.removesuffix(".tags"), spellings)
 
@@ -88,8 +93,13 @@ def _in_videos(
         for frame in survey.videos.frames_with_tags(fields.heatmap, "frame_number", F.SECONDS):
             if _names(frame[fields.heatmap]["tags"]):
                 tagged_frames[frame["_sample_id"]].append((fields, frame))
+    in_views = defaultdict(list)
+    for part in survey.videos.tagged_in_views(_SPELLINGS):
+        in_views[part["_sample_id"]].append(part)
     on_sightings = [{f"{fields.sightings}.detections.tags": _TAGGED} for fields in outputs]
-    where: Document = {"$or": [{"tags": _TAGGED}, {"_id": {"$in": list(tagged_frames)}}, *on_sightings]}
+    where: Document = {
+        "$or": [{"tags": _TAGGED}, {"_id": {"$in": [*tagged_frames, *in_views]}}, *on_sightings]
+    }
     where |= {F.BROWSER_READY: {"$ne": None}} | ({} if ids is None else {"_id": {"$in": list(ids)}})
     for video in survey.videos.find(
         where, *frames.VIDEO_FACTS, "tags", *(fields.sightings for fields in outputs)
@@ -101,6 +111,17 @@ def _in_videos(
                 for name in _names(one.get("tags")):
                     moment = span_moment(survey, video, fields, one["support"])
                     yield Tag(name, "sighting", moment, video, f"{fields.sightings}.detections.$.tags", one)
+        for part in in_views[video["_id"]]:
+            kind: Kind = "sighting" if part.get("support") else "frame"
+            moment = (
+                span_moment(survey, video, F.OutputFields(), part["support"])
+                if kind == "sighting"
+                else frame_moment(survey, video, part["frame_number"])
+            )
+            yield from (
+                Tag(name, kind, moment, video, f"{F.OutputFields().heatmap}.tags", part)
+                for name in _names(part["tags"])
+            )
         for fields, frame in tagged_frames[video["_id"]]:
             for name in _names(frame[fields.heatmap]["tags"]):
                 yield Tag(

@@ -182,6 +182,7 @@ def test_darwin_core_names_what_is_missing_and_keeps_its_ids(season, sheet, tmp_
     (row,) = read_csv(mwd.export(season.videos, "darwin-core", tmp_path / "again.csv", **options).path)
     assert (row["occurrenceID"], row["identifiedBy"]) == (rows[2]["occurrenceID"], "Ann")
     assert (row["decimalLatitude"], row["locality"]) == ("-14.7", "") and row["dataGeneralizations"]
+    assert "reef" not in "".join(row.values())
 
 
 def test_wildbook_approves_only_what_a_person_confirmed(season, sheet, tmp_path):

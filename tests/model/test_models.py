@@ -34,7 +34,9 @@ def test_the_starter_sums_imagenets_own_probabilities_for_the_chosen_animals():
         expected = reference.eval()(torch.tensor(normalised).float().permute(0, 3, 1, 2)).softmax(1)
     for backend in (TorchBackend(model, "cpu"), OpenVinoBackend(compiled_network(model))):
         probabilities, heatmaps = backend.predict(pictures)
-        assert probabilities == pytest.approx(expected[:, [33, 34, 147, 148]].sum(1).numpy(), rel=1e-3)
+        assert probabilities == pytest.approx(
+            expected[:, [2, 3, 4, 5, 6, 33, 34, 147, 148, 149, 150]].sum(1).numpy(), rel=1e-3
+        )
         assert heatmaps.max((1, 2)) == pytest.approx(probabilities, rel=1e-3)
     assert model.id != mwd.load_model().id
 

@@ -6,6 +6,7 @@ import fiftyone as fo
 import numpy as np
 import pytest
 from fiftyone import ViewField as F
+from PIL import Image
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.model.starter import ANIMALS
@@ -225,3 +226,12 @@ def test_telemetry_is_saved_before_an_original_is_free_and_another_track_keeps_i
 def test_a_group_of_animals_includes_what_the_starter_mistakes_it_for():
     whales = set(mwd.load_model(animals=["whales"]).card.imagenet_classes)
     assert whales == {index for group in ("whales", "sharks", "rays", "seals") for index in ANIMALS[group]}
+
+
+def test_a_still_with_more_pages_is_not_read_to_its_end(name, validated, tmp_path):
+    pages = [Image.fromarray(footage.scene(place)) for place in (None, footage.ANIMAL_AT)]
+    (tmp_path / "card").mkdir()
+    for file, second in (("series.tif", pages[1]), ("previewed.tif", pages[0].reduce(4))):
+        pages[0].save(tmp_path / "card" / file, save_all=True, append_images=[second])
+    mwd.sort(tmp_path / "card", name=name, model=validated)
+    assert calls(name, tmp_path) == {"previewed.tif": "empty", "series.tif": "unread"}

@@ -180,3 +180,9 @@ def test_a_name_with_a_dot_keeps_its_extension(sorted_card, tmp_path):
             foo.ExecutionContext({"dataset_name": sorted_card.videos.name, "params": params}), print
         )
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["all.CSV", "reef v1.2.csv"]
+
+
+def test_fiftyone_is_kept_from_tracking_even_if_it_was_imported_first():
+    script = "import fiftyone as fo, fiftyone_mwd; print(fo.config.do_not_track)"
+    unset = {name: value for name, value in os.environ.items() if name != "FIFTYONE_DO_NOT_TRACK"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=unset, text=True).strip() == "True"

@@ -255,3 +255,19 @@ def test_data_never_goes_into_another_embedded_database(tmp_path):
         refusal = python("second", "").communicate()[1]
         first.communicate("\n")
     assert f"Another FiftyOne is running with the database in {tmp_path / 'first'}" in refusal
+
+
+def test_tags_on_the_samples_of_clips_and_frames_views_become_verdicts(sorted_card):
+    videos = sorted_card.videos
+    videos.tag_samples("FN")
+    assert videos.to_clips("mwd_sightings").values("tags") == [["FN"]], "a copy, which must not count"
+    videos.to_frames(sample_frames="dynamic", sparse=True)
+    videos.untag_samples("FN")
+    frames = named(videos, "water.mp4").to_frames(sample_frames="dynamic", sparse=True)
+    frames.match({"frame_number": 21}).tag_samples("FN")
+    videos.to_clips("mwd_sightings").tag_samples("fp")
+    assert [str(mwd.collect_tags(videos)) for _ in range(2)] == ["Made 2 verdicts.", "Made 0 verdicts."]
+    assert verdicts(sorted_card.images) == [
+        ("animal.mp4", "sighting", "empty"),
+        ("water.mp4", "frame", "present"),
+    ]

@@ -84,9 +84,10 @@ def test_chapters_follow_each_other(tmp_path):
 @pytest.mark.parametrize(
     ("column", "cell", "starts", "doubt"),
     [
-        ("date", "2024-07-14", ["2024-07-14"] * 2, "far from the sheet's date"),
+        ("date", "2024-07-14", ["2024-07-14"] * 2, "seems to have been reset"),
         ("site", "Reef", ["2016-01-01T00:03:00", "2016-01-01T01:03:00"], "flat battery"),
         ("True start", "14/07/2024 8:30 am", ["2024-07-14T08:30:00", "2024-07-14T09:30:00"], ""),
+        ("true_start", "45487.3541666667\nTotal,,90974", ["2024-07-14T08:30:00", "2024-07-14T09:30:00"], ""),
         ("clock_correction", "3117 days 8 h 27 min", ["2024-07-14T08:30:00", "2024-07-14T09:30:00"], ""),
         ("clock_correction", "-00:03:01", ["2015-12-31T23:59:59", "2016-01-01T00:59:59"], ""),
     ],
@@ -97,6 +98,13 @@ def test_a_clock_that_was_reset_is_named_and_can_be_corrected(column, cell, star
     assert [start for start, _ in found] == starts and all(
         doubt in d and bool(d) == bool(doubt) for _, d in found
     )
+
+
+def test_a_clock_that_merely_differs_from_the_sheet_is_followed_and_named(tmp_path):
+    files = {"a.mp4": NIGHT, "old.avi": {"date": "2020-08-28"}}
+    found = placed(tmp_path, "folder,clock,date\n*,local,2026-03-01", files)
+    assert [start for start, _ in found] == ["2024-07-13T22:30:00", "2020-08-28"]
+    assert all("another day than the sheet" in doubts for _, doubts in found)
 
 
 def test_a_date_without_a_time_is_no_midnight(tmp_path):

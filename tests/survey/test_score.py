@@ -43,6 +43,7 @@ def test_saved_views_sort_the_files(card, name, tiny):
     )
     assert names["Uncertain"] == names["Stale"] == []
     assert "frames.mwd_heatmap" in videos.app_config.active_fields.paths
+    assert "mwd_source_name" in fo.load_dataset(f"{name}-images").app_config.active_fields.paths
 
 
 def test_a_new_stride_replaces_our_frames_and_keeps_the_users_fields_and_tags(sorted_card):

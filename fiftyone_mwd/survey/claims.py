@@ -1,5 +1,6 @@
-"""Signs of an animal that people left, and that are no standing verdict: disagreements, and tags that wait."""
+"""Signs of an animal that people left, and that are no standing verdict: disagreements, and tags."""
 
+import re
 from collections import defaultdict
 
 import fiftyone as fo
@@ -15,6 +16,7 @@ from fiftyone_mwd.survey.tag_finding import find_tags
 from fiftyone_mwd.survey.unconfirmed_tags import unconfirmed_tags
 
 _TAG_WAITS = "somebody tagged an animal in it, and the tag is not settled"
+_FN_ON_A_VIDEO = {"label": "present", "via": "tag", "scope": "video"}
 
 
 def disagreements(samples: Samples) -> fo.DatasetView:
@@ -51,6 +53,18 @@ def claims_in(survey: Survey) -> dict[str, list[Claim]]:
             claims[tag.sample.get(F.SOURCE) or str(tag.subject)].append(
                 Claim(_TAG_WAITS, _span_of(tag.sample))
             )
+    missed_somewhere = {f"{F.VERDICT}.{key}": value for key, value in _FN_ON_A_VIDEO.items()}
+    for sample in survey.images.find(missed_somewhere, F.SOURCE):
+        claims[sample[F.SOURCE]].append(
+            Claim("it was tagged FN, and nobody has said where the missed animal is")
+        )
+    words = ("present", "unusable", "animal", *filter(None, [survey.target]))
+    in_so_many_words = {"tags": {"$regex": f"^({'|'.join(map(re.escape, words))})s?$", "$options": "i"}}
+    for table in survey.tables:
+        for sample in table.find({**F.REAL, **in_so_many_words}, F.MEDIA_ID, F.SOURCE, F.SECONDS, F.ORIGIN):
+            span = _span_of(sample) if sample.get(F.ORIGIN) == "frame" else None
+            source = sample.get(F.SOURCE) or sample.get(F.MEDIA_ID) or str(sample["_id"])
+            claims[source].append(Claim("it is tagged with the animal's name, or as present", span))
     for waiting in (one for one in unconfirmed_tags(survey) if one.tag == "FN"):
         images = survey.images.with_ids(waiting.images, F.SOURCE)
         for source in {

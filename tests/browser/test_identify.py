@@ -104,3 +104,20 @@ def test_an_empty_panel_says_what_to_do_and_a_proposed_group_is_named_at_once(vi
     type_name(page, "")
     expect(cy(page, "mwd-stored")).to_have_text("Stored: 2 photos as ID-001")
     assert images.values("mwd_individual") == ["ID-001", "ID-001", None]
+
+
+def test_an_import_that_fails_is_shown_while_a_photo_waits(visit, name, tmp_path):
+    mwd.import_names(name, write_catalogue(tmp_path / "known", range(2)))
+    photo_of(1, tmp_path / "new", day=5, direction=200)
+    images = mwd.ingest(name, tmp_path / "new").images
+    mwd.match(name)
+    (tmp_path / "names.csv").write_text("file,label\nnowhere.jpg,Ada")
+    page = visit(images.name, theme="light")
+    show_panels(page, "mwd_identify")
+    expect(cy(page, "mwd-position")).to_have_text("1 of 1")
+    page.evaluate(
+        "source => __foo__.executeOperator('@fiftyone-mwd/mwd/import_names', {source})",
+        str(tmp_path / "names.csv"),
+    )
+    expect(cy(page, "mwd-job")).to_contain_text("there is no file 'nowhere.jpg'")
+    expect(cy(page, "mwd-position")).to_be_visible()

@@ -115,6 +115,10 @@ def tag_its_picture_both_ways(video, images):
     named(images, "water.mp4").limit(1).tag_samples(["FN", "FP"])
 
 
+def tag_in_other_words(video, images):
+    video.tag_samples("Animal")
+
+
 def disagree(video, images):
     mwd.mark(video, "present", by="first")
     mwd.mark(video, "empty", by="second")
@@ -136,6 +140,7 @@ def draw_something(video, images):
         tag_all_frames,
         tag_both_ways,
         tag_its_picture_both_ways,
+        tag_in_other_words,
         disagree,
         withdraw_anothers_animal,
         draw_something,
@@ -235,3 +240,10 @@ def test_a_still_with_more_pages_is_not_read_to_its_end(name, validated, tmp_pat
         pages[0].save(tmp_path / "card" / file, save_all=True, append_images=[second])
     mwd.sort(tmp_path / "card", name=name, model=validated)
     assert calls(name, tmp_path) == {"previewed.tif": "empty", "series.tif": "unread"}
+
+
+def test_fn_on_a_video_with_a_sighting_says_that_another_animal_was_missed(audited, tmp_path):
+    video = named(audited.videos, "animal.mp4")
+    assert reasons_to_keep(video, tmp_path) == {"animal.mp4": ""}
+    video.tag_samples("FN")
+    assert "tagged FN" in reasons_to_keep(video, tmp_path)["animal.mp4"]

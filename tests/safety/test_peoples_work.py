@@ -239,12 +239,13 @@ def test_a_refused_import_adds_nothing(verb, labels, sorted_card, name, tmp_path
     assert differences(snapshot(name), before) == [] and not fo.dataset_exists(f"{name}-new")
 
 
-def test_data_never_goes_into_another_embedded_database(tmp_path):
+def test_data_never_goes_into_another_embedded_database(database, tmp_path):
     def python(folder, script):
         plain = {
             name: value for name, value in os.environ.items() if not name.startswith("FIFTYONE_DATABASE")
         }
         environment = plain | {"FIFTYONE_DATABASE_DIR": str(tmp_path / folder)}
+        environment["PATH"] = f"{database.executable.parent}{os.pathsep}{os.environ['PATH']}"
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         command = [sys.executable, "-c", f"import fiftyone_mwd as mwd; mwd.setup(); {script}"]
         return subprocess.Popen(command, env=environment, text=True, **pipes)

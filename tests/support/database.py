@@ -28,7 +28,7 @@ class Mongod:
         self.folder, self.port = folder, free_port()
         self.uri = f"mongodb://127.0.0.1:{self.port}"
         folder.mkdir(parents=True)
-        self._executable = find_mongod(folder)
+        self.executable = find_mongod(folder)
 
     def start(self):
         options = [
@@ -40,7 +40,7 @@ class Mongod:
             "127.0.0.1",
             "--nounixsocket",
         ]
-        self.process = subprocess.Popen([self._executable, *options], stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen([self.executable, *options], stdout=subprocess.DEVNULL)
         with pymongo.MongoClient(self.uri, serverSelectionTimeoutMS=90_000) as client:
             client.admin.command("ping")
 

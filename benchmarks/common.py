@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from fiftyone_mwd.scoring.pool import usable_cores
+from fiftyone_mwd.workers.pool import usable_cores
 
 
 def arguments(description):

@@ -20,9 +20,9 @@ from fiftyone_mwd.media.video import VideoReader
 from fiftyone_mwd.model.backends import choose_device
 from fiftyone_mwd.model.starter import load_model
 from fiftyone_mwd.scoring.pipeline import score_files
-from fiftyone_mwd.scoring.pool import usable_cores
 from fiftyone_mwd.scoring.records import ScoringJob
 from fiftyone_mwd.scoring.setup import BackendPlan, compiled_network, plan_backend
+from fiftyone_mwd.workers.pool import usable_cores
 
 EVERY = 10
 

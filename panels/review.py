@@ -3,10 +3,10 @@
 from typing import Any, ClassVar
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.labelled_files import verdict_of
 from fiftyone_mwd.survey import answering, blur_editing, review_cards, review_queues, verdicts
 from fiftyone_mwd.survey.review_queues import Entry
 from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.tables.labelled_files import verdict_of
 
 from .base import ComponentPanel, Context, request, survey_of
 

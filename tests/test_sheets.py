@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.labelled_files import read_labelled_files, verdict_of
-from fiftyone_mwd.sheets import as_text
+from fiftyone_mwd.tables.labelled_files import read_labelled_files, verdict_of
+from fiftyone_mwd.tables.sheets import as_text
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from fiftyone_mwd.sheets import Row
+from fiftyone_mwd.tables.sheets import Row
 
 _NUMBER = r"(\d+(?:[.,]\d+)?(?:E[+-]\d\d)?)"
 _ANGLE = re.compile(rf"([+-]?){_NUMBER}(?:[°º\s]\s*(?:{_NUMBER}['′’\s]?\s*(?:{_NUMBER}(?:[\"″”]|'')?)?)?)?")

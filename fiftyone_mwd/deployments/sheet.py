@@ -10,10 +10,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from fiftyone_mwd.dates import read_dates
 from fiftyone_mwd.deployments import cells
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.sheets import Row, read_sheet
+from fiftyone_mwd.tables.dates import read_dates
+from fiftyone_mwd.tables.sheets import Row, read_sheet
 
 Parts = tuple[str, ...]
 

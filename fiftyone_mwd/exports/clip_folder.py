@@ -5,21 +5,23 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fiftyone_mwd.errors import plural, some_of
-from fiftyone_mwd.exports.calls import (
+from fiftyone_mwd.exports.pictures import NOT_CONNECTED, in_workers
+from fiftyone_mwd.exports.records import Season, Written
+from fiftyone_mwd.exports.writing import MANIFEST, table
+from fiftyone_mwd.media.clips import Clip, Cut, cut_clips
+from fiftyone_mwd.media.telemetry import save_telemetry
+from fiftyone_mwd.resolver.answers import Span
+from fiftyone_mwd.resolver.calls import (
     call_file,
     called_frames,
     merged,
     reason_to_keep,
     sightings_in_view,
 )
-from fiftyone_mwd.exports.pictures import NOT_CONNECTED, in_workers
-from fiftyone_mwd.exports.records import Footage, Season, Span, Written
-from fiftyone_mwd.exports.writing import MANIFEST, table
-from fiftyone_mwd.media.clips import Clip, Cut, cut_clips
-from fiftyone_mwd.media.telemetry import save_telemetry
-from fiftyone_mwd.scoring.pool import Task
-from fiftyone_mwd.scoring.worker import pulse
-from fiftyone_mwd.sheets import path_as_text
+from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.tables.sheets import path_as_text
+from fiftyone_mwd.workers.pool import Task
+from fiftyone_mwd.workers.worker import pulse
 
 DEFAULT_PAD_SECONDS = 2.0
 ORIGINALS, TELEMETRY = "originals.csv", "telemetry.mov"

@@ -8,12 +8,13 @@ from pathlib import Path
 from fiftyone_mwd.deployments.records import Deployment
 from fiftyone_mwd.deployments.species import scientific_name
 from fiftyone_mwd.errors import plural, some_of
-from fiftyone_mwd.exports.calls import Sighting
 from fiftyone_mwd.exports.gaps import Gaps
 from fiftyone_mwd.exports.occurrences import Occurrences
-from fiftyone_mwd.exports.records import Footage, Season, Written
+from fiftyone_mwd.exports.records import Season, Written
 from fiftyone_mwd.exports.writing import table
-from fiftyone_mwd.sheets import path_as_text
+from fiftyone_mwd.resolver.calls import Sighting
+from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.tables.sheets import path_as_text
 
 _COLUMNS = (
     *("occurrenceID", "basisOfRecord", "occurrenceStatus", "scientificName", "eventDate", "locality"),

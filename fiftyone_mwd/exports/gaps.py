@@ -1,7 +1,7 @@
 """What a format needs to know of the footage, and nothing says."""
 
 from fiftyone_mwd.errors import MwdError, some_of
-from fiftyone_mwd.exports.records import Footage
+from fiftyone_mwd.resolver.footage import Footage
 
 
 class Gaps:

@@ -10,9 +10,11 @@ import cv2
 import numpy as np
 
 from fiftyone_mwd.errors import plural, some_of
-from fiftyone_mwd.exports.calls import Call, all_sightings, call_file, called_frames, why_low
-from fiftyone_mwd.exports.records import Box, Footage, Frame, Season, Written
+from fiftyone_mwd.exports.records import Season, Written
 from fiftyone_mwd.media.drawing import Heatmap
+from fiftyone_mwd.resolver.answers import Box
+from fiftyone_mwd.resolver.calls import Call, all_sightings, call_file, called_frames, why_low
+from fiftyone_mwd.resolver.footage import Footage, Frame
 
 _WHOLE_PICTURE: Box = (0.0, 0.0, 1.0, 1.0)
 _SMALLEST_CONFIDENCE = 0.001

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.records import Box
 from fiftyone_mwd.files import MEGABYTE, read_json
+from fiftyone_mwd.resolver.answers import Box
 
 _LARGEST_BYTES = 256 * MEGABYTE
 _OVERHANG = 0.1  # detectors let a box reach a little past the picture

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from fiftyone_mwd.deployments.stereo import SLACK_SECONDS, Twin
 from fiftyone_mwd.errors import plural
-from fiftyone_mwd.exports.calls import Sighting, sightings_in_view
-from fiftyone_mwd.exports.records import Footage
+from fiftyone_mwd.resolver.calls import Sighting, sightings_in_view
+from fiftyone_mwd.resolver.footage import Footage
 
 Test = Callable[[Footage, Sighting], bool]
 

@@ -8,13 +8,13 @@ from typing import TypeVar
 from PIL import ExifTags, Image
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.records import Footage
 from fiftyone_mwd.media import stills
 from fiftyone_mwd.media.clips import copy_whole
 from fiftyone_mwd.media.drawing import Heatmap, why_image
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import Task, WorkerPool, usable_cores
-from fiftyone_mwd.scoring.worker import Ended, pulse
+from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import Task, WorkerPool, usable_cores
+from fiftyone_mwd.workers.worker import Ended, pulse
 
 NOT_CONNECTED = "its drive is not connected, or another file lies at its path"
 _WHY_SIDE = 1280

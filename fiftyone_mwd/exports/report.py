@@ -15,12 +15,13 @@ from PIL import Image
 from rich.filesize import decimal as file_size
 
 from fiftyone_mwd.deployments.placing import Doubts
-from fiftyone_mwd.exports.calls import Sighting, call_file, doubt_of, reason_to_keep
 from fiftyone_mwd.exports.clip_folder import padded_spans
 from fiftyone_mwd.exports.occurrences import Occurrences
 from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
-from fiftyone_mwd.exports.records import Footage, Season, Written
+from fiftyone_mwd.exports.records import Season, Written
 from fiftyone_mwd.media.stills import read_still
+from fiftyone_mwd.resolver.calls import Sighting, call_file, doubt_of, reason_to_keep
+from fiftyone_mwd.resolver.footage import Footage
 
 _MOST_PICTURES, _MOST_UNREAD, _PICTURE_SIDE = 60, 500, 480
 

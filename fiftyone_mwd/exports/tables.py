@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from fiftyone_mwd.errors import plural, some_of
-from fiftyone_mwd.exports.calls import (
+from fiftyone_mwd.exports.occurrences import Occurrences, is_vouched_for
+from fiftyone_mwd.exports.records import Season, Written
+from fiftyone_mwd.exports.writing import table
+from fiftyone_mwd.resolver.calls import (
     Sighting,
     call_file,
     doubt_of,
@@ -14,10 +17,8 @@ from fiftyone_mwd.exports.calls import (
     sightings_in_view,
     why_low,
 )
-from fiftyone_mwd.exports.occurrences import Occurrences, is_vouched_for
-from fiftyone_mwd.exports.records import Footage, Season, Written
-from fiftyone_mwd.exports.writing import table
-from fiftyone_mwd.sheets import path_as_text
+from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.tables.sheets import path_as_text
 
 Rows = Literal["sightings", "frames", "files"]
 

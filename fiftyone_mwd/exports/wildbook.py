@@ -6,14 +6,15 @@ from pathlib import Path
 
 from fiftyone_mwd.deployments.species import scientific_name
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.calls import Sighting
 from fiftyone_mwd.exports.darwin_core import sighting_id
 from fiftyone_mwd.exports.gaps import Gaps
 from fiftyone_mwd.exports.occurrences import Occurrences
 from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
-from fiftyone_mwd.exports.records import Footage, Season, Written
+from fiftyone_mwd.exports.records import Season, Written
 from fiftyone_mwd.exports.writing import table
-from fiftyone_mwd.scoring.pool import Task
+from fiftyone_mwd.resolver.calls import Sighting
+from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.workers.pool import Task
 
 ROWS_PER_SHEET = 200
 _MOST_PHOTOS = 10

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import written_whole
-from fiftyone_mwd.sheets import as_text
+from fiftyone_mwd.tables.sheets import as_text
 
 MANIFEST = "manifest.csv"
 

@@ -15,7 +15,7 @@ from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import discover, kind_of
 from fiftyone_mwd.media.stills import probe_still
 from fiftyone_mwd.progress import OnProgress, counted, silent
-from fiftyone_mwd.sheets import require_replaceable
+from fiftyone_mwd.tables.sheets import require_replaceable
 
 Location = str | os.PathLike[str]
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.labelled_files import LabelledFile, LabelledFiles, read_labelled_files
 from fiftyone_mwd.media.discovery import kind_of
+from fiftyone_mwd.tables.labelled_files import LabelledFile, LabelledFiles, read_labelled_files
 
 # As R, pandas and spreadsheets spell a missing value. The case matters: Nan may be a turtle.
 _NO_NAME = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-", "?"}

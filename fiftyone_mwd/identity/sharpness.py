@@ -12,7 +12,7 @@ from fiftyone_mwd.identity.subject import cut
 from fiftyone_mwd.media.info import Picture
 from fiftyone_mwd.media.stills import shrunk
 from fiftyone_mwd.media.video import VideoReader
-from fiftyone_mwd.scoring.worker import pulse
+from fiftyone_mwd.workers.worker import pulse
 
 _SIDE = 1024
 

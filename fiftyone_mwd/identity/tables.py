@@ -9,7 +9,7 @@ from fiftyone_mwd.errors import plural
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.identity.metrics import Evaluation, RocPoint
 from fiftyone_mwd.identity.records import Decision
-from fiftyone_mwd.sheets import as_text, path_as_text
+from fiftyone_mwd.tables.sheets import as_text, path_as_text
 
 COLUMNS = ("file", "rank", "individual", "score", "decision")
 

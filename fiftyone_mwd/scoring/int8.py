@@ -15,9 +15,9 @@ from fiftyone_mwd.media.info import Size
 from fiftyone_mwd.model import compiling
 from fiftyone_mwd.model.backends import Floats, OpenVinoBackend
 from fiftyone_mwd.model.folder import Model
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import WorkerPool, run_apart, usable_cores
+from fiftyone_mwd.scoring import decoding
 from fiftyone_mwd.scoring.records import ScoringJob
+from fiftyone_mwd.workers.pool import WorkerPool, run_apart, usable_cores
 
 FRAMES_THAT_REPAY = 800
 _REPORT = "check.json"
@@ -159,7 +159,7 @@ def _pictures_at(jobs: Sequence[ScoringJob], positions: np.ndarray, size: Size) 
         share = 1 - (ends[index] - position) / jobs[index].expected_frames
         times.setdefault(index, []).append(float(share * jobs[index].seconds_from_header))
     work = [
-        ((index, start), (tasks.sample, (jobs[index], seconds[start : start + _FRAMES_PER_TASK], size)))
+        ((index, start), (decoding.sample, (jobs[index], seconds[start : start + _FRAMES_PER_TASK], size)))
         for index, seconds in times.items()
         for start in range(0, len(seconds), _FRAMES_PER_TASK)
     ]

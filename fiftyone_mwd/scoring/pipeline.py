@@ -12,10 +12,11 @@ import numpy as np
 from fiftyone_mwd.media.info import Picture, Size
 from fiftyone_mwd.model.backends import Backend
 from fiftyone_mwd.progress import OnProgress, counted
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
+from fiftyone_mwd.scoring import decoding
 from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob, as_bytes, peaks_of
-from fiftyone_mwd.scoring.worker import Ended
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import WorkerPool, usable_cores
+from fiftyone_mwd.workers.worker import Ended
 
 _WAIT_SECONDS = 0.5
 _MOST_DECODER_THREADS = 8
@@ -28,7 +29,7 @@ class _Underway:
     job: ScoringJob
     seconds: list[float] = field(default_factory=list)
     scores: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=list)
-    read: tasks.ReadToEnd = field(default_factory=lambda: tasks.ReadToEnd(None))
+    read: decoding.ReadToEnd = field(default_factory=lambda: decoding.ReadToEnd(None))
 
     def result(self, ended: Ended) -> FileScores:
         key = self.job.key
@@ -79,7 +80,7 @@ class Pipeline:
         self.pool = WorkerPool(crew.workers, backlog=max(32, 2 * backend.batch_size), on_gpu=crew.on_gpu)
 
     def submit(self, job: ScoringJob) -> None:
-        self.pool.submit(_Underway(job), tasks.decode, job, *self._decoding)
+        self.pool.submit(_Underway(job), decoding.decode, job, *self._decoding)
 
     def next_batch(self) -> Batch:
         """Scores a full batch, or what there is when the decoders pause."""
@@ -92,9 +93,9 @@ class Pipeline:
                 case (file, Ended() as end):
                     end.raise_if_disk_is_full()
                     ended.append((file, end))
-                case (file, tasks.ReadToEnd() as read):
+                case (file, decoding.ReadToEnd() as read):
                     file.read = read
-                case (file, tasks.StartAgain()):
+                case (file, decoding.StartAgain()):
                     file.seconds, file.scores = [], []
                     batch = [(owner, picture) for owner, picture in batch if owner is not file]
                 case (file, (seconds, picture)):

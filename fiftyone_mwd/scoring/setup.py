@@ -20,8 +20,8 @@ from fiftyone_mwd.model.backends import (
 from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.progress import OnProgress, Progress, silent
 from fiftyone_mwd.scoring import int8
-from fiftyone_mwd.scoring.pool import run_apart
 from fiftyone_mwd.scoring.records import ScoringJob
+from fiftyone_mwd.workers.pool import run_apart
 
 PrecisionChoice = Literal["auto", "float32", "int8"]
 

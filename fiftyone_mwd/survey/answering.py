@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from bson import ObjectId
 
-from fiftyone_mwd.labelled_files import Verdict
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.holders import Subject
@@ -13,6 +12,7 @@ from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.tag_finding import remove_tags
 from fiftyone_mwd.survey.tags import collect_tags_on
 from fiftyone_mwd.survey.verdicts import MarkResult, record, replaced_by, require_few_replaced
+from fiftyone_mwd.tables.labelled_files import Verdict
 
 
 def answer(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from bson import ObjectId
 
+from fiftyone_mwd.audit.design import band_edges, band_indices, bands_of
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.scoring.sightings import HISTOGRAM_BINS, histogram_bins
@@ -20,7 +21,6 @@ from fiftyone_mwd.survey.pulling import Moment
 from fiftyone_mwd.survey.selection import Selection
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
-from fiftyone_mwd.training.audit_design import band_edges, band_indices, bands_of
 
 
 @dataclass(frozen=True)

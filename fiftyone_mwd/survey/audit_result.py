@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from fiftyone_mwd.audit.estimate import Estimate, TargetOf
 from fiftyone_mwd.errors import plural
-from fiftyone_mwd.training.audit_estimate import Estimate, TargetOf
 
 
 @dataclass(frozen=True)

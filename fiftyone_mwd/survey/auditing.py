@@ -7,6 +7,8 @@ from typing import get_args
 import numpy as np
 from bson import ObjectId
 
+from fiftyone_mwd.audit.design import draw_more
+from fiftyone_mwd.audit.estimate import TargetOf, answers_to_settle, estimate
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
@@ -26,8 +28,6 @@ from fiftyone_mwd.survey.pulling import restore_frame_pictures, samples_for
 from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document, now
-from fiftyone_mwd.training.audit_design import draw_more
-from fiftyone_mwd.training.audit_estimate import TargetOf, answers_to_settle, estimate
 
 DEFAULT_SIZE, LARGEST_SIZE = 500, 50_000
 _SAMPLE_FACTS = ("filepath", F.MEDIA_ID, F.ORIGIN, F.SOURCE, F.SECONDS, F.VERDICT, F.REPLACED)

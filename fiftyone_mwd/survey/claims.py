@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import fiftyone as fo
 
-from fiftyone_mwd.exports.records import Claim, Span
+from fiftyone_mwd.resolver.answers import Claim, Span
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.identity_fields import INDIVIDUAL, NAMED
 from fiftyone_mwd.survey.outcomes import label_of, scope_of

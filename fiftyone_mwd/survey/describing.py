@@ -12,11 +12,11 @@ from fiftyone.core.utils import iter_batches
 from fiftyone_mwd.media.container import HIGHEST_RATE
 from fiftyone_mwd.media.info import Capture, Kind, MediaInfo
 from fiftyone_mwd.progress import OnProgress, counted
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import WorkerPool, usable_cores
 
 HEADER_VERSION = 2
 """Samples without it lack the kind of clock and the extra tracks, and their headers are read again."""

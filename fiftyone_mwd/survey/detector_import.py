@@ -16,8 +16,6 @@ from fiftyone_mwd.errors import MwdError, plural, some_of
 from fiftyone_mwd.exports.megadetector_reader import Batch, Detection, Entry, read_megadetector
 from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.progress import OnProgress, silent
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import run_apart
 from fiftyone_mwd.survey import describing, frames
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.pulling import Moment, frame_moment, samples_for
@@ -25,6 +23,8 @@ from fiftyone_mwd.survey.queues import connected
 from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import run_apart
 
 DEFAULT_CONFIDENCE, DEFAULT_PER_VIDEO = 0.2, 10
 _SCHEMA: F.Schema = {

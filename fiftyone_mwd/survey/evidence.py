@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from fiftyone_mwd.audit.estimate import estimate
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.audit_record import answers_by_band, blind_answers, stored_audits
 from fiftyone_mwd.survey.fair_test import fair_test
 from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.training.audit_estimate import estimate
 from fiftyone_mwd.training.metrics import lowest_recall
 
 LOWEST_RECALL = 0.9

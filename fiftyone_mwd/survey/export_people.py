@@ -8,7 +8,7 @@ from datetime import datetime
 
 import numpy as np
 
-from fiftyone_mwd.exports.records import Answer, Claim, Span
+from fiftyone_mwd.resolver.answers import Answer, Claim, Span
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import sighting_edits as edits
 from fiftyone_mwd.survey.claims import claims_in

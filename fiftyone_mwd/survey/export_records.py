@@ -12,8 +12,9 @@ from fiftyone.core.utils import iter_batches
 from fiftyone_mwd.deployments.placing import Deployments
 from fiftyone_mwd.deployments.stereo import Twin, twins_of
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.exports.records import Footage, Frame, Run, Season
+from fiftyone_mwd.exports.records import Season
 from fiftyone_mwd.progress import OnProgress, counted
+from fiftyone_mwd.resolver.footage import Footage, Frame, Run
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
 from fiftyone_mwd.survey.export_people import People

@@ -8,8 +8,8 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.calls import merged
 from fiftyone_mwd.media.info import frame_number
+from fiftyone_mwd.resolver.calls import merged
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.frames import frame_rate
 from fiftyone_mwd.survey.outcomes import scope_of

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from fiftyone_mwd.deployments.sheet import DeploymentSheet
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.records import Scorer
+from fiftyone_mwd.resolver.footage import Scorer
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.evidence import Evidence, evidence_for
 from fiftyone_mwd.survey.outputs import DEFAULT_EVERY, RunKey, threshold_and_gap

@@ -5,8 +5,10 @@ from pathlib import Path
 from fiftyone_mwd.deployments.sheet import DeploymentSheet
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.class_folders import TrainingPicture, write_class_folders
-from fiftyone_mwd.exports.records import Answer, Footage, Season, Written
+from fiftyone_mwd.exports.records import Season, Written
 from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.resolver.answers import Answer
+from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.survey.export_scope import FileInView
 from fiftyone_mwd.survey.frames import frame_id
 from fiftyone_mwd.survey.selection import Selection

@@ -10,7 +10,6 @@ from fiftyone_mwd.deployments.placing import Doubts
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.writing import new_target, table
 from fiftyone_mwd.progress import silent
-from fiftyone_mwd.sheets import as_text
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.describing import complete_headers
@@ -18,6 +17,7 @@ from fiftyone_mwd.survey.places import days_of
 from fiftyone_mwd.survey.selection import narrowed, pictures_in
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
+from fiftyone_mwd.tables.sheets import as_text
 
 Occasion = Literal["day", "month", "year", "group"]
 _ISO_LENGTHS = {"day": 10, "month": 7, "year": 4}

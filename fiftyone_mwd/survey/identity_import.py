@@ -11,7 +11,6 @@ from fiftyone.core.collections import SampleCollection
 
 from fiftyone_mwd.errors import MwdError, plural, unread_columns_sentence
 from fiftyone_mwd.identity.names import is_name, read_catalogue, require_one_spelling, tidy_name
-from fiftyone_mwd.labelled_files import LabelledFile
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
@@ -23,6 +22,7 @@ from fiftyone_mwd.survey.pictures import keep_pictures
 from fiftyone_mwd.survey.selection import is_generated
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
+from fiftyone_mwd.tables.labelled_files import LabelledFile
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from fiftyone.core.collections import SampleCollection
 from fiftyone_mwd.identity import Region
 from fiftyone_mwd.identity.sharpness import sharpest_time
 from fiftyone_mwd.progress import OnProgress, counted
-from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.frames import VIDEO_FACTS
@@ -22,6 +21,7 @@ from fiftyone_mwd.survey.selection import everything, is_clips, narrowed
 from fiftyone_mwd.survey.sighting_edits import model_sightings
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
+from fiftyone_mwd.workers.pool import WorkerPool, usable_cores
 
 _SCORES = F.OutputFields()
 _FACTS = (

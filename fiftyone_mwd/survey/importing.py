@@ -10,12 +10,12 @@ import fiftyone as fo
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.labelled_files import LabelledFile
 from fiftyone_mwd.media.discovery import Discovery, kind_of
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.survey.database import prepare_database
 from fiftyone_mwd.survey.ingesting import add_files
 from fiftyone_mwd.survey.survey import IMAGES_SUFFIX, Samples, Survey
+from fiftyone_mwd.tables.labelled_files import LabelledFile
 
 
 @contextmanager

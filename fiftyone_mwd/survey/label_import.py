@@ -9,7 +9,6 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from fiftyone_mwd.errors import MwdError, plural, unread_columns_sentence
-from fiftyone_mwd.labelled_files import Verdict, read_labelled_files, verdict_of
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
@@ -24,6 +23,7 @@ from fiftyone_mwd.survey.selection import is_generated
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.tags import collect_survey_tags
 from fiftyone_mwd.survey.verdicts import MarkResult
+from fiftyone_mwd.tables.labelled_files import Verdict, read_labelled_files, verdict_of
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from fiftyone.core.collections import SampleCollection
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.labelled_files import Verdict, verdict_of
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
@@ -17,6 +16,7 @@ from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import root_dataset
 from fiftyone_mwd.survey.verdicts import MarkResult, take_back
+from fiftyone_mwd.tables.labelled_files import Verdict, verdict_of
 
 
 def mark(

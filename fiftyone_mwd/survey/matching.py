@@ -11,7 +11,6 @@ from fiftyone_mwd.identity import Candidate, Identification, Method, tables
 from fiftyone_mwd.identity.cache import FORMAT, digest, photo_key
 from fiftyone_mwd.identity.records import Point
 from fiftyone_mwd.progress import OnProgress, counted, silent
-from fiftyone_mwd.sheets import require_replaceable
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
 from fiftyone_mwd.survey.identity_index import register_index
@@ -26,6 +25,7 @@ from fiftyone_mwd.survey.identity_queries import Queries, choose_queries
 from fiftyone_mwd.survey.pictures import keep_pictures
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
+from fiftyone_mwd.tables.sheets import require_replaceable
 
 _CANDIDATES = 5
 _POINTS_KEPT = 40

@@ -6,13 +6,13 @@ from pathlib import Path
 from bson import ObjectId
 
 from fiftyone_mwd.progress import OnProgress, counted, silent
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
-from fiftyone_mwd.scoring.worker import outcome_of
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.pulling import restore_frame_pictures
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import WorkerPool, usable_cores
+from fiftyone_mwd.workers.worker import outcome_of
 
 PICTURE_FACTS = ("filepath", F.MEDIA_ID, F.ORIGIN, F.SOURCE, F.SECONDS, F.STATUS)
 _FEW = 12

@@ -4,9 +4,6 @@ from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import OnProgress, Progress, silent
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
-from fiftyone_mwd.scoring.worker import Ended
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.describing import needs_proxy
 from fiftyone_mwd.survey.frames import VIDEO_FACTS
@@ -14,6 +11,9 @@ from fiftyone_mwd.survey.pulling import not_connected
 from fiftyone_mwd.survey.selection import select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import WorkerPool, usable_cores
+from fiftyone_mwd.workers.worker import Ended
 
 
 def make_playable(samples: Samples, *, progress: OnProgress = silent) -> list[Path]:

@@ -12,14 +12,14 @@ from fiftyone.core.collections import SampleCollection
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.progress import OnProgress, counted, silent
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
 from fiftyone_mwd.survey import describing, frames
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outputs import RunKey
 from fiftyone_mwd.survey.selection import is_clips, is_frames, select
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document, root_dataset
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import WorkerPool, usable_cores
 
 
 @dataclass(frozen=True)

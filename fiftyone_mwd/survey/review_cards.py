@@ -9,8 +9,6 @@ import numpy as np
 from bson import ObjectId
 
 from fiftyone_mwd.progress import silent
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import WorkerPool
 from fiftyone_mwd.survey import describing
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.frames import VIDEO_FACTS, size_of
@@ -23,6 +21,8 @@ from fiftyone_mwd.survey.pulling import Moment, frame_moment, samples_for, span_
 from fiftyone_mwd.survey.review_queues import Entry
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, heatmap_array
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import WorkerPool
 
 _FIELDS = F.OutputFields()
 _NEIGHBOUR_SECONDS = 0.4

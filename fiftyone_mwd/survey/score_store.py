@@ -8,11 +8,8 @@ from typing import Self
 from bson import ObjectId
 
 from fiftyone_mwd.media.info import frame_number
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import WorkerPool, usable_cores
 from fiftyone_mwd.scoring.records import FileScores
 from fiftyone_mwd.scoring.sightings import probability_histogram
-from fiftyone_mwd.scoring.worker import Ended
 from fiftyone_mwd.survey import describing, frames
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outputs import Output, RunKey
@@ -20,6 +17,9 @@ from fiftyone_mwd.survey.sighting_store import Curve, sighting_fields
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, Table
 from fiftyone_mwd.survey.tags import collect_tags_on
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import WorkerPool, usable_cores
+from fiftyone_mwd.workers.worker import Ended
 
 
 @dataclass(frozen=True)

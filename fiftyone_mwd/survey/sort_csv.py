@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fiftyone_mwd.files import written_whole
-from fiftyone_mwd.sheets import path_as_text
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.ingesting import IngestResult
 from fiftyone_mwd.survey.score_result import Problem
 from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.tables.sheets import path_as_text
 
 COLUMNS = ("file", "status", "error", "frame", "seconds", "probability", "peak_x", "peak_y")
 

@@ -13,7 +13,6 @@ from fiftyone_mwd.deployments.sheet import read_deployments
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.progress import OnProgress, silent
-from fiftyone_mwd.sheets import require_replaceable
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.database import prepare_database
 from fiftyone_mwd.survey.ingesting import IngestResult, add_files, find_footage
@@ -24,6 +23,7 @@ from fiftyone_mwd.survey.scoring import score_selection
 from fiftyone_mwd.survey.selection import with_pulled_frames
 from fiftyone_mwd.survey.sort_csv import COLUMNS, write_sort_csv
 from fiftyone_mwd.survey.survey import IMAGES_SUFFIX, Folder, Survey, survey_names
+from fiftyone_mwd.tables.sheets import require_replaceable
 
 _FILES_THAT_IDENTIFY_A_DRIVE = 12
 

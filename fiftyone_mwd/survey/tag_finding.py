@@ -7,7 +7,6 @@ from typing import Literal
 
 from bson import ObjectId
 
-from fiftyone_mwd.labelled_files import Verdict
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
 from fiftyone_mwd.survey.holders import Subject
@@ -15,6 +14,7 @@ from fiftyone_mwd.survey.pulling import Moment, frame_moment, span_moment
 from fiftyone_mwd.survey.sighting_edits import stored_sightings
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
+from fiftyone_mwd.tables.labelled_files import Verdict
 
 MEANING: dict[str, Verdict] = {"FN": "present", "FP": "empty"}
 Kind = Literal["picture", "video", "sighting", "frame"]

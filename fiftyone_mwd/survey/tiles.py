@@ -3,8 +3,6 @@
 from pathlib import Path
 
 from fiftyone_mwd.progress import OnProgress, counted
-from fiftyone_mwd.scoring import tasks
-from fiftyone_mwd.scoring.pool import Task, WorkerPool, usable_cores
 from fiftyone_mwd.survey import describing, frames
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.pictures import PICTURE_FACTS
@@ -12,6 +10,8 @@ from fiftyone_mwd.survey.pulling import restore_frame_pictures
 from fiftyone_mwd.survey.selection import Selection
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, heatmap_array
+from fiftyone_mwd.workers import tasks
+from fiftyone_mwd.workers.pool import Task, WorkerPool, usable_cores
 
 
 def restore_pictures(survey: Survey, chosen: Selection, report: OnProgress) -> None:

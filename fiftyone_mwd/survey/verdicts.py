@@ -9,7 +9,6 @@ from pathlib import Path
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.labelled_files import Verdict
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.holders import Holders, Subject
@@ -19,6 +18,7 @@ from fiftyone_mwd.survey.pulling import Moment, samples_for
 from fiftyone_mwd.survey.scorers import Scorers
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document, now
+from fiftyone_mwd.tables.labelled_files import Verdict
 
 MANY_ANSWERS = 5
 """A step that would replace so many asks first."""

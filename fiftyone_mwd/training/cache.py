@@ -9,8 +9,8 @@ import numpy as np
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.media.info import Picture, Size
 from fiftyone_mwd.progress import OnProgress, Progress
-from fiftyone_mwd.scoring.pool import usable_cores
 from fiftyone_mwd.training.examples import Example
+from fiftyone_mwd.workers.pool import usable_cores
 
 _BATCH = 8
 

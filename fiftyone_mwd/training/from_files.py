@@ -7,11 +7,11 @@ from typing import Any
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import cache_folder
-from fiftyone_mwd.labelled_files import read_labelled_files, verdict_of
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import kind_of
 from fiftyone_mwd.model.folder import require_vacant
 from fiftyone_mwd.progress import OnProgress, counted, silent
+from fiftyone_mwd.tables.labelled_files import read_labelled_files, verdict_of
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.recipes import Trained, train_model

@@ -22,9 +22,9 @@ from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.model.card import ModelCard, Preprocessing
 from fiftyone_mwd.model.network import Localiser, MaximumHead, pretrained_network
 from fiftyone_mwd.progress import OnProgress, Progress
-from fiftyone_mwd.scoring.pool import usable_cores
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.metrics import measure
+from fiftyone_mwd.workers.pool import usable_cores
 
 BACKBONES = {"resnet50": ("resnet50.tv_in1k", 512), "vgg13_bn": ("vgg13_bn.tv_in1k", 256)}
 

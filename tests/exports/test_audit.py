@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.audit.design import Band, allocate, band_edges, bands_of, draw_more
+from fiftyone_mwd.audit.estimate import answers_to_settle, estimate
 from fiftyone_mwd.media.stills import read_still
 from fiftyone_mwd.model.folder import EXAMPLES
 from fiftyone_mwd.survey.audit_record import stored_audit
 from fiftyone_mwd.survey.auditing import audit_estimate, waiting_for_audit
 from fiftyone_mwd.survey.verdicts import record
-from fiftyone_mwd.training.audit_design import Band, allocate, band_edges, bands_of, draw_more
-from fiftyone_mwd.training.audit_estimate import answers_to_settle, estimate
 from tests.support.footage import number_in
 
 BANDS = [Band(0, 0.1, False, 90_000), Band(0.1, 0.5, False, 4_000), Band(0.5, 1, True, 6_000)]

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fiftyone_mwd.exports.calls import all_sightings, call_file, called_frames, reason_to_keep
-from fiftyone_mwd.exports.records import Answer, Footage, Frame, Run, Scorer
+from fiftyone_mwd.resolver.answers import Answer
+from fiftyone_mwd.resolver.calls import all_sightings, call_file, called_frames, reason_to_keep
+from fiftyone_mwd.resolver.footage import Footage, Frame, Run, Scorer
 from fiftyone_mwd.scoring.sightings import find_sightings
 
 RATE, EVERY, SCORED = 10, 10, 12

@@ -53,7 +53,7 @@ def test_a_cluster_that_loses_a_node_mid_run_gives_the_data_of_a_local_run(card,
         decoders = (
             p
             for p in psutil.process_iter(["cmdline", "open_files"])
-            if "scoring.worker" in str(p.info["cmdline"])
+            if "workers.worker" in str(p.info["cmdline"])
         )
         on_the_cluster = (p for p in decoders if p.ppid() != run.pid)
         return {

@@ -6,14 +6,14 @@ import psutil
 import pytest
 
 from fiftyone_mwd.model.backends import TorchBackend
-from fiftyone_mwd.scoring import pool
 from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.records import ScoringJob
+from fiftyone_mwd.workers import pool
 from tests.support import footage
 
 
 def decoders():
-    return [child for child in psutil.Process().children() if "scoring.worker" in " ".join(child.cmdline())]
+    return [child for child in psutil.Process().children() if "workers.worker" in " ".join(child.cmdline())]
 
 
 @pytest.fixture

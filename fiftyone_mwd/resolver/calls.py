@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from fiftyone_mwd.exports.records import Answer, Footage, Frame, Run, Span
+from fiftyone_mwd.resolver.answers import Answer, Span
+from fiftyone_mwd.resolver.footage import Footage, Frame, Run
 from fiftyone_mwd.scoring.sightings import find_sightings
 
 Label = Literal["present", "empty", "low score", "unread"]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import MEGABYTE, require_size
-from fiftyone_mwd.workbooks import Lines, read_workbook
+from fiftyone_mwd.tables.workbooks import Lines, read_workbook
 
 Columns = Mapping[str, Sequence[str]]
 """Our name for each column, with its other usual names, the most telling first."""

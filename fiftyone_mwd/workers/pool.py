@@ -14,11 +14,11 @@ from contextlib import suppress
 from typing import Any, Self
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.scoring.worker import NVDEC_FLAG, Ended
+from fiftyone_mwd.workers.worker import NVDEC_FLAG, Ended
 
 STALL_SECONDS = 120.0
 _WATCH_SECONDS = 0.25
-_SERVE = "from fiftyone_mwd.scoring.worker import serve; serve()"
+_SERVE = "from fiftyone_mwd.workers.worker import serve; serve()"
 
 Task = tuple[Callable[..., Any], tuple[Any, ...]]
 

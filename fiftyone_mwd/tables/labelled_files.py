@@ -7,11 +7,11 @@ from datetime import date
 from pathlib import Path
 from typing import Literal, get_args
 
-from fiftyone_mwd.dates import read_dates
 from fiftyone_mwd.errors import MwdError, unread_columns_sentence
 from fiftyone_mwd.media.discovery import discover
 from fiftyone_mwd.progress import OnProgress, Progress
-from fiftyone_mwd.sheets import Row, read_sheet
+from fiftyone_mwd.tables.dates import read_dates
+from fiftyone_mwd.tables.sheets import Row, read_sheet
 
 Verdict = Literal["present", "empty", "unusable"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 
 from dateutil import parser as date_parser
 
-from fiftyone_mwd.sheets import Row
+from fiftyone_mwd.tables.sheets import Row
 
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _ORDERS = ("day first", "month first", "year first")

@@ -1,0 +1,1 @@
+"""Worker processes, and the work on footage that is done in them."""

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from fiftyone_mwd.identity.backbone import Patches
+from fiftyone_mwd.identity.patches import Patches
 
 Outline = NDArray[np.bool_]
 """Which patches show the animal."""

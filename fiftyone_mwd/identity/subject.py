@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fiftyone_mwd.errors import UnreadableMedia
 from fiftyone_mwd.identity import finding
-from fiftyone_mwd.identity.backbone import patches_of
 from fiftyone_mwd.identity.cache import Arrays, DescriptorCache
 from fiftyone_mwd.identity.copies import fingerprint
+from fiftyone_mwd.identity.patches import patches_of
 from fiftyone_mwd.identity.records import WHOLE_PHOTO, Photo, Point, Region
 from fiftyone_mwd.media.info import Picture
 from fiftyone_mwd.media.stills import read_still, shrunk

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import timm
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from fiftyone_mwd.model.backbone import is_transformer, load_backbone, load_published_weights
 from fiftyone_mwd.model.card import ModelCard
-from fiftyone_mwd.model.weights import pretrained_weights
 
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _LUMA = (0.299, 0.587, 0.114)
@@ -87,14 +85,11 @@ class ImageNetHead(nn.Module):
 class Localiser(nn.Module):
     """Takes bytes, batch × height × width × RGB. Gives probabilities and heatmaps, both in 0..1."""
 
-    def __init__(self, card: ModelCard) -> None:
+    def __init__(self, card: ModelCard, *, pretrained: bool = False) -> None:
         super().__init__()
         self.stem = Stem(grey=card.preprocessing.colour == "grey")
-        self._is_transformer = card.backbone.startswith("vit_")
-        options = {"dynamic_img_size": True} if self._is_transformer else {}
-        self.backbone: Any = timm.create_model(card.backbone, num_classes=0, **options)
-        if card.backbone.startswith("vgg"):
-            self.backbone.pre_logits = nn.Identity()  # the top, which holds most of VGG's weights
+        self._is_transformer = is_transformer(card.backbone)
+        self.backbone: Any = load_backbone(card.backbone, pretrained=pretrained)
         self._blocks = list(card.feature_blocks or [-1]) if self._is_transformer else []
         channels = self.backbone.num_features * max(1, len(self._blocks))
         self.head = (
@@ -115,13 +110,9 @@ class Localiser(nn.Module):
 
 def pretrained_network(card: ModelCard) -> Localiser:
     """The card's network with the published backbone, and the published classifier if it has that head."""
-    weights = load_file(pretrained_weights(card.backbone))
-    network = Localiser(card)
-    network.backbone.load_state_dict(
-        {name: weights[name] for name in network.backbone.state_dict() if name in weights}, strict=True
-    )
+    network = Localiser(card, pretrained=True)
     if isinstance(network.head, ImageNetHead):
-        network.head.classifier.load_state_dict({"weight": weights["fc.weight"], "bias": weights["fc.bias"]})
+        load_published_weights(network.head.classifier, card.backbone, prefix="fc.")
     return network.eval()
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError
 
+DINOV2 = "vit_small_patch14_dinov2.lvd142m"
+
 _FILE = "model.safetensors"
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
 

@@ -14,6 +14,7 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.info import Size
 from fiftyone_mwd.model.card import ModelCard, Preprocessing
 from fiftyone_mwd.model.network import Localiser, pretrained_network
+from fiftyone_mwd.model.weights import DINOV2
 from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.training.cache import PictureCache
 from fiftyone_mwd.training.examples import Example
@@ -21,7 +22,6 @@ from fiftyone_mwd.training.head import Features, Head, HeadBank, fit_heads
 from fiftyone_mwd.training.metrics import measure
 from fiftyone_mwd.training.splits import Groups, deal
 
-BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 _BLOCKS = (8, 11)  # the last knows best what a thing is, and the ninth where it is
 _PATCH = 14
 _SMALL, _LARGE = (266, 196), (518, 378)
@@ -72,7 +72,7 @@ def _card(size: Size) -> ModelCard:
     preprocessing = Preprocessing(width=size[0], height=size[1])
     return ModelCard(
         name="quick",
-        backbone=BACKBONE,
+        backbone=DINOV2,
         feature_blocks=_BLOCKS,
         preprocessing=preprocessing,
         pooling="max",
@@ -81,7 +81,7 @@ def _card(size: Size) -> ModelCard:
 
 
 def is_quick(card: ModelCard) -> bool:
-    return (card.backbone, card.feature_blocks) == (BACKBONE, _BLOCKS)
+    return (card.backbone, card.feature_blocks) == (DINOV2, _BLOCKS)
 
 
 def feature_cache(folder: Path, size: Size, device: str) -> PictureCache:
@@ -101,7 +101,7 @@ def feature_cache(folder: Path, size: Size, device: str) -> PictureCache:
                 .numpy()
             )
 
-    name = f"{BACKBONE}-{'-'.join(map(str, _BLOCKS))}-{size[0]}x{size[1]}"
+    name = f"{DINOV2}-{'-'.join(map(str, _BLOCKS))}-{size[0]}x{size[1]}"
     return PictureCache(folder / name, size, features, stage=f"Describing pictures at {size[0]}×{size[1]}")
 
 

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from fiftyone_mwd.media.info import Picture
 from fiftyone_mwd.media.stills import resized
-from fiftyone_mwd.model.weights import pretrained_weights
+from fiftyone_mwd.model.weights import DINOV2
 
-_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 _PATCH_PIXELS, _PATCHES = 14, 192
 _SHORTEST, _LONGEST = 5, 38
 
@@ -46,9 +45,8 @@ def patches_of(picture: Picture) -> Patches:
 
 @cache
 def _network() -> Any:
-    import timm
-    from safetensors.torch import load_file
+    from fiftyone_mwd.model.backbone import (
+        load_backbone,  # brings in torch, which cached descriptors do without
+    )
 
-    network = timm.create_model(_BACKBONE, num_classes=0, dynamic_img_size=True)
-    network.load_state_dict(load_file(pretrained_weights(_BACKBONE)))
-    return network.eval()
+    return load_backbone(DINOV2, pretrained=True).eval()

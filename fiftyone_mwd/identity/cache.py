@@ -2,21 +2,15 @@
 
 import hashlib
 import json
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fiftyone_mwd.files import cache_folder, written_whole
+from fiftyone_mwd.array_cache import ArrayCache, Arrays
+from fiftyone_mwd.files import cache_folder
 from fiftyone_mwd.identity.records import Photo
 
 FORMAT = 1
 """Raise this with any change to how a photo is described or scored."""
-
-Arrays = dict[str, NDArray[Any]]
 
 
 def photo_key(photo: Photo) -> str:
@@ -32,13 +26,4 @@ class DescriptorCache:
         self.folder = (folder or cache_folder() / "identity") / f"v{FORMAT}"
 
     def get(self, photo: Photo, part: str, describe: Callable[[], Arrays]) -> Arrays:
-        """The stored arrays. If they are missing or damaged, `describe` makes them again."""
-        path = self.folder / part / f"{photo_key(photo)}.npz"
-        try:
-            with path.open("rb") as file:
-                return dict(np.load(file, allow_pickle=False))
-        except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
-            arrays = describe()
-        with written_whole(path) as draft:
-            np.savez(draft, allow_pickle=False, **arrays)
-        return arrays
+        return ArrayCache(self.folder / part).get(photo_key(photo), describe)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fiftyone_mwd.array_cache import Arrays
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.identity.cache import Arrays
 from fiftyone_mwd.identity.matcher import NO_PAIRS, Comparison, Pairs
 from fiftyone_mwd.identity.subject import Grey, Subject
 from fiftyone_mwd.media.stills import fitted, resized

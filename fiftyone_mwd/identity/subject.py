@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fiftyone_mwd.array_cache import Arrays
 from fiftyone_mwd.errors import UnreadableMedia
 from fiftyone_mwd.identity import finding
-from fiftyone_mwd.identity.cache import Arrays, DescriptorCache
+from fiftyone_mwd.identity.cache import DescriptorCache
 from fiftyone_mwd.identity.copies import fingerprint
 from fiftyone_mwd.identity.patches import patches_of
 from fiftyone_mwd.identity.records import WHOLE_PHOTO, Photo, Point, Region

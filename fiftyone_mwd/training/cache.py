@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fiftyone_mwd.files import written_whole
+from fiftyone_mwd.array_cache import ArrayCache, Arrays
 from fiftyone_mwd.media.info import Picture, Size
 from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.training.examples import Example
@@ -21,26 +21,25 @@ class PictureCache:
     def __init__(
         self, folder: Path, size: Size, compute: Callable[[np.ndarray], np.ndarray], *, stage: str
     ) -> None:
-        self.folder, self.size, self._compute, self._stage = folder, size, compute, stage
+        self._stored, self.size, self._compute, self._stage = ArrayCache(folder), size, compute, stage
 
     def __getitem__(self, example: Example) -> np.ndarray:
-        return np.load(self._file(example))
+        def compute_alone() -> Arrays:
+            return {"values": self._compute(np.stack([example.picture(self.size)]))[0]}
+
+        return self._stored.get(example.key, compute_alone)["values"]
 
     def __contains__(self, example: Example) -> bool:
-        return self._file(example).exists()
+        return example.key in self._stored
 
     def fill(self, examples: Sequence[Example], report: OnProgress, *, skip_unreadable: bool = False) -> None:
         missing = list({example.key: example for example in examples if example not in self}.values())
         done = 0
         for batch, pictures in picture_batches(missing, self.size, skip_unreadable=skip_unreadable):
             for example, values in zip(batch, self._compute(pictures), strict=True):
-                with written_whole(self._file(example)) as draft:
-                    np.save(draft, values)
+                self._stored.write(example.key, {"values": values})
             done += len(batch)
             report(Progress(self._stage, done, len(missing), "pictures"))
-
-    def _file(self, example: Example) -> Path:
-        return self.folder / f"{example.key}.npy"
 
 
 def picture_batches(

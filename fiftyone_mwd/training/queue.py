@@ -1,11 +1,15 @@
 """Ranking unreviewed frames by how much their answer would teach."""
 
+import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from fiftyone_mwd.array_cache import ArrayCache
 
 EVEN_ODDS = 0.5
 _FRAMES_PER_VIDEO = 5
@@ -22,6 +26,30 @@ class Candidate:
     seconds: float = 0.0
     look: NDArray[np.float32] | None = None
     """A unit vector that is alike for pictures that are alike."""
+
+
+class PeakEmbeddings:
+    """One model's peak embedding of each picture, by media id. They share an entry, as a queue reads them all."""
+
+    def __init__(self, cache_folder: Path, model_id: str) -> None:
+        self._cache, self._model_id = ArrayCache(cache_folder / "peak-embeddings"), model_id
+
+    def read(self) -> dict[str, np.ndarray]:
+        stored = self._cache.read(self._model_id)
+        if stored is None:
+            return {}
+        return dict(zip(json.loads(stored["media_ids"].tobytes()), stored["embeddings"], strict=True))
+
+    def add(self, embeddings: Mapping[str, np.ndarray]) -> None:
+        if not embeddings:
+            return
+        with self._cache.lock(self._model_id):
+            merged = {**self.read(), **embeddings}
+            arrays = {
+                "media_ids": np.frombuffer(json.dumps(list(merged)).encode(), np.uint8),
+                "embeddings": np.array(list(merged.values()), np.float16),
+            }
+            self._cache.write(self._model_id, arrays)
 
 
 def value_of(probability: float, doubtful: float, odds: float = 0.0) -> float:

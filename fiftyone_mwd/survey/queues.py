@@ -15,12 +15,11 @@ from fiftyone_mwd.survey.holders import Subject
 from fiftyone_mwd.survey.outcomes import label_of, scope_of, scored_by
 from fiftyone_mwd.survey.outputs import Output
 from fiftyone_mwd.survey.pulling import Moment, samples_for
-from fiftyone_mwd.survey.rounds import stored_looks
 from fiftyone_mwd.survey.selection import Selection, narrowed, pictures_in
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
 from fiftyone_mwd.survey.views import keep_list
-from fiftyone_mwd.training.queue import Candidate, rank, value_of
+from fiftyone_mwd.training.queue import Candidate, PeakEmbeddings, rank, value_of
 
 _STALE_DISCOUNT = 0.3
 _SHORTLIST = 2000
@@ -111,7 +110,7 @@ def most_instructive(
     frames = _frames_put_forward(survey, fields, output, within, answered, most)
     pulled = {image[F.MEDIA_ID]: image for image in survey.images.having(F.MEDIA_ID, frames, *_facts(fields))}
     images = {} if new_frames_only else _doubtful_images(survey, fields, output, within, most) | pulled
-    looks = stored_looks(survey, output.model_id)
+    looks = PeakEmbeddings(survey.work.cache, output.model_id).read()
     subjects: list[Subject] = []
     candidates = []
     for key, image in images.items():

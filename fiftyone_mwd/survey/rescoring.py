@@ -14,7 +14,7 @@ from fiftyone_mwd.model.backends import TorchBackend
 from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.scoring.records import FileScores, as_bytes, peaks_of
-from fiftyone_mwd.survey import describing, frames, rounds
+from fiftyone_mwd.survey import describing, frames
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.outcomes import label_of, refresh_outcomes
 from fiftyone_mwd.survey.outputs import RunKey
@@ -23,7 +23,7 @@ from fiftyone_mwd.survey.queues import as_samples, most_instructive
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.table import Document
 from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.queue import value_of
+from fiftyone_mwd.training.queue import PeakEmbeddings, value_of
 
 MOST_UNREVIEWED_IMAGES = 2000
 _SAMPLES_PER_WRITE = 200
@@ -91,8 +91,7 @@ def rescore(
                 looks |= {} if look is None else {sample[F.MEDIA_ID]: look}
         survey.images.update(changes)
         count += len(changes)
-    if looks:
-        rounds.store_looks(survey, model.id, rounds.stored_looks(survey, model.id) | looks)
+    PeakEmbeddings(survey.work.cache, model.id).add(looks)
     refresh_outcomes(survey, [sample["_id"] for sample in samples])
     return count
 

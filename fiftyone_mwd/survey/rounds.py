@@ -6,7 +6,6 @@ from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 
-import numpy as np
 from pydantic import BaseModel
 
 from fiftyone_mwd.errors import MwdError
@@ -113,20 +112,3 @@ def kept_scores(survey: Survey, number: int, field: str = F.DEFAULT_FIELD) -> Ro
         known = ", ".join(map(str, comparable_rounds(survey, field))) or "none"
         raise MwdError(f"There is no earlier round {number} to compare with. Earlier rounds: {known}.")
     return RoundScores.model_validate_json(stored.read_bytes())
-
-
-def store_looks(survey: Survey, model_id: str, looks: dict[str, np.ndarray]) -> None:
-    with written_whole(_looks_file(survey, model_id)) as draft:
-        np.savez(draft, keys=list(looks), looks=np.array(list(looks.values()), np.float16))
-
-
-def stored_looks(survey: Survey, model_id: str) -> dict[str, np.ndarray]:
-    """What each image looks like to the model, by media id. The review queue keeps its picks apart with it."""
-    if not _looks_file(survey, model_id).exists():
-        return {}
-    with np.load(_looks_file(survey, model_id)) as stored:
-        return dict(zip(stored["keys"].tolist(), stored["looks"], strict=True))
-
-
-def _looks_file(survey: Survey, model_id: str) -> Path:
-    return survey.work.cache / "looks" / f"{model_id}.npz"

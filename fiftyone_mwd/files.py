@@ -43,6 +43,27 @@ def written_whole(target: Path, *, tidy: bool = False) -> Iterator[Path]:
         _remove(draft)
 
 
+@contextmanager
+def new_target(target: Path, *, folder: bool) -> Iterator[Path]:
+    """A draft that gets its name only once it is whole."""
+    _require_free(target, folder)
+    with written_whole(target, tidy=True) as draft:
+        if folder:
+            draft.mkdir()
+        yield draft
+        _require_free(target, folder)
+        if target.is_dir():
+            target.rmdir()
+
+
+def _require_free(target: Path, folder: bool) -> None:
+    if folder and target.is_dir() and not any(target.iterdir()):
+        return
+    if target.exists() or target.is_symlink():
+        wanted = "a new or empty folder" if folder else "a new file"
+        raise MwdError(f"{target} exists already, and an export overwrites nothing. Name {wanted}.")
+
+
 def _remove_abandoned_drafts(folder: Path) -> None:
     for draft in folder.glob(f"{_DRAFT_PREFIX}-*"):
         writer = re.match(rf"{re.escape(_DRAFT_PREFIX)}-(\d+)-", draft.name)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.exports.pictures import in_workers, save_plain_jpeg
-from fiftyone_mwd.exports.records import Written
-from fiftyone_mwd.exports.writing import MANIFEST, table
+from fiftyone_mwd.exports.records import MANIFEST, Written
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.tables.sheets import path_as_text
+from fiftyone_mwd.tables.writing import table
 
 _COLUMNS = ("file", "label", "split", "group", "origin", "original", "media_id", "seconds", "reviewer")
 

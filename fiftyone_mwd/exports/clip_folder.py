@@ -6,8 +6,7 @@ from pathlib import Path
 
 from fiftyone_mwd.errors import plural, some_of
 from fiftyone_mwd.exports.pictures import NOT_CONNECTED, in_workers
-from fiftyone_mwd.exports.records import Season, Written
-from fiftyone_mwd.exports.writing import MANIFEST, table
+from fiftyone_mwd.exports.records import MANIFEST, Season, Written
 from fiftyone_mwd.media.clips import Clip, Cut, cut_clips
 from fiftyone_mwd.media.telemetry import save_telemetry
 from fiftyone_mwd.resolver.answers import Span
@@ -20,6 +19,7 @@ from fiftyone_mwd.resolver.calls import (
 )
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.tables.sheets import path_as_text
+from fiftyone_mwd.tables.writing import table
 from fiftyone_mwd.workers.pool import Task
 from fiftyone_mwd.workers.worker import pulse
 

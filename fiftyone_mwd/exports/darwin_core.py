@@ -11,10 +11,10 @@ from fiftyone_mwd.errors import plural, some_of
 from fiftyone_mwd.exports.gaps import Gaps
 from fiftyone_mwd.exports.occurrences import Occurrences
 from fiftyone_mwd.exports.records import Season, Written
-from fiftyone_mwd.exports.writing import table
 from fiftyone_mwd.resolver.calls import Sighting
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.tables.sheets import path_as_text
+from fiftyone_mwd.tables.writing import table
 
 _COLUMNS = (
     *("occurrenceID", "basisOfRecord", "occurrenceStatus", "scientificName", "eventDate", "locality"),

@@ -9,6 +9,8 @@ from fiftyone_mwd.deployments.placing import Doubts
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.resolver.footage import Footage
 
+MANIFEST = "manifest.csv"
+
 
 @dataclass(frozen=True)
 class Season:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
-from fiftyone_mwd.exports.records import Season, Written
-from fiftyone_mwd.exports.writing import MANIFEST, table
+from fiftyone_mwd.exports.records import MANIFEST, Season, Written
 from fiftyone_mwd.resolver.calls import Call, all_sightings, call_file, called_frames, frames_in_view, why_low
 from fiftyone_mwd.resolver.footage import Footage, Frame
 from fiftyone_mwd.tables.sheets import path_as_text
+from fiftyone_mwd.tables.writing import table
 from fiftyone_mwd.workers.pool import Task
 
 _COLUMNS = (

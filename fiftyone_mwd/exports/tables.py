@@ -8,7 +8,6 @@ from typing import Literal
 from fiftyone_mwd.errors import plural, some_of
 from fiftyone_mwd.exports.occurrences import Occurrences, is_vouched_for
 from fiftyone_mwd.exports.records import Season, Written
-from fiftyone_mwd.exports.writing import table
 from fiftyone_mwd.resolver.calls import (
     Sighting,
     call_file,
@@ -19,6 +18,7 @@ from fiftyone_mwd.resolver.calls import (
 )
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.tables.sheets import path_as_text
+from fiftyone_mwd.tables.writing import table
 
 Rows = Literal["sightings", "frames", "files"]
 
@@ -39,7 +39,7 @@ _COLUMNS = {
 }
 
 
-def write_table(season: Season, target: Path, rows: Rows) -> Written:
+def write_csv(season: Season, target: Path, rows: Rows) -> Written:
     written, unread, occurrences = Written(), [], Occurrences()
     rows_of = (
         partial(_sightings, occurrences) if rows == "sightings" else _frames if rows == "frames" else _files

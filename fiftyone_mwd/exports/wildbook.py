@@ -11,9 +11,9 @@ from fiftyone_mwd.exports.gaps import Gaps
 from fiftyone_mwd.exports.occurrences import Occurrences
 from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
 from fiftyone_mwd.exports.records import Season, Written
-from fiftyone_mwd.exports.writing import table
 from fiftyone_mwd.resolver.calls import Sighting
 from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.tables.writing import table
 from fiftyone_mwd.workers.pool import Task
 
 ROWS_PER_SHEET = 200

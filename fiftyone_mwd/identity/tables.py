@@ -1,15 +1,14 @@
 """Answers and evaluations as CSV files."""
 
-import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from fiftyone_mwd.errors import plural
-from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.identity.metrics import Evaluation, RocPoint
 from fiftyone_mwd.identity.records import Decision
-from fiftyone_mwd.tables.sheets import as_text, path_as_text
+from fiftyone_mwd.tables.sheets import path_as_text
+from fiftyone_mwd.tables.writing import write_table
 
 COLUMNS = ("file", "rank", "individual", "score", "decision")
 
@@ -30,16 +29,16 @@ def summary(answers: Sequence[Answer]) -> str:
 
 
 def write_answers(answers: Iterable[Answer], target: Path) -> None:
-    _write(target, [COLUMNS, *(row for answer in answers for row in _rows(answer))])
+    write_table(target, COLUMNS, (row for answer in answers for row in _rows(answer)))
 
 
 def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     rates = ("true_positive_rate", "false_positive_rate")
     sweep = [(*astuple(point), *(getattr(point, rate) for rate in rates)) for point in evaluation.roc()]
-    _write(folder / "roc.csv", [(*(field.name for field in fields(RocPoint)), *rates), *sweep])
+    write_table(folder / "roc.csv", (*(field.name for field in fields(RocPoint)), *rates), sweep)
     confusion = evaluation.confusion()
     rows = [(name, *counts) for name, counts in zip(confusion.individuals, confusion.counts, strict=True)]
-    _write(folder / "confusion.csv", [("individual", *confusion.columns), *rows])
+    write_table(folder / "confusion.csv", ("individual", *confusion.columns), rows)
 
 
 def _rows(answer: Answer) -> Iterator[Sequence[object]]:
@@ -48,11 +47,3 @@ def _rows(answer: Answer) -> Iterator[Sequence[object]]:
         yield file, rank, individual, round(score, 6), answer.decision
     if not answer.ranking:
         yield file, None, None, None, answer.decision
-
-
-def _write(target: Path, rows: Iterable[Sequence[object]]) -> None:
-    with (
-        written_whole(target.absolute()) as draft,
-        draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
-    ):
-        csv.writer(file).writerows(map(as_text, rows))

@@ -130,7 +130,7 @@ def test_a_job_worker_starts_under_nice():
 
 
 def test_the_next_export_removes_what_a_killed_one_left(sorted_card, tmp_path):
-    script = "import os, sys, pathlib; from fiftyone_mwd.exports.writing import new_target\n"
+    script = "import os, sys, pathlib; from fiftyone_mwd.files import new_target\n"
     script += "with new_target(pathlib.Path(sys.argv[1]), folder=True): os._exit(9)"
     subprocess.run([sys.executable, "-c", script, tmp_path / "out" / "clips"])
     assert len(list((tmp_path / "out").iterdir())) == 1

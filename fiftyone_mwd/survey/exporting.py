@@ -16,9 +16,9 @@ from fiftyone_mwd.exports.occurrences import Occurrences, is_confirmed, is_vouch
 from fiftyone_mwd.exports.records import Written
 from fiftyone_mwd.exports.report import write_report
 from fiftyone_mwd.exports.sorted_folders import write_sorted
-from fiftyone_mwd.exports.tables import write_table
+from fiftyone_mwd.exports.tables import write_csv
 from fiftyone_mwd.exports.wildbook import write_wildbook
-from fiftyone_mwd.exports.writing import new_target
+from fiftyone_mwd.files import new_target
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.describing import complete_headers
@@ -116,7 +116,7 @@ def _write(
     )
     match format:
         case "csv":
-            return write_table(season, draft, options.rows)
+            return write_csv(season, draft, options.rows)
         case "sorted":
             return write_sorted(season, draft, all_frames=options.all_frames, why=options.why)
         case "clips":

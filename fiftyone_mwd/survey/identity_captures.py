@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from fiftyone_mwd.deployments.placing import Doubts
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.exports.writing import new_target, table
+from fiftyone_mwd.files import new_target
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import identity_fields as ID
@@ -17,7 +17,7 @@ from fiftyone_mwd.survey.places import days_of
 from fiftyone_mwd.survey.selection import narrowed, pictures_in
 from fiftyone_mwd.survey.survey import Folder, Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
-from fiftyone_mwd.tables.sheets import as_text
+from fiftyone_mwd.tables.writing import table
 
 Occasion = Literal["day", "month", "year", "group"]
 _ISO_LENGTHS = {"day": 10, "month": 7, "year": 4}
@@ -78,7 +78,7 @@ def capture_history(
     occasions = tuple(sorted(held))
     captures = {name: tuple(int(when in seen[name]) for when in occasions) for name in sorted(seen)}
     if out is not None:
-        columns = list(map(str, as_text(["individual", *occasions])))
+        columns = ["individual", *occasions]
         with (
             new_target(Path(out).expanduser().absolute(), folder=False) as draft,
             table(draft, columns) as write,

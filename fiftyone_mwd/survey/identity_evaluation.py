@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.exports.writing import new_target
+from fiftyone_mwd.files import new_target
 from fiftyone_mwd.identity import Evaluation, Method, Split, hog_picture, match_picture, tables
 from fiftyone_mwd.media.stills import write_jpeg
 from fiftyone_mwd.progress import OnProgress, counted, silent

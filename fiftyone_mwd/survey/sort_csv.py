@@ -1,15 +1,14 @@
 """The table that `mwd sort --csv` writes: a row for each scored frame or still, and each failed file."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.ingesting import IngestResult
 from fiftyone_mwd.survey.score_result import Problem
 from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.tables.sheets import path_as_text
+from fiftyone_mwd.tables.writing import write_table
 
 COLUMNS = ("file", "status", "error", "frame", "seconds", "probability", "peak_x", "peak_y")
 
@@ -17,14 +16,11 @@ COLUMNS = ("file", "status", "error", "frame", "seconds", "probability", "peak_x
 def write_sort_csv(
     survey: Survey, ingested: IngestResult, problems: Sequence[Problem], fields: F.OutputFields, target: Path
 ) -> None:
-    with (
-        written_whole(target.absolute()) as draft,
-        draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        for path, *values in _rows(survey, ingested, problems, fields):
-            writer.writerow([path_as_text(path.relative_to(ingested.folder).as_posix()), *values])
+    rows = (
+        [path_as_text(path.relative_to(ingested.folder).as_posix()), *values]
+        for path, *values in _rows(survey, ingested, problems, fields)
+    )
+    write_table(target, COLUMNS, rows)
 
 
 def _rows(

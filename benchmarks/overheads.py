@@ -49,8 +49,8 @@ def on_a_cluster(data):
     for what, paths in files.items():
         jobs = [ScoringJob(str(index), *file, is_original=False) for index, file in enumerate(paths)]
         local = rate(score_files(jobs, plan.start(model), model.card.preprocessing.size, every=EVERY))
-        with two_nodes() as (address, _), cluster.connected(address) as seats:
-            spread = rate(cluster.score_on_cluster(jobs, model, plan, seats, every=EVERY))
+        with two_nodes() as (address, _), cluster.connected(address) as slots:
+            spread = rate(cluster.score_on_cluster(jobs, model, plan, slots, every=EVERY))
         print(
             f"{len(jobs)} {what}: {local:.1f} a second locally, {spread:.1f} on the cluster, {spread / local:.0%}"
         )

@@ -14,7 +14,7 @@ from fiftyone_mwd.training import quick
 from fiftyone_mwd.training.blurring import outline_of
 from fiftyone_mwd.training.examples import Example, blurred_key
 from fiftyone_mwd.training.metrics import measure
-from fiftyone_mwd.training.queue import EVEN_ODDS, Candidate, rank, value_of
+from fiftyone_mwd.training.queue import EVEN_ODDS, QueueCandidate, rank, value_of
 from fiftyone_mwd.training.recipes import grouped
 
 SIZE = (266, 196)
@@ -114,8 +114,12 @@ def queue_against_random(trial, seeds):
 def queue_order(trial, head, indices, count):
     candidates = []
     for example in (trial.train[index] for index in indices):
-        heatmap, look = head.heatmap_and_look(trial.features[example])
-        candidates.append(Candidate(value_of(heatmap.max(), EVEN_ODDS), example.recording, look=look))
+        heatmap, peak_embedding = head.heatmap_and_embedding(trial.features[example])
+        candidates.append(
+            QueueCandidate(
+                value_of(heatmap.max(), EVEN_ODDS), example.recording, peak_embedding=peak_embedding
+            )
+        )
     return rank(candidates, count)
 
 

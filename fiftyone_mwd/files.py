@@ -25,43 +25,43 @@ _DRAFT_PREFIX = f".unfinished-{hashlib.sha256(platform.node().encode()).hexdiges
 
 
 @contextmanager
-def written_whole(target: Path, *, tidy: bool = False) -> Iterator[Path]:
-    """Yields a hidden path beside `target`, for a file or a folder, and renames it on success.
+def written_whole(destination: Path, *, tidy: bool = False) -> Iterator[Path]:
+    """Yields a hidden path beside `destination`, for a file or a folder, and renames it on success.
 
     `tidy` first removes the drafts that killed runs have left there. That lists the folder, so it is for large drafts.
     """
-    target.parent.mkdir(parents=True, exist_ok=True)
+    destination.parent.mkdir(parents=True, exist_ok=True)
     if tidy:
-        _remove_abandoned_drafts(target.parent)
-    draft = target.with_name(f"{_DRAFT_PREFIX}-{os.getpid()}-{uuid.uuid4().hex[:8]}{target.suffix}")
+        _remove_abandoned_drafts(destination.parent)
+    draft = destination.with_name(f"{_DRAFT_PREFIX}-{os.getpid()}-{uuid.uuid4().hex[:8]}{destination.suffix}")
     try:
         yield draft
         for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
             _flush(file)
-        draft.replace(target)
+        draft.replace(destination)
     finally:
         _remove(draft)
 
 
 @contextmanager
-def new_target(target: Path, *, folder: bool) -> Iterator[Path]:
+def new_target(destination: Path, *, folder: bool) -> Iterator[Path]:
     """A draft that gets its name only once it is whole."""
-    _require_free(target, folder)
-    with written_whole(target, tidy=True) as draft:
+    _require_free(destination, folder)
+    with written_whole(destination, tidy=True) as draft:
         if folder:
             draft.mkdir()
         yield draft
-        _require_free(target, folder)
-        if target.is_dir():
-            target.rmdir()
+        _require_free(destination, folder)
+        if destination.is_dir():
+            destination.rmdir()
 
 
-def _require_free(target: Path, folder: bool) -> None:
-    if folder and target.is_dir() and not any(target.iterdir()):
+def _require_free(destination: Path, folder: bool) -> None:
+    if folder and destination.is_dir() and not any(destination.iterdir()):
         return
-    if target.exists() or target.is_symlink():
+    if destination.exists() or destination.is_symlink():
         wanted = "a new or empty folder" if folder else "a new file"
-        raise MwdError(f"{target} exists already, and an export overwrites nothing. Name {wanted}.")
+        raise MwdError(f"{destination} exists already, and an export overwrites nothing. Name {wanted}.")
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:

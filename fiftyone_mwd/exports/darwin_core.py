@@ -27,11 +27,16 @@ _HALF_DIAGONAL_METRES = 78_700  # of one degree square at the equator
 
 
 def write_darwin_core(
-    season: Season, target: Path, occurrences: Occurrences, *, decimals: int | None, identified_by: str | None
+    season: Season,
+    destination: Path,
+    occurrences: Occurrences,
+    *,
+    decimals: int | None,
+    identified_by: str | None,
 ) -> Written:
     """No absences are written: a file without a sighting does not show that the species was not there."""
     written, needed, wanted, unread = Written(), Gaps(), Gaps(), []
-    with table(target, _COLUMNS) as write:
+    with table(destination, _COLUMNS) as write:
         for footage in season.read():
             unread += [footage.name] if footage.unread_reason else []
             place, sightings = footage.place, occurrences.of(footage)

@@ -24,7 +24,7 @@ _FRAME_NUMBERS = (
 )
 
 
-def write_megadetector(season: Season, target: Path, *, thresholds: Mapping[str, float]) -> Written:
+def write_megadetector(season: Season, destination: Path, *, thresholds: Mapping[str, float]) -> Written:
     """`thresholds` has the name of each model whose scores these files hold."""
     head = {
         "info": {
@@ -37,7 +37,7 @@ def write_megadetector(season: Season, target: Path, *, thresholds: Mapping[str,
         "detection_categories": {"1": "animal"},
     }
     written, replaced, uneven = Written(notes=[f"Its paths are relative to {season.root}."]), [], []
-    with target.open("w", encoding="utf-8") as file:
+    with destination.open("w", encoding="utf-8") as file:
         file.write(json.dumps(head).removesuffix("}") + ', "images": [')
         for footage in season.read():
             if footage.replaced:  # readers join on the path, and would give its result to the other file

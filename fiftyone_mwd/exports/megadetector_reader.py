@@ -42,14 +42,14 @@ class Entry(_Part):
     frame_rate: float | None = None
 
 
-class Batch(_Part):
+class DetectorOutput(_Part):
     detection_categories: dict[str, str]
     images: list[Entry]
 
 
-def read_megadetector(path: Path) -> Batch:
+def read_megadetector(path: Path) -> DetectorOutput:
     try:
-        batch = Batch.model_validate(read_json(path, _LARGEST_BYTES))
+        batch = DetectorOutput.model_validate(read_json(path, _LARGEST_BYTES))
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"])) or "the whole file"

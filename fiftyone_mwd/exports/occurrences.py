@@ -7,7 +7,7 @@ from fiftyone_mwd.errors import plural
 from fiftyone_mwd.resolver.calls import Sighting, sightings_in_view
 from fiftyone_mwd.resolver.footage import Footage
 
-Test = Callable[[Footage, Sighting], bool]
+SightingFilter = Callable[[Footage, Sighting], bool]
 
 
 def is_confirmed(footage: Footage, sighting: Sighting) -> bool:
@@ -23,7 +23,7 @@ def is_vouched_for(footage: Footage, sighting: Sighting) -> bool:
 class Occurrences:
     """Chooses among each file's sightings, and counts what it leaves out."""
 
-    def __init__(self, wanted: Test = lambda footage, sighting: True) -> None:
+    def __init__(self, wanted: SightingFilter = lambda footage, sighting: True) -> None:
         self._wanted, self._unwanted, self._doubles = wanted, 0, 0
 
     def of(self, footage: Footage) -> list[Sighting]:

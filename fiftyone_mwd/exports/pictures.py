@@ -23,11 +23,11 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Wanted:
+class PictureRequest:
     """A still is copied as it is, unless `as_jpeg`."""
 
     seconds: float
-    target: Path
+    destination: Path
     why: tuple[Path, Heatmap] | None = None
     as_jpeg: bool = False
 
@@ -63,7 +63,7 @@ def _stop_if_disk_is_full(ended: Ended) -> None:
         ) from None
 
 
-def picture_task(footage: Footage, wanted: Sequence[Wanted]) -> Task | None:
+def picture_task(footage: Footage, wanted: Sequence[PictureRequest]) -> Task | None:
     """Our own copies stand in for an original that is away, and spare decoding a video again."""
     if not wanted:
         return None
@@ -74,41 +74,41 @@ def picture_task(footage: Footage, wanted: Sequence[Wanted]) -> Task | None:
     return _save_frames, (original, kept, wanted, not footage.clock_was_reset)
 
 
-def _save_still(original: Path | None, kept: Path, wanted: Wanted) -> None:
+def _save_still(original: Path | None, kept: Path, wanted: PictureRequest) -> None:
     if original is None and not (wanted.as_jpeg and kept.exists()):
         raise MwdError(NOT_CONNECTED)
-    (save_plain_jpeg if wanted.as_jpeg else copy_whole)(original or kept, wanted.target)
+    (save_plain_jpeg if wanted.as_jpeg else copy_whole)(original or kept, wanted.destination)
     _save_why(wanted)
 
 
 def _save_frames(
-    original: Path | None, kept: Sequence[Path], wanted: Sequence[Wanted], seekable: bool
+    original: Path | None, kept: Sequence[Path], wanted: Sequence[PictureRequest], seekable: bool
 ) -> None:
     for copy, one in zip(kept, wanted, strict=True):
         if copy.exists():
-            copy_whole(copy, one.target)
+            copy_whole(copy, one.destination)
     if original:
-        tasks.pull(original, [tasks.Pull(one.seconds, one.target) for one in wanted], seekable)
-    saved = [one for one in wanted if one.target.exists()]
+        tasks.pull(original, [tasks.Pull(one.seconds, one.destination) for one in wanted], seekable)
+    saved = [one for one in wanted if one.destination.exists()]
     for one in saved:
         _save_why(one)
     if len(saved) < len(wanted):
         raise MwdError(NOT_CONNECTED)
 
 
-def _save_why(wanted: Wanted) -> None:
+def _save_why(wanted: PictureRequest) -> None:
     pulse()
     if wanted.why:
-        picture = stills.read_still(wanted.target, longest_side=_WHY_SIDE, salvage=True)
+        picture = stills.read_still(wanted.destination, longest_side=_WHY_SIDE, salvage=True)
         stills.write_jpeg(why_image(picture, wanted.why[1]), wanted.why[0], quality=85)
 
 
-def save_plain_jpeg(source: Path, target: Path) -> None:
+def save_plain_jpeg(source: Path, destination: Path) -> None:
     """An upright RGB JPEG, which every reader shows alike. One that is so already is copied untouched."""
     with Image.open(source) as image:
         upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
         plain = upright and (image.format, image.mode) == ("JPEG", "RGB")
     if plain and not stills.damage_of(source):
-        copy_whole(source, target)
+        copy_whole(source, destination)
     else:
-        stills.write_jpeg(stills.read_still(source, salvage=True), target, quality=95)
+        stills.write_jpeg(stills.read_still(source, salvage=True), destination, quality=95)

@@ -17,7 +17,7 @@ from rich.filesize import decimal as file_size
 from fiftyone_mwd.deployments.placing import Doubts
 from fiftyone_mwd.exports.clip_folder import padded_spans
 from fiftyone_mwd.exports.occurrences import Occurrences
-from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
+from fiftyone_mwd.exports.pictures import PictureRequest, in_workers, picture_task
 from fiftyone_mwd.exports.records import Season, Written
 from fiftyone_mwd.media.stills import read_still
 from fiftyone_mwd.resolver.calls import Sighting, call_file, doubt_of, reason_to_keep
@@ -95,7 +95,7 @@ class _Tally:
 
 def write_report(
     season: Season,
-    target: Path,
+    destination: Path,
     background: Callable[[], Background],
     *,
     pad_seconds: float,
@@ -126,7 +126,7 @@ def write_report(
         pad_seconds=pad_seconds,
         most_unread=_MOST_UNREAD,
     )
-    target.write_text(page, encoding="utf-8")
+    destination.write_text(page, encoding="utf-8")
     return Written(tally.files.total())
 
 
@@ -137,7 +137,9 @@ def _why_images(shown: Sequence[tuple[Footage, Sighting]]) -> list[str | None]:
         for index, (footage, sighting) in enumerate(shown):
             frames = footage.source.frames(heatmaps=True, numbers=[footage.number_at(sighting.best_seconds)])
             heatmap, path = frames[0].heatmap if frames else None, Path(scratch, f"{index}.jpg")
-            wanted = Wanted(sighting.best_seconds, path, None if heatmap is None else (path, heatmap), True)
+            wanted = PictureRequest(
+                sighting.best_seconds, path, None if heatmap is None else (path, heatmap), True
+            )
             jobs.append((path, picture_task(footage, [wanted])))
         saved = {path for path, _, error in in_workers(jobs) if not error}
         return [_data_address(path) if path in saved else None for path, _ in jobs]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
+from fiftyone_mwd.exports.pictures import PictureRequest, in_workers, picture_task
 from fiftyone_mwd.exports.records import MANIFEST, Season, Written
 from fiftyone_mwd.resolver.calls import Call, all_sightings, call_file, called_frames, frames_in_view, why_low
 from fiftyone_mwd.resolver.footage import Footage, Frame
@@ -24,7 +24,7 @@ _COLUMNS = (
     "model",
 )
 
-_Job = tuple[Footage, list[tuple[Frame, Call, Wanted]]]
+_Job = tuple[Footage, list[tuple[Frame, Call, PictureRequest]]]
 
 
 def write_sorted(season: Season, folder: Path, *, all_frames: bool, why: bool) -> Written:
@@ -42,8 +42,8 @@ def write_sorted(season: Season, folder: Path, *, all_frames: bool, why: bool) -
         for (footage, pictures), _, error in in_workers(jobs()):
             origin = (path_as_text(footage.name), footage.media_id)
             for frame, call, wanted in pictures:
-                saved = wanted.target.exists()
-                name = wanted.target.relative_to(folder).as_posix() if saved else None
+                saved = wanted.destination.exists()
+                name = wanted.destination.relative_to(folder).as_posix() if saved else None
                 when = (frame.number, frame.seconds)
                 write(
                     [
@@ -81,10 +81,10 @@ def _chosen(footage: Footage, all_frames: bool, heatmaps: bool) -> list[tuple[Fr
     return [(frame, call) for frame, call in called if frame.number in numbers]
 
 
-def _wanted(footage: Footage, frame: Frame, call: Call, folder: Path) -> Wanted:
+def _wanted(footage: Footage, frame: Frame, call: Call, folder: Path) -> PictureRequest:
     name = PurePosixPath(call.label.replace(" ", "-"), footage.own_name)
     if footage.kind == "video":
         name /= f"{frame.number:06d}.jpg"
     why_name = name if footage.kind == "video" else f"{name}.jpg"
     why = None if frame.heatmap is None else (folder / "why" / why_name, frame.heatmap)
-    return Wanted(frame.seconds, folder / name, why)
+    return PictureRequest(frame.seconds, folder / name, why)

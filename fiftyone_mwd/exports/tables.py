@@ -39,12 +39,12 @@ _COLUMNS = {
 }
 
 
-def write_csv(season: Season, target: Path, rows: Rows) -> Written:
+def write_csv(season: Season, destination: Path, rows: Rows) -> Written:
     written, unread, occurrences = Written(), [], Occurrences()
     rows_of = (
         partial(_sightings, occurrences) if rows == "sightings" else _frames if rows == "frames" else _files
     )
-    with table(target, _COLUMNS[rows]) as write:
+    with table(destination, _COLUMNS[rows]) as write:
         for footage in season.read():
             before = written.count
             for row in rows_of(footage):

@@ -9,7 +9,7 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.exports.darwin_core import sighting_id
 from fiftyone_mwd.exports.gaps import Gaps
 from fiftyone_mwd.exports.occurrences import Occurrences
-from fiftyone_mwd.exports.pictures import Wanted, in_workers, picture_task
+from fiftyone_mwd.exports.pictures import PictureRequest, in_workers, picture_task
 from fiftyone_mwd.exports.records import Season, Written
 from fiftyone_mwd.resolver.calls import Sighting
 from fiftyone_mwd.resolver.footage import Footage
@@ -20,7 +20,7 @@ ROWS_PER_SHEET = 200
 _MOST_PHOTOS = 10
 
 _Row = dict[str, object]
-_Encounter = tuple[_Row, list[Wanted]]
+_Encounter = tuple[_Row, list[PictureRequest]]
 
 
 def write_wildbook(season: Season, folder: Path, occurrences: Occurrences) -> Written:
@@ -38,7 +38,7 @@ def write_wildbook(season: Season, folder: Path, occurrences: Occurrences) -> Wr
 
     def jobs() -> Iterator[tuple[Footage, Task | None]]:
         for footage, encounters in work:
-            photos = {photo.target: photo for _, photos in encounters for photo in photos}
+            photos = {photo.destination: photo for _, photos in encounters for photo in photos}
             yield footage, picture_task(footage, list(photos.values()))
 
     written = Written(problems=[f"{file.name}: {error}" for file, _, error in in_workers(jobs()) if error])
@@ -48,7 +48,7 @@ def write_wildbook(season: Season, folder: Path, occurrences: Occurrences) -> Wr
         {f"Encounter.mediaAsset{index}": name for index, name in enumerate(names)} | row
         for _, encounters in work
         for row, photos in encounters
-        if (names := [photo.target.name for photo in photos if photo.target.exists()])
+        if (names := [photo.destination.name for photo in photos if photo.destination.exists()])
     ]
     if not rows:
         raise MwdError(
@@ -66,9 +66,9 @@ def write_wildbook(season: Season, folder: Path, occurrences: Occurrences) -> Wr
     return written
 
 
-def _write_sheet(rows: list[_Row], target: Path) -> None:
+def _write_sheet(rows: list[_Row], destination: Path) -> None:
     columns = list(dict.fromkeys(name for row in rows for name, value in row.items() if value is not None))
-    with table(target, columns) as write:
+    with table(destination, columns) as write:
         for row in rows:
             write(row.get(column) for column in columns)
 
@@ -85,7 +85,7 @@ def _encounters(footage: Footage, sighting: Sighting, photos: Path) -> Iterator[
             continue
         by_number = {footage.number_at(seconds): seconds for seconds in times or [sighting.best_seconds]}
         wanted = [
-            Wanted(seconds, photos / f"{footage.media_id}.{number}.jpg", as_jpeg=True)
+            PictureRequest(seconds, photos / f"{footage.media_id}.{number}.jpg", as_jpeg=True)
             for number, seconds in sorted(by_number.items())[:_MOST_PHOTOS]
         ]
         row = _facts(footage, wanted[0].seconds) | {

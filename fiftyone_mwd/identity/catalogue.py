@@ -15,7 +15,7 @@ from fiftyone_mwd.identity.calibration_store import stored_calibration
 from fiftyone_mwd.identity.decisions import Calibration, RatioRule, Rule
 from fiftyone_mwd.identity.fused import FusedMatcher
 from fiftyone_mwd.identity.gallery import Gallery
-from fiftyone_mwd.identity.matcher import Comparison, Matcher
+from fiftyone_mwd.identity.matcher import Matcher, Similarities
 from fiftyone_mwd.identity.metrics import Evaluation
 from fiftyone_mwd.identity.paper import HogMatcher, KeypointCountMatcher
 from fiftyone_mwd.identity.records import (
@@ -94,24 +94,27 @@ class Catalogue:
         compared = self._gallery.compare(subject, self._gallery.named)
         if compared is None:
             return Identification(query, "unsure", 1.0, False, (), subject.region, subject.direction)
-        places, comparison = compared
-        verdict = self._rule.verdict(comparison.cues[places], self._gallery.labels[places])
+        places, similarities = compared
+        ranking = self._rule.rank(similarities.cues[places], self._gallery.labels[places])
         candidates = tuple(
             Candidate(
-                self.individuals[label], score, self.photos[place], self._evidence(subject, place, comparison)
+                self.individuals[label],
+                score,
+                self.photos[place],
+                self._evidence(subject, place, similarities),
             )
             for label, score, place in zip(
-                verdict.labels[:top],
-                verdict.scores.tolist(),
-                places[verdict.best_photos].tolist(),
+                ranking.labels[:top],
+                ranking.scores.tolist(),
+                places[ranking.best_photos].tolist(),
                 strict=False,
             )
         )
         return Identification(
             query,
-            verdict.decision,
-            verdict.ratio,
-            verdict.many,
+            ranking.decision,
+            ranking.ratio,
+            ranking.many,
             candidates,
             subject.region,
             subject.direction,
@@ -132,8 +135,8 @@ class Catalogue:
         compared = self._gallery.compare(Subject(query, self._gallery.cache), np.ones(len(self.photos), bool))
         if compared is None:
             return []
-        places, comparison = compared
-        scores = self._rule.photo_scores(comparison.cues[places])
+        places, similarities = compared
+        scores = self._rule.photo_scores(similarities.cues[places])
         return [
             RankedPhoto(self.photos[places[i]], float(scores[i])) for i in np.argsort(-scores, kind="stable")
         ]
@@ -159,9 +162,9 @@ class Catalogue:
         folder = self._gallery.cache.folder / "calibrations"
         return stored_calibration(folder, named, lambda: self_matching.calibrate(self._gallery))
 
-    def _evidence(self, query: Subject, place: int, comparison: Comparison) -> Evidence:
+    def _evidence(self, query: Subject, place: int, similarities: Similarities) -> Evidence:
         candidate = self._gallery.subjects[place]
-        mine, theirs = comparison.pairs(place)
+        mine, theirs = similarities.pairs(place)
         return Evidence(query.region, candidate.region, query.in_photo(mine), candidate.in_photo(theirs))
 
 

@@ -18,7 +18,7 @@ _ENOUGH_RIVALS, _USUAL_RIVAL = 5, 1.2
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ranking:
     """Individuals best first, each with its score and the place of its best photo."""
 
     labels: Labels
@@ -32,7 +32,7 @@ class Verdict:
 class Rule(Protocol):
     def photo_scores(self, cues: Scores) -> Scores: ...
 
-    def verdict(self, cues: Scores, labels: Labels) -> Verdict:
+    def rank(self, cues: Scores, labels: Labels) -> Ranking:
         """Takes at least one photo."""
 
 
@@ -45,7 +45,7 @@ class RatioRule:
     def photo_scores(self, cues: Scores) -> Scores:
         return cues[:, 0]
 
-    def verdict(self, cues: Scores, labels: Labels) -> Verdict:
+    def rank(self, cues: Scores, labels: Labels) -> Ranking:
         scores = self.photo_scores(cues)
         order = np.argsort(-scores, kind="stable")
         # Distances give best ÷ second and counts second ÷ best: either way, the smaller over the larger.
@@ -54,7 +54,7 @@ class RatioRule:
         many = len(two) == 2 and ratio >= 1 - _TIE_TOLERANCE
         best = order[np.sort(np.unique(labels[order], return_index=True)[1])]
         decision: Decision = "match" if ratio <= self.threshold and not many else "unsure"
-        return Verdict(labels[best], scores[best], best, ratio, decision, many)
+        return Ranking(labels[best], scores[best], best, ratio, decision, many)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Calibration:
     def photo_scores(self, cues: Scores) -> Scores:
         return (cues * self.weights).sum(1) ** 2
 
-    def verdict(self, cues: Scores, labels: Labels) -> Verdict:
+    def rank(self, cues: Scores, labels: Labels) -> Ranking:
         ranked, scores, best_photos = pooled(self.photo_scores(cues), labels)
         decision: Decision = "unsure"
         if lead(scores) > self.match_lead:
@@ -81,7 +81,7 @@ class Calibration:
         elif scores[0] < self.new_below:
             decision = "new"
         ratio = 1 - lead(scores) / scores[0] if lead(scores) > 0 else 1.0
-        return Verdict(ranked, scores, best_photos, float(ratio), decision)
+        return Ranking(ranked, scores, best_photos, float(ratio), decision)
 
 
 def pooled(photo_scores: Scores, labels: Labels) -> tuple[Labels, Scores, NDArray[np.intp]]:

@@ -7,14 +7,14 @@ from scipy import ndimage
 
 from fiftyone_mwd.identity.patches import Patches
 
-Outline = NDArray[np.bool_]
+PatchMask = NDArray[np.bool_]
 """Which patches show the animal."""
 
 _MOST_ON_EDGE = 0.3
 _ROUNDS = 3
 
 
-def animal_in_scene(patches: Patches) -> Outline | None:
+def animal_in_scene(patches: Patches) -> PatchMask | None:
     """The thing that draws the backbone's attention, or None in a close-up, where all of it counts."""
     features = patches.features.reshape(patches.attention.size, -1)
     # Attention is spotty. Sharing it among patches that look alike spreads it over the whole animal.
@@ -29,7 +29,7 @@ def animal_in_scene(patches: Patches) -> Outline | None:
     return outline if on_edge < _MOST_ON_EDGE * rim.sum() else None
 
 
-def animal_in_close_up(patches: Patches) -> Outline:
+def animal_in_close_up(patches: Patches) -> PatchMask:
     """What looks more like the middle of the picture than like its corners."""
     rows, columns = patches.attention.shape
     from_middle = np.hypot(*np.meshgrid(np.linspace(-1, 1, columns), np.linspace(-1, 1, rows)))
@@ -43,7 +43,9 @@ def long_axis(mask: NDArray[np.uint8]) -> float:
     return float(from_right + 90) % 180
 
 
-def _grown(patches: Patches, animal: Outline, rest: Outline, rounds: int = _ROUNDS) -> NDArray[np.float32]:
+def _grown(
+    patches: Patches, animal: PatchMask, rest: PatchMask, rounds: int = _ROUNDS
+) -> NDArray[np.float32]:
     """Two-means from these seeds: 1 where a patch is typical of the animal, 0 where typical of the rest."""
     share = np.ones(animal.shape, np.float32)
     for _ in range(rounds):
@@ -56,7 +58,7 @@ def _grown(patches: Patches, animal: Outline, rest: Outline, rounds: int = _ROUN
     return share
 
 
-def _main_part(outline: Outline, weights: NDArray[np.floating]) -> Outline:
+def _main_part(outline: PatchMask, weights: NDArray[np.floating]) -> PatchMask:
     parts, count = ndimage.label(outline, np.ones((3, 3)))
     if count == 0:
         return np.ones_like(outline)

@@ -22,7 +22,7 @@ Location = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class IdentifyResult:
-    answers: tuple[tables.Answer, ...]
+    answers: tuple[tables.QueryResult, ...]
     problems: tuple[str, ...]
     """The files that could not be used, each with its reason."""
 
@@ -41,9 +41,9 @@ def identify(
     progress: OnProgress = silent,
 ) -> IdentifyResult:
     """Names the stills under `queries` from a CSV file (file,label) or a folder of class folders."""
-    target = None if csv is None else Path(csv).expanduser()
-    if target:
-        require_replaceable(target, tables.COLUMNS)
+    destination = None if csv is None else Path(csv).expanduser()
+    if destination:
+        require_replaceable(destination, tables.COLUMNS)
     folder = Path(queries).expanduser().absolute()
     stills, problems = _stills_in(folder)
     known = Catalogue(
@@ -60,12 +60,12 @@ def identify(
             found = known.identify(Photo(_content_of(path), path))
         except UnreadableMedia as error:
             problems.append(f"{path}: {error}")
-            answers.append(tables.Answer(file, "unsure"))
+            answers.append(tables.QueryResult(file, "unsure"))
         else:
             ranking = tuple((candidate.individual, candidate.score) for candidate in found.candidates)
-            answers.append(tables.Answer(file, found.decision, ranking))
-    if target:
-        tables.write_answers(answers, target)
+            answers.append(tables.QueryResult(file, found.decision, ranking))
+    if destination:
+        tables.write_answers(answers, destination)
     return IdentifyResult(tuple(answers), tuple(dict.fromkeys([*map(str, known.unreadable), *problems])))
 
 

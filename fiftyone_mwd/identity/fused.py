@@ -1,4 +1,4 @@
-"""The default method's four cues: agreeing keypoints, overlaid pattern, upright shape and learned looks."""
+"""The default method's four cues: agreeing keypoints, overlaid pattern, upright shape and learned embedding."""
 
 from dataclasses import asdict
 
@@ -14,19 +14,19 @@ from fiftyone_mwd.identity.keypoints import (
     joined,
     tilted_keypoints,
 )
-from fiftyone_mwd.identity.matcher import NO_PAIRS, Comparison, Pairs
+from fiftyone_mwd.identity.matcher import NO_PAIRS, Pairs, Similarities
 from fiftyone_mwd.identity.overlay import overlay_likeness, texture
 from fiftyone_mwd.identity.paper import HogMatcher
 from fiftyone_mwd.identity.subject import Grey, Subject
 
-CUES = ("keypoints", "pattern", "shape", "looks")
+CUES = ("keypoints", "pattern", "shape", "embedding")
 """Each is scaled so that the best of the wrong photos gets about 1."""
 
 _SEARCHED, _VERIFIED, _OVERLAID = 200, 64, 32
 _NEIGHBOURS, _ORDINARY_NEIGHBOUR = 24, 6
 _WORTHLESS_RATIO = 1.12
 _CROWDING = 0.042  # a neighbour's distance falls with this power of the number of photos searched
-_PATTERN_SCALE, _STANDING_SCALE = 50, 0.4
+_PATTERN_SCALE, _ABOVE_MEDIAN_SCALE = 50, 0.4
 
 
 class FusedMatcher:
@@ -44,7 +44,7 @@ class FusedMatcher:
         self._keypoints.append(keypoints)
         self._index = None
 
-    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Comparison:
+    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Similarities:
         agreements = self._agreements(query, allowed)
         supports = {place: found.support for place, found in agreements.items()}
         mine = _texture(query)
@@ -52,12 +52,12 @@ class FusedMatcher:
             place: _PATTERN_SCALE * overlay_likeness(mine, _texture(self._subjects[place]), agreements[place])
             for place in sorted(supports, key=lambda place: -supports[place])[:_OVERLAID]
         }
-        looks = np.array([subject.embedding @ query.embedding for subject in self._subjects])
+        cosines = np.array([subject.embedding @ query.embedding for subject in self._subjects])
         cues = [
             np.sqrt(_for_all(supports, len(allowed))),
             np.sqrt(_for_all(overlays, len(allowed))),
-            _standing(self._shapes.compare(query, allowed).cues[:, 0], allowed, least_spread=0.2),
-            _standing(looks, allowed, least_spread=0.02),
+            _above_median(self._shapes.compare(query, allowed).cues[:, 0], allowed, least_spread=0.2),
+            _above_median(cosines, allowed, least_spread=0.02),
         ]
 
         def pairs(place: int) -> Pairs:
@@ -68,7 +68,7 @@ class FusedMatcher:
                 agreements[place].candidate_points / crop_extent(self._subjects[place].aspect),
             )
 
-        return Comparison(np.column_stack(cues), pairs)
+        return Similarities(np.column_stack(cues), pairs)
 
     def _agreements(self, query: Subject, allowed: NDArray[np.bool_]) -> dict[int, Agreement]:
         """Geometric verification of the photos that the query's keypoints vote for."""
@@ -110,12 +110,12 @@ def _for_all(measured: dict[int, float], count: int) -> NDArray[np.float64]:
     return values
 
 
-def _standing(
+def _above_median(
     values: NDArray[np.floating], allowed: NDArray[np.bool_], least_spread: float
 ) -> NDArray[np.floating]:
     """How far each value stands above the catalogue's usual one."""
     spread = max(float(values[allowed].std()), least_spread)
-    return _STANDING_SCALE * (values - np.median(values[allowed])).clip(0) / spread
+    return _ABOVE_MEDIAN_SCALE * (values - np.median(values[allowed])).clip(0) / spread
 
 
 def _frontal(subject: Subject) -> Keypoints:

@@ -10,7 +10,7 @@ from fiftyone_mwd.errors import UnreadableMedia
 from fiftyone_mwd.identity.cache import DescriptorCache
 from fiftyone_mwd.identity.calibration import Probe
 from fiftyone_mwd.identity.copies import copies_among
-from fiftyone_mwd.identity.matcher import Comparison, Matcher
+from fiftyone_mwd.identity.matcher import Matcher, Similarities
 from fiftyone_mwd.identity.records import Photo, Unreadable
 from fiftyone_mwd.identity.subject import Subject
 from fiftyone_mwd.progress import OnProgress, Progress, counted
@@ -47,7 +47,7 @@ class Gallery:
             return np.zeros(0, bool)
         return (self._ids == query.photo.id) | copies_among(self._fingerprints, query.fingerprint)
 
-    def compare(self, query: Subject, among: Mask) -> tuple[NDArray[np.intp], Comparison] | None:
+    def compare(self, query: Subject, among: Mask) -> tuple[NDArray[np.intp], Similarities] | None:
         """The places of the photos compared, never the query's copies, and the result; None if none is left."""
         allowed = among & ~self.copies_of(query)
         try:
@@ -55,7 +55,7 @@ class Gallery:
         finally:
             query.forget_pixels()
 
-    def compare_own(self, place: int, among: Mask) -> tuple[NDArray[np.intp], Comparison] | None:
+    def compare_own(self, place: int, among: Mask) -> tuple[NDArray[np.intp], Similarities] | None:
         """As `compare`, for a photo of the gallery, whose file may have gone since it was described."""
         with self._unless_unreadable(self.photos[place]):
             return self.compare(self.subjects[place], among)
@@ -64,8 +64,8 @@ class Gallery:
     def probe(self, place: int, among: Mask) -> tuple[NDArray[np.intp], Probe] | None:
         """A named photo tried against the named photos `among`, and their places."""
         if compared := self.compare_own(place, among & self.named):
-            places, comparison = compared
-            return places, Probe(int(self.labels[place]), comparison.cues[places], self.labels[places])
+            places, similarities = compared
+            return places, Probe(int(self.labels[place]), similarities.cues[places], self.labels[places])
         return None
 
     @contextmanager

@@ -16,7 +16,7 @@ NO_PAIRS: Pairs = (np.zeros((0, 2)), np.zeros((0, 2)))
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Similarities:
     """`cues` is catalogue photos × kinds of evidence; higher is more alike. `pairs` takes a photo's place."""
 
     cues: NDArray[np.float64]
@@ -27,5 +27,5 @@ class Matcher(Protocol):
     def add(self, subject: Subject) -> None:
         """Describes the next photo of the catalogue. If it raises, nothing was added."""
 
-    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Comparison:
+    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Similarities:
         """Only the rows of `allowed` photos mean anything, and there is at least one."""

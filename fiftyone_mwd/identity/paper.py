@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fiftyone_mwd.array_cache import Arrays
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.identity.matcher import NO_PAIRS, Comparison, Pairs
+from fiftyone_mwd.identity.matcher import NO_PAIRS, Pairs, Similarities
 from fiftyone_mwd.identity.subject import Grey, Subject
 from fiftyone_mwd.media.stills import fitted, resized
 
@@ -46,14 +46,14 @@ class HogMatcher:
         self._values.append(_hog_of(subject))
         self._directed.append(subject.photo.direction is not None)
 
-    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Comparison:
+    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Similarities:
         values = _hog_of(query)
         # Half a turn reverses the order of blocks and cells, and leaves unsigned bins as they are.
         ways = np.stack([values, values.reshape(-1, HOG_SETTINGS["orientations"])[::-1].ravel()])
         distances = np.array([np.linalg.norm(ways - other, axis=1) for other in self._values], np.float64)
         heads_known = np.array(self._directed) & (query.photo.direction is not None)
         nearest = np.where(heads_known, distances[:, 0], distances.min(1))
-        return Comparison(-nearest[:, None], lambda place: NO_PAIRS)
+        return Similarities(-nearest[:, None], lambda place: NO_PAIRS)
 
 
 def _hog_of(subject: Subject) -> NDArray[np.float32]:
@@ -72,7 +72,7 @@ class KeypointCountMatcher:
     def add(self, subject: Subject) -> None:
         self._photos.append(self._described(subject))
 
-    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Comparison:
+    def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Similarities:
         described = self._described(query)
         vectors = self._vectors(described)
 
@@ -81,7 +81,7 @@ class KeypointCountMatcher:
             return described["points"][mine], self._photos[place]["points"][theirs]
 
         counts = [[len(pairs(place)[0]) if wanted else 0] for place, wanted in enumerate(allowed)]
-        return Comparison(np.array(counts, np.float64), pairs)
+        return Similarities(np.array(counts, np.float64), pairs)
 
     def _accepted(
         self, mine: NDArray[np.float32], theirs: NDArray[np.float32]

@@ -11,7 +11,7 @@ from fiftyone_mwd.identity.decisions import Calibration, Rule
 from fiftyone_mwd.identity.gallery import Gallery
 from fiftyone_mwd.identity.metrics import Evaluation, Trial
 from fiftyone_mwd.identity.records import Photo
-from fiftyone_mwd.identity.splits import Split, connected, dealt, occasions
+from fiftyone_mwd.identity.splits import Split, assign_folds, connected, occasions
 from fiftyone_mwd.progress import counted
 
 _MOST_PROBES = 120
@@ -48,7 +48,7 @@ def cross_validate(
             "Add it, or split by 'photo', which flatters photos taken together."
         )
     fold_of = np.full(len(gallery.photos), -1)
-    fold_of[named] = dealt(occasions(photos, split), folds)
+    fold_of[named] = assign_folds(occasions(photos, split), folds)
     if fold_of.max(initial=0) < 1:
         raise MwdError(
             f"An evaluation needs named photos that fall into at least 2 folds when split by {split}."
@@ -69,12 +69,10 @@ def cross_validate(
         rule = rule_from(others)
         for place, (_, probe) in tried.items():
             if fold_of[place] == fold:
-                verdict = rule.verdict(probe.cues, probe.labels)
-                ranking = tuple(gallery.names[label] for label in verdict.labels)
+                ranked = rule.rank(probe.cues, probe.labels)
+                ranking = tuple(gallery.names[label] for label in ranked.labels)
                 truth = gallery.names[probe.truth]
-                trials[place] = Trial(
-                    truth, probe.known, ranking, verdict.decision, verdict.ratio, verdict.many
-                )
+                trials[place] = Trial(truth, probe.known, ranking, ranked.decision, ranked.ratio, ranked.many)
     return Evaluation(tuple(trials[place] for place in sorted(trials)))
 
 

@@ -34,7 +34,7 @@ def connected(count: int, links: Iterable[tuple[int, int]]) -> NDArray[np.intp]:
     return np.unique([sets[item] for item in range(count)], return_inverse=True)[1]
 
 
-def dealt(occasion_of: NDArray[np.intp], folds: int) -> NDArray[np.intp]:
+def assign_folds(occasion_of: NDArray[np.intp], folds: int) -> NDArray[np.intp]:
     """A fold for each photo. Occasions stay whole; the largest goes first, each to the smallest fold."""
     sizes, fold_sizes = np.bincount(occasion_of), np.zeros(folds, int)
     fold_of = np.zeros(len(sizes), np.intp)

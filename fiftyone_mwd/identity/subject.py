@@ -106,6 +106,6 @@ def cut(picture: Picture, region: Region) -> Picture:
     ]
 
 
-def _mask(outline: finding.Outline, crop: Grey) -> Grey:
+def _mask(outline: finding.PatchMask, crop: Grey) -> Grey:
     share = cv2.resize(outline.astype(np.float32), crop.shape[1::-1])
     return (share >= share.max() / 2).astype(np.uint8)

@@ -1,4 +1,4 @@
-"""Answers and evaluations as CSV files."""
+"""Queries' results and evaluations as CSV files."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
@@ -14,7 +14,7 @@ COLUMNS = ("file", "rank", "individual", "score", "decision")
 
 
 @dataclass(frozen=True)
-class Answer:
+class QueryResult:
     """What was said of one query. `ranking` holds individuals with their scores, best first."""
 
     file: str
@@ -22,14 +22,14 @@ class Answer:
     ranking: tuple[tuple[str, float], ...] = ()
 
 
-def summary(answers: Sequence[Answer]) -> str:
+def summary(answers: Sequence[QueryResult]) -> str:
     decisions = [answer.decision for answer in answers]
     counts = ", ".join(f"{decisions.count(decision):,} {decision}" for decision in ("match", "new", "unsure"))
     return f"{plural(len(answers), 'photo')}: {counts}."
 
 
-def write_answers(answers: Iterable[Answer], target: Path) -> None:
-    write_table(target, COLUMNS, (row for answer in answers for row in _rows(answer)))
+def write_answers(answers: Iterable[QueryResult], destination: Path) -> None:
+    write_table(destination, COLUMNS, (row for answer in answers for row in _rows(answer)))
 
 
 def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
@@ -41,7 +41,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     write_table(folder / "confusion.csv", ("individual", *confusion.columns), rows)
 
 
-def _rows(answer: Answer) -> Iterator[Sequence[object]]:
+def _rows(answer: QueryResult) -> Iterator[Sequence[object]]:
     file = path_as_text(answer.file)
     for rank, (individual, score) in enumerate(answer.ranking, 1):
         yield file, rank, individual, round(score, 6), answer.decision

@@ -77,8 +77,8 @@ def cut_clips(
             return [Clip(copy, 0.0, reader.info.seconds_from_header or 0.0, 0, str(fault))]
 
 
-def copy_whole(source: Path, target: Path, pulse: Pulse = lambda: None) -> None:
-    with written_whole(target) as draft:
+def copy_whole(source: Path, destination: Path, pulse: Pulse = lambda: None) -> None:
+    with written_whole(destination) as draft:
         with source.open("rb") as reading, draft.open("wb") as writing:
             while chunk := reading.read(_CHUNK_BYTES):
                 writing.write(chunk)
@@ -89,12 +89,12 @@ def copy_whole(source: Path, target: Path, pulse: Pulse = lambda: None) -> None:
 def _checked_clip(original: Path, reader: VideoReader, cut: Cut, folder: Path, pulse: Pulse) -> Clip:
     fault = ""
     for suffix in _containers_for(original, reader.stream):
-        target = folder / f"{cut.start_seconds:09.3f}-{cut.end_seconds:09.3f}{suffix}"
+        destination = folder / f"{cut.start_seconds:09.3f}-{cut.end_seconds:09.3f}{suffix}"
         try:
-            with written_whole(target) as draft:
+            with written_whole(destination) as draft:
                 start, sounds = _copy_packets(original, reader, cut, draft, pulse)
                 end, checked = _check(reader, cut, draft, start, sounds, pulse)
-            return Clip(target, max(0.0, start), end, checked)
+            return Clip(destination, max(0.0, start), end, checked)
         except (av.FFmpegError, ValueError, UnreadableMedia, _Unfaithful) as error:
             fault = getattr(error, "strerror", None) or str(error)
     raise _Unfaithful(fault)
@@ -151,15 +151,15 @@ def _key_frame(original: Path, seconds: float, origin: float, pulse: Pulse) -> t
 
 
 def _copy_packets(
-    original: Path, reader: VideoReader, cut: Cut, target: Path, pulse: Pulse
+    original: Path, reader: VideoReader, cut: Cut, destination: Path, pulse: Pulse
 ) -> tuple[float, int]:
     """Returns when the clip starts, and how many sound tracks it should have."""
     origin = float(reader.origin_ticks * (reader.stream.time_base or 0))
     start, seek_to = _key_frame(original, cut.start_seconds, origin, pulse)
-    options = {"movflags": "faststart+use_metadata_tags"} if target.suffix in (".mp4", ".mov") else {}
+    options = {"movflags": "faststart+use_metadata_tags"} if destination.suffix in (".mp4", ".mov") else {}
     with (
         _read_from(original, seek_to, origin, pulse) as (container, video, packets),
-        av.open(str(target), "w", options=options) as output,
+        av.open(str(destination), "w", options=options) as output,
     ):
         output.metadata.update(
             _tags(container, (cut.time_at or partial(_by_its_clock, reader))(max(0, start)))

@@ -16,7 +16,7 @@ _LONGEST_SIDE = 1280
 _TIME_BASE = Fraction(1, 90_000)
 
 
-def write_proxy(reader: VideoReader, target: Path, *, damaged: bool) -> Iterator[float]:
+def write_proxy(reader: VideoReader, destination: Path, *, damaged: bool) -> Iterator[float]:
     """Writes a silent MP4, and yields the seconds done. Browsers stop at damage, so that is encoded anew."""
     repack = (
         not damaged
@@ -25,7 +25,7 @@ def write_proxy(reader: VideoReader, target: Path, *, damaged: bool) -> Iterator
         and reader.stream.container.format.name == "mpegts"
     )
     with (
-        written_whole(target, tidy=True) as draft,
+        written_whole(destination, tidy=True) as draft,
         av.open(str(draft), "w", options={"movflags": "faststart"}) as output,
     ):
         yield from (_repack if repack else _encode)(reader, output)

@@ -112,11 +112,11 @@ def fitted(size: Size, longest_side: int) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def write_jpeg(picture: Picture, target: Path, *, quality: int = 92) -> None:
+def write_jpeg(picture: Picture, destination: Path, *, quality: int = 92) -> None:
     # Given a file, Pillow does not notice when a full disk takes only part of its last write.
     encoded = io.BytesIO()
     Image.fromarray(picture).save(encoded, "JPEG", quality=quality)
-    with written_whole(target) as draft:
+    with written_whole(destination) as draft:
         draft.write_bytes(encoded.getbuffer())
 
 

@@ -11,11 +11,11 @@ from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.media.container import open_video, telemetry_tracks
 
 
-def save_telemetry(original: Path, target: Path, pulse: Callable[[], None] = lambda: None) -> None:
+def save_telemetry(original: Path, destination: Path, pulse: Callable[[], None] = lambda: None) -> None:
     """Copies the whole tracks into a MOV file of their own, and reads that back."""
     container, _ = open_video(original)
     copied, found = hashlib.sha256(), hashlib.sha256()
-    with container, written_whole(target) as draft:
+    with container, written_whole(destination) as draft:
         tracks = telemetry_tracks(container)
         for stream in container.streams:
             if stream not in tracks:

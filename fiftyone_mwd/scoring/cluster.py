@@ -13,14 +13,14 @@ from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.model.backends import BackendChoice
 from fiftyone_mwd.model.card import ModelCard
 from fiftyone_mwd.model.folder import WEIGHTS, Model
-from fiftyone_mwd.scoring.dealing import ATTEMPTS, Dealer, Hand
-from fiftyone_mwd.scoring.pipeline import Crew, Pipeline
+from fiftyone_mwd.scoring.pipeline import DecoderPlan, Pipeline
 from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob
+from fiftyone_mwd.scoring.scheduling import ATTEMPTS, Assignment, Scheduler
 from fiftyone_mwd.scoring.setup import BackendPlan
 
 
 @dataclass(frozen=True)
-class Seat:
+class ActorSlot:
     """Room for one model: a GPU with its share of the cores, or a whole machine without one."""
 
     node_id: str
@@ -29,16 +29,16 @@ class Seat:
 
 
 @dataclass(eq=False)
-class _Actor:
-    seat: Seat
+class _StartedActor:
+    slot: ActorSlot
     handle: Any
-    hand: Hand
+    assignment: Assignment
     losses: int
-    """Actors lost in this seat since it last finished a file."""
+    """Actors lost in this slot since it last finished a file."""
     call: Any
 
 
-class Scorer:
+class ScoringActor:
     """An actor. The model travels to it as bytes, so only the footage need be on shared storage."""
 
     def __init__(
@@ -47,7 +47,7 @@ class Scorer:
         weights: bytes,
         plan: BackendPlan,
         int8_files: dict[str, bytes],
-        crew: Crew,
+        decoders: DecoderPlan,
         every: int,
     ) -> None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -56,7 +56,7 @@ class Scorer:
                 (folder / name).write_bytes(content)
             plan = replace(plan, int8_network=plan.int8_network and folder / plan.int8_network.name)
             backend = plan.start(Model(card, folder))
-        self._pipeline = Pipeline(backend, card.preprocessing.size, crew, every=every)
+        self._pipeline = Pipeline(backend, card.preprocessing.size, decoders, every=every)
 
     def exchange(self, jobs: Sequence[ScoringJob]) -> Batch:
         """Takes more files, and scores one batch. Its decoders work on between calls."""
@@ -79,7 +79,7 @@ def _is_here(job: ScoringJob) -> bool:
 
 
 @contextmanager
-def connected(address: str) -> Iterator[list[Seat]]:
+def connected(address: str) -> Iterator[list[ActorSlot]]:
     """Joins a running cluster. If any of its machines has a GPU, only the GPUs are used."""
     try:
         import ray
@@ -94,33 +94,33 @@ def connected(address: str) -> Iterator[list[Seat]]:
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise MwdError(f"Cannot reach a Ray cluster at {address}: {error}") from None
     try:
-        yield seats_in(ray.nodes())
+        yield slots_in(ray.nodes())
     finally:
         if joined_here:
             ray.shutdown()
 
 
-def seats_in(nodes: Sequence[dict[str, Any]]) -> list[Seat]:
+def slots_in(nodes: Sequence[dict[str, Any]]) -> list[ActorSlot]:
     machines = [
         (n["NodeID"], int(n["Resources"].get("CPU", 0)), int(n["Resources"].get("GPU", 0)))
         for n in nodes
         if n["Alive"]
     ]
-    on_gpus = [Seat(node, cores // gpus, 1) for node, cores, gpus in machines for _ in range(gpus)]
-    seats = on_gpus or [Seat(node, cores, 0) for node, cores, _ in machines if cores]
-    if not seats:
+    on_gpus = [ActorSlot(node, cores // gpus, 1) for node, cores, gpus in machines for _ in range(gpus)]
+    slots = on_gpus or [ActorSlot(node, cores, 0) for node, cores, _ in machines if cores]
+    if not slots:
         raise MwdError("No machine of the Ray cluster offers a CPU or a GPU")
-    return seats
+    return slots
 
 
-def choice_for(seats: Sequence[Seat]) -> BackendChoice:
-    if seats[0].gpus:
-        return BackendChoice("cuda", "float16", f"the cluster has {plural(len(seats), 'GPU')}")
-    return BackendChoice("openvino", "float32", f"the cluster has {plural(len(seats), 'machine')} and no GPU")
+def choice_for(slots: Sequence[ActorSlot]) -> BackendChoice:
+    if slots[0].gpus:
+        return BackendChoice("cuda", "float16", f"the cluster has {plural(len(slots), 'GPU')}")
+    return BackendChoice("openvino", "float32", f"the cluster has {plural(len(slots), 'machine')} and no GPU")
 
 
 def score_on_cluster(
-    jobs: Sequence[ScoringJob], model: Model, plan: BackendPlan, seats: Sequence[Seat], *, every: int
+    jobs: Sequence[ScoringJob], model: Model, plan: BackendPlan, slots: Sequence[ActorSlot], *, every: int
 ) -> Generator[Batch, None, None]:
     """Yields as `score_files` does."""
     import ray
@@ -132,25 +132,31 @@ def score_on_cluster(
         else {}
     )
     parts = [ray.put(part) for part in (model.card, (model.folder / WEIGHTS).read_bytes(), plan, int8_files)]
-    dealer = Dealer(replace(job, preview=None) for job in jobs)
-    actors: list[_Actor] = []
+    scheduler = Scheduler(replace(job, preview=None) for job in jobs)
+    actors: list[_StartedActor] = []
 
-    def start(seat: Seat, losses: int) -> None:
-        crew = Crew.for_jobs(jobs[:: len(seats)], cores=max(1, seat.cores), on_cuda=bool(seat.gpus))
-        place = NodeAffinitySchedulingStrategy(seat.node_id, soft=False)
-        kind = ray.remote(Scorer).options(num_cpus=seat.cores, num_gpus=seat.gpus, scheduling_strategy=place)
-        handle = kind.remote(*parts, crew, every)
+    def start(slot: ActorSlot, losses: int) -> None:
+        decoders = DecoderPlan.for_jobs(
+            jobs[:: len(slots)], cores=max(1, slot.cores), on_cuda=bool(slot.gpus)
+        )
+        place = NodeAffinitySchedulingStrategy(slot.node_id, soft=False)
+        kind = ray.remote(ScoringActor).options(
+            num_cpus=slot.cores, num_gpus=slot.gpus, scheduling_strategy=place
+        )
+        handle = kind.remote(*parts, decoders, every)
         # It gets no file until it has answered, so that no file is blamed for a machine that cannot start.
-        actors.append(_Actor(seat, handle, Hand(crew.workers), losses, call=handle.exchange.remote([])))
+        actors.append(
+            _StartedActor(slot, handle, Assignment(decoders.workers), losses, call=handle.exchange.remote([]))
+        )
 
     try:
-        for seat in seats:
-            start(seat, 0)
-        while dealer.unfinished:
+        for slot in slots:
+            start(slot, 0)
+        while scheduler.unfinished:
             for actor in actors:
                 if actor.call is None:
-                    more = dealer.deal(actor.hand)
-                    actor.call = actor.handle.exchange.remote(more) if actor.hand.files else None
+                    more = scheduler.assign(actor.assignment)
+                    actor.call = actor.handle.exchange.remote(more) if actor.assignment.files else None
             calls = {actor.call: actor for actor in actors if actor.call is not None}
             batch: Batch = 0, []
             for call in ray.wait(list(calls), timeout=0.5)[0]:
@@ -161,17 +167,17 @@ def score_on_cluster(
                 except ray.exceptions.RayError as error:
                     ray.kill(actor.handle)
                     cause = str(error).strip().splitlines()[-1][:200]
-                    batch = 0, dealer.lose(actor.hand, cause)
+                    batch = 0, scheduler.requeue(actor.assignment, cause)
                     alive = {node["NodeID"] for node in ray.nodes() if node["Alive"]}
-                    if actor.losses < ATTEMPTS and actor.seat.node_id in alive:
-                        start(actor.seat, actor.losses + 1)
+                    if actor.losses < ATTEMPTS and actor.slot.node_id in alive:
+                        start(actor.slot, actor.losses + 1)
                     if not actors:
                         raise MwdError(
                             f"Every worker of the Ray cluster was lost ({cause}). Repeat the command to resume."
                         ) from None
                 else:
-                    dealer.take_back(actor.hand, batch[1])
-                    # Last in line, as Ray hands over the first of the calls that are ready.
+                    scheduler.finish(actor.assignment, batch[1])
+                    # Last in line, as Ray assignments over the first of the calls that are ready.
                     actors.append(replace(actor, call=None, losses=0 if batch[1] else actor.losses))
             yield batch
     finally:

@@ -53,7 +53,7 @@ class _Underway:
 
 
 @dataclass(frozen=True)
-class Crew:
+class DecoderPlan:
     """The decoders that feed one network."""
 
     workers: int
@@ -75,9 +75,11 @@ class Crew:
 class Pipeline:
     """Every file that is submitted gives one result, in any order."""
 
-    def __init__(self, backend: Backend, size: Size, crew: Crew, *, every: int) -> None:
-        self._backend, self._decoding = backend, (size, every, crew.threads_per_video)
-        self.pool = WorkerPool(crew.workers, backlog=max(32, 2 * backend.batch_size), on_gpu=crew.on_gpu)
+    def __init__(self, backend: Backend, size: Size, decoders: DecoderPlan, *, every: int) -> None:
+        self._backend, self._decoding = backend, (size, every, decoders.threads_per_video)
+        self.pool = WorkerPool(
+            decoders.workers, backlog=max(32, 2 * backend.batch_size), on_gpu=decoders.on_gpu
+        )
 
     def submit(self, job: ScoringJob) -> None:
         self.pool.submit(_Underway(job), decoding.decode, job, *self._decoding)
@@ -114,11 +116,11 @@ def score_files(
     workers: int | None = None,
 ) -> Generator[Batch, None, None]:
     """After each batch, yields its size and the files that it finished."""
-    crew = Crew.for_jobs(jobs, cores=usable_cores(), on_cuda=backend.on_cuda, workers=workers)
-    pipeline, waiting = Pipeline(backend, size, crew, every=every), deque(jobs)
+    decoders = DecoderPlan.for_jobs(jobs, cores=usable_cores(), on_cuda=backend.on_cuda, workers=workers)
+    pipeline, waiting = Pipeline(backend, size, decoders, every=every), deque(jobs)
     with pipeline.pool as pool:
         while waiting or pool.unfinished:
-            while waiting and pool.unfinished < crew.workers + 2 * backend.batch_size:
+            while waiting and pool.unfinished < decoders.workers + 2 * backend.batch_size:
                 pipeline.submit(waiting.popleft())
             yield pipeline.next_batch()
 

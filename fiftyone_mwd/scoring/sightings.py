@@ -10,7 +10,7 @@ HISTOGRAM_BINS = 100
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ScoredRun:
     """`first`, `last` and `best` index the scored frames."""
 
     first: int
@@ -26,7 +26,7 @@ def find_sightings(
     threshold: float,
     *,
     gap_seconds: float = DEFAULT_GAP_SECONDS,
-) -> list[Sighting]:
+) -> list[ScoredRun]:
     """Runs of frames at or above `threshold`, joined where at most `gap_seconds` lie between them.
 
     A scored frame stands for the frames nearest to it, so a run reaches halfway to its neighbours.
@@ -38,7 +38,7 @@ def find_sightings(
     edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
     breaks = np.flatnonzero(edges[positive[1:]] - edges[positive[:-1] + 1] > gap_seconds) + 1
     return [
-        Sighting(
+        ScoredRun(
             first=int(run[0]),
             last=int(run[-1]),
             best=int(run[scores[run].argmax()]),

@@ -159,12 +159,14 @@ def path_as_text(path: str) -> str:
     return path if as_text([path]) == [path] else f"./{path}"
 
 
-def require_replaceable(target: Path, columns: Sequence[str]) -> None:
+def require_replaceable(destination: Path, columns: Sequence[str]) -> None:
     """A rerun replaces its own table, known by its header, but no other file."""
-    if target.is_dir():
-        raise MwdError(f"{target} is a folder. Name the CSV file to write.")
-    if target.exists():
-        with target.open("rb") as existing:
+    if destination.is_dir():
+        raise MwdError(f"{destination} is a folder. Name the CSV file to write.")
+    if destination.exists():
+        with destination.open("rb") as existing:
             first_line = existing.readline(200).strip()
         if first_line and first_line != ",".join(columns).encode():
-            raise MwdError(f"{target} exists, and is not a table from an earlier run. Name another file.")
+            raise MwdError(
+                f"{destination} exists, and is not a table from an earlier run. Name another file."
+            )

@@ -15,7 +15,7 @@ from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measur
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.paper import PaperSettings, PaperTrainer
 from fiftyone_mwd.training.recipes import everyday_examples, grouped
-from fiftyone_mwd.training.splits import Groups, deal
+from fiftyone_mwd.training.splits import Groups, partition
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def cross_validate_examples(
         raise MwdError(
             f"folds must be from 2 to {most}, the number of separate recordings in the rarer class"
         )
-    parts, results = deal(examples, groups, [1 / folds] * folds, options.seed), []
+    parts, results = partition(examples, groups, [1 / folds] * folds, options.seed), []
     setting = _Setting(options, everyday_examples(options.everyday), groups, cache, report)
     run = setting.quick_passes if options.recipe == "quick" else setting.paper_passes
     for index, part in enumerate(parts):
@@ -86,8 +86,8 @@ class _Setting:
         for seed in itertools.count(options.seed + 1):
             unseen = [example for example in train if example.key in fit.out_of_fold]
             truth, scores = [e.present for e in unseen], [fit.out_of_fold[e.key] for e in unseen]
-            target = options.recall_target or DEFAULT_RECALL_TARGET
-            threshold = threshold_for_recall(truth, scores, target) if unseen else fit.card.threshold
+            recall_target = options.recall_target or DEFAULT_RECALL_TARGET
+            threshold = threshold_for_recall(truth, scores, recall_target) if unseen else fit.card.threshold
             yield np.array([fit.head.heatmap(fit.features[example]).max() for example in test]), threshold
             fit = quick.fit(*data, fit.features, seed=seed, report=report, start_from=fit)
 

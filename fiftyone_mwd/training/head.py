@@ -34,14 +34,16 @@ class Head:
             )
 
     def heatmap(self, features: Features) -> NDArray[np.float32]:
-        return self.heatmap_and_look(features)[0]
+        return self.heatmap_and_embedding(features)[0]
 
-    def heatmap_and_look(self, features: Features) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The look is a unit vector for what lies at the peak: two pictures that puzzle alike have alike looks."""
+    def heatmap_and_embedding(self, features: Features) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The embedding is a unit vector for what lies at the peak, so it is alike for pictures that puzzle alike."""
         patches = patches_of(features)
         logits = (patches * torch.from_numpy(self.weight)).sum(1) + self.bias
-        look = torch.nn.functional.normalize(patches[logits.topk(min(3, len(logits))).indices].mean(0), dim=0)
-        return expit(logits.numpy()).reshape(features.shape[:2]), look.numpy()
+        embedding = torch.nn.functional.normalize(
+            patches[logits.topk(min(3, len(logits))).indices].mean(0), dim=0
+        )
+        return expit(logits.numpy()).reshape(features.shape[:2]), embedding.numpy()
 
 
 @dataclass(frozen=True)

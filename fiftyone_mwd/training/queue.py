@@ -19,13 +19,13 @@ _MOST_CONSIDERED = 5000
 
 
 @dataclass(frozen=True)
-class Candidate:
+class QueueCandidate:
     value: float
     recording: str | None = None
     video: str | None = None
     seconds: float = 0.0
-    look: NDArray[np.float32] | None = None
-    """A unit vector that is alike for pictures that are alike."""
+    peak_embedding: NDArray[np.float32] | None = None
+    """A unit vector for what lies at the heatmap's peak."""
 
 
 class PeakEmbeddings:
@@ -52,10 +52,16 @@ class PeakEmbeddings:
             self._cache.write(self._model_id, arrays)
 
 
-def value_of(probability: float, doubtful: float, odds: float = 0.0) -> float:
-    """1 at the most `doubtful` probability, falling slowly enough to keep sure frames in order; plus half of `odds`."""
+def value_of(probability: float, doubtful: float, disagreement: float = 0.0) -> float:
+    """1 at the most `doubtful` probability, falling slowly enough to keep sure frames in order.
+
+    Half of the frame's `disagreement` with its neighbours is added.
+    """
     probability = min(max(probability, 1e-6), 1 - 1e-6)
-    return 1 / (1 + abs(math.log(probability / (1 - probability) * (1 - doubtful) / doubtful))) + odds / 2
+    return (
+        1 / (1 + abs(math.log(probability / (1 - probability) * (1 - doubtful) / doubtful)))
+        + disagreement / 2
+    )
 
 
 def instructive_frames(
@@ -64,7 +70,7 @@ def instructive_frames(
     """A video's few best frames, apart in time.
 
     Animals do not blink in and out, so a frame on the other side of the threshold from its neighbours is
-    probably an error. That is its `odds`, from 0 to 1.
+    probably an error. That is its `disagreement`, from 0 to 1.
     """
     scores = np.asarray(probabilities, dtype=float)
     called = (scores >= threshold).astype(float)
@@ -72,9 +78,12 @@ def instructive_frames(
     around = np.convolve(called, [1, 1, 0, 1, 1])[2:-2] / np.maximum(
         np.convolve(neighbours, [1, 1, 0, 1, 1])[2:-2], 1
     )
-    odds = np.abs(called - around) if len(called) > 2 else np.zeros(len(called))
+    disagreement = np.abs(called - around) if len(called) > 2 else np.zeros(len(called))
     values = np.array(
-        [value_of(score, threshold, odd) for score, odd in zip(scores.tolist(), odds.tolist(), strict=True)]
+        [
+            value_of(score, threshold, share)
+            for score, share in zip(scores.tolist(), disagreement.tolist(), strict=True)
+        ]
     )
     chosen: list[dict[str, float]] = []
     while len(chosen) < _FRAMES_PER_VIDEO and values.max() > 0:
@@ -83,27 +92,29 @@ def instructive_frames(
             {
                 "seconds": float(seconds[best]),
                 "probability": round(float(scores[best]), 6),
-                "odds": float(odds[best]),
+                "disagreement": float(disagreement[best]),
             }
         )
         values[np.abs(seconds - seconds[best]) < _SAME_MOMENT_SECONDS / 2] = 0
     return chosen
 
 
-def rank(candidates: Sequence[Candidate], count: int) -> list[int]:
+def rank(candidates: Sequence[QueueCandidate], count: int) -> list[int]:
     """Indices, best first. Each pick lowers the value of those like it, so the queue spreads across videos."""
     considered = np.argsort([-candidate.value for candidate in candidates], kind="stable")[:_MOST_CONSIDERED]
     pool = [candidates[index] for index in considered]
     values, seconds = np.array([c.value for c in pool], dtype=float), np.array([c.seconds for c in pool])
     recordings, videos = _numbered([c.recording for c in pool]), _numbered([c.video for c in pool])
-    length = next((len(c.look) for c in pool if c.look is not None), 1)
-    looks = np.array([np.zeros(length) if c.look is None else c.look for c in pool], np.float32)
+    length = next((len(c.peak_embedding) for c in pool if c.peak_embedding is not None), 1)
+    embeddings = np.array(
+        [np.zeros(length) if c.peak_embedding is None else c.peak_embedding for c in pool], np.float32
+    )
     novelty, spread, picks = np.ones(len(pool)), np.ones(len(pool)), []
     for _ in range(min(count, len(pool))):
         pick = int((values * (0.01 + novelty * spread)).argmax())
         picks.append(int(considered[pick]))
         moment = (videos == videos[pick]) * np.exp(-np.abs(seconds - seconds[pick]) / _SAME_MOMENT_SECONDS)
-        novelty = np.minimum(novelty, 1 - np.maximum(moment, (looks @ looks[pick]).clip(0, 1) ** 2))
+        novelty = np.minimum(novelty, 1 - np.maximum(moment, (embeddings @ embeddings[pick]).clip(0, 1) ** 2))
         spread[recordings == recordings[pick]] *= 1 - _SAME_RECORDING
         values[pick] = -1
     return picks

@@ -20,7 +20,7 @@ from fiftyone_mwd.training.cache import PictureCache
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.head import Features, Head, HeadBank, fit_heads
 from fiftyone_mwd.training.metrics import measure
-from fiftyone_mwd.training.splits import Groups, deal
+from fiftyone_mwd.training.splits import Groups, partition
 
 _BLOCKS = (8, 11)  # the last knows best what a thing is, and the ninth where it is
 _PATCH = 14
@@ -147,7 +147,7 @@ def fit(
     """Fits a head on everything, and beside it one for each fold, which choose its penalty and calibrate it."""
     examples = [*train, *everyday]
     features.fill(examples, report)
-    folds = start_from.folds if start_from else deal(train, groups, [1 / _FOLDS] * _FOLDS, seed)
+    folds = start_from.folds if start_from else partition(train, groups, [1 / _FOLDS] * _FOLDS, seed)
     fold_of = {example.key: index for index, part in enumerate(folds) for example in part}
     fold = np.array([fold_of[example.key] for example in train] + [-1] * len(everyday))
     present = np.array([example.present for example in examples])

@@ -24,7 +24,7 @@ from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.paper import PaperSettings, PaperTrainer
 from fiftyone_mwd.training.splits import (
     Groups,
-    Split,
+    TrainingSplit,
     find_groups,
     holding_out,
     require_enough,
@@ -37,7 +37,7 @@ _VALIDATION_SHARE = {"quick": 0.2, "paper": 0.1}
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    split: Split
+    split: TrainingSplit
     validation: Metrics
 
     def __str__(self) -> str:
@@ -146,7 +146,7 @@ def train_model(
 
 
 def _fit_quick(
-    split: Split,
+    split: TrainingSplit,
     everyday: list[Example],
     settings: quick.QuickSettings,
     options: TrainOptions,
@@ -172,7 +172,7 @@ def _fit_quick(
 
 
 def _fit_paper(
-    split: Split,
+    split: TrainingSplit,
     everyday: list[Example],
     settings: PaperSettings,
     options: TrainOptions,
@@ -188,7 +188,7 @@ def _fit_paper(
     return _Fitted(trainer.network, settings.card(), unseen, {"curve": trainer.curve}, checkpoint)
 
 
-def _counts(split: Split) -> dict[str, Any]:
+def _counts(split: TrainingSplit) -> dict[str, Any]:
     def classes(part: Sequence[Example]) -> dict[str, int]:
         present = np.array([example.present for example in part if not example.source], bool)
         return {"present": int(present.sum()), "empty": int((~present).sum())}

@@ -27,7 +27,7 @@ class Groups:
 
 
 @dataclass(frozen=True)
-class Split:
+class TrainingSplit:
     train: list[Example]
     validation: list[Example]
     held_out: list[Example]
@@ -61,7 +61,7 @@ def find_groups(examples: Sequence[Example], thumbnails: NDArray[np.uint8]) -> G
     )
 
 
-def deal(
+def partition(
     examples: Sequence[Example], groups: Groups, shares: Sequence[float], seed: int
 ) -> list[list[Example]]:
     """Deals whole groups into parts, each with about its share of either class."""
@@ -84,19 +84,19 @@ def deal(
 
 def split_examples(
     examples: Sequence[Example], groups: Groups, *, share: float, seed: int, fixed: Collection[str] = ()
-) -> Split:
+) -> TrainingSplit:
     """`fixed` names an earlier round's validation set. It is kept as long as it has both classes."""
     real = [example for example in examples if not example.source and example.key not in groups.repeats]
     require_enough(real, groups)
     validation = [example for example in examples if example.key in fixed]
     if len({example.present for example in validation}) < 2:
-        validation = deal(real, groups, (1 - share, share), seed)[1]
+        validation = partition(real, groups, (1 - share, share), seed)[1]
     closed, chosen = (
         {groups.of[example.key] for example in validation},
         {example.key for example in validation},
     )
     open_examples = [example for example in examples if groups.of[example.key] not in closed]
-    split = Split(
+    split = TrainingSplit(
         train=[example for example in open_examples if example.key not in groups.repeats],
         validation=validation,
         held_out=[
@@ -117,9 +117,9 @@ def split_examples(
     return split
 
 
-def holding_out(split: Split, *, share: float, seed: int) -> Split:
+def holding_out(split: TrainingSplit, *, share: float, seed: int) -> TrainingSplit:
     """With some more of the training pictures held out, to choose a threshold on."""
-    train, aside = deal(split.train, split.groups, (1 - share, share), seed)
+    train, aside = partition(split.train, split.groups, (1 - share, share), seed)
     held_out = [*split.held_out, *(example for example in aside if not example.source)]
     if (
         not any(example.present for example in held_out)

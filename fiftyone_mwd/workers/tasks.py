@@ -19,7 +19,7 @@ class Pull:
     """A frame to save, by default at full size; with `thumbnail`, as a small why-image too."""
 
     seconds: float
-    target: Path
+    destination: Path
     thumbnail: tuple[Path, drawing.Heatmap] | None = None
     longest_side: int | None = None
 
@@ -37,7 +37,7 @@ def probe(path: Path, kind: Kind, preview: Path | None) -> MediaInfo:
 
 def pull(path: Path, pulls: Sequence[Pull], seekable: bool) -> None:
     missing = sorted(
-        (wanted for wanted in pulls if not wanted.target.exists()), key=lambda wanted: wanted.seconds
+        (wanted for wanted in pulls if not wanted.destination.exists()), key=lambda wanted: wanted.seconds
     )
     if missing:
         with VideoReader(path, threads=_PULLING_THREADS, pulse=pulse) as reader:
@@ -48,12 +48,12 @@ def pull(path: Path, pulls: Sequence[Pull], seekable: bool) -> None:
                     if wanted.longest_side
                     else None
                 )
-                stills.write_jpeg(reader.picture(timed.frame, size), wanted.target)
+                stills.write_jpeg(reader.picture(timed.frame, size), wanted.destination)
     for wanted in pulls:
         if wanted.thumbnail:
-            target, heatmap = wanted.thumbnail
-            picture = stills.read_still(wanted.target, longest_side=_THUMBNAIL_SIDE)
-            stills.write_jpeg(drawing.why_image(picture, heatmap), target, quality=85)
+            destination, heatmap = wanted.thumbnail
+            picture = stills.read_still(wanted.destination, longest_side=_THUMBNAIL_SIDE)
+            stills.write_jpeg(drawing.why_image(picture, heatmap), destination, quality=85)
 
 
 def frame_times(path: Path) -> list[float]:
@@ -61,10 +61,10 @@ def frame_times(path: Path) -> list[float]:
         return reader.frame_times()
 
 
-def shrink(path: Path, target: Path) -> None:
-    stills.write_jpeg(stills.read_still(path, longest_side=_KEPT_SIDE, salvage=True), target)
+def shrink(path: Path, destination: Path) -> None:
+    stills.write_jpeg(stills.read_still(path, longest_side=_KEPT_SIDE, salvage=True), destination)
 
 
-def proxy(path: Path, target: Path, damaged: bool, threads: int) -> Iterator[float]:
+def proxy(path: Path, destination: Path, damaged: bool, threads: int) -> Iterator[float]:
     with VideoReader(path, threads=threads, pulse=pulse) as reader:
-        yield from write_proxy(reader, target, damaged=damaged)
+        yield from write_proxy(reader, destination, damaged=damaged)

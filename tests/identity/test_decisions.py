@@ -13,14 +13,14 @@ from fiftyone_mwd.identity import MANY, Calibration, Evaluation, Photo, Share, T
 from fiftyone_mwd.identity.calibration import Probe, calibrated
 from fiftyone_mwd.identity.calibration_store import stored_calibration
 from fiftyone_mwd.identity.decisions import RatioRule, pooled
-from fiftyone_mwd.identity.splits import dealt, occasions
+from fiftyone_mwd.identity.splits import assign_folds, occasions
 
 seeded = settings(derandomize=True, deadline=None, max_examples=50, database=None)
 scored_photos = st.lists(st.tuples(st.integers(0, 400).map(lambda n: n / 20), st.integers(0, 7)), min_size=1)
 
 
-def fused_verdict(scores, labels):
-    return Calibration().verdict(np.sqrt(np.tile(np.array(scores, float)[:, None], 4)), np.array(labels))
+def fused_ranking(scores, labels):
+    return Calibration().rank(np.sqrt(np.tile(np.array(scores, float)[:, None], 4)), np.array(labels))
 
 
 def probes(count, telling_cue, seed):
@@ -44,8 +44,8 @@ def probes(count, telling_cue, seed):
     ],
 )
 def test_the_papers_distance_ratio(scores, ratio, decision, many):
-    verdict = RatioRule(0.9).verdict(np.array(scores, float)[:, None], np.arange(3))
-    assert (verdict.labels[0], verdict.ratio, verdict.decision, verdict.many) == (
+    ranking = RatioRule(0.9).rank(np.array(scores, float)[:, None], np.arange(3))
+    assert (ranking.labels[0], ranking.ratio, ranking.decision, ranking.many) == (
         0,
         pytest.approx(ratio),
         decision,
@@ -55,29 +55,29 @@ def test_the_papers_distance_ratio(scores, ratio, decision, many):
 
 @pytest.mark.parametrize(("best", "decision"), [([5, 1], "match"), ([5, 4.9], "unsure"), ([0.5, 0.4], "new")])
 def test_three_answers(best, decision):
-    assert fused_verdict([*best, *[0.3] * 5], range(7)).decision == decision
+    assert fused_ranking([*best, *[0.3] * 5], range(7)).decision == decision
 
 
 def test_the_ratio_is_between_individuals_not_photos():
-    verdict = fused_verdict([8, 8, 2, 1, 1, 1, 1], [0, 0, 1, 2, 3, 4, 5])
-    assert verdict.ratio == pytest.approx(verdict.scores[1] / verdict.scores[0])
-    assert verdict.ratio < 0.25
+    ranking = fused_ranking([8, 8, 2, 1, 1, 1, 1], [0, 0, 1, 2, 3, 4, 5])
+    assert ranking.ratio == pytest.approx(ranking.scores[1] / ranking.scores[0])
+    assert ranking.ratio < 0.25
 
 
 def test_photos_add_up_but_many_poor_ones_lose_to_a_good_one():
-    assert fused_verdict([3, 3, 3.1], [0, 0, 1]).labels[0] == 0
-    assert fused_verdict([1.5] * 200 + [3], [0] * 200 + [1]).labels[0] == 1
+    assert fused_ranking([3, 3, 3.1], [0, 0, 1]).labels[0] == 0
+    assert fused_ranking([1.5] * 200 + [3], [0] * 200 + [1]).labels[0] == 1
 
 
 @seeded
 @given(scored_photos)
-def test_a_verdict_ranks_each_individual_once_by_its_best_photo(photos):
+def test_a_ranking_holds_each_individual_once_by_its_best_photo(photos):
     scores, labels = map(np.array, zip(*photos, strict=True))
-    verdict = fused_verdict(scores, labels)
-    assert sorted(verdict.labels) == sorted(set(labels))
-    assert (np.diff(verdict.scores) <= 0).all()
-    assert 0 <= verdict.ratio <= 1
-    assert scores[verdict.best_photos].tolist() == [scores[labels == label].max() for label in verdict.labels]
+    ranking = fused_ranking(scores, labels)
+    assert sorted(ranking.labels) == sorted(set(labels))
+    assert (np.diff(ranking.scores) <= 0).all()
+    assert 0 <= ranking.ratio <= 1
+    assert scores[ranking.best_photos].tolist() == [scores[labels == label].max() for label in ranking.labels]
 
 
 @seeded
@@ -97,9 +97,7 @@ def test_calibration_finds_the_telling_cue_and_holds_strangers_off(telling_cue):
     strangers = [probe.against(probe.labels != probe.truth) for probe in unseen]
 
     def share(decision, tried):
-        return np.mean(
-            [calibration.verdict(probe.cues, probe.labels).decision == decision for probe in tried]
-        )
+        return np.mean([calibration.rank(probe.cues, probe.labels).decision == decision for probe in tried])
 
     assert np.argmax(calibration.weights) == telling_cue
     assert share("match", unseen) > 0.8
@@ -133,7 +131,7 @@ def test_photos_of_one_day_or_encounter_share_a_fold(taken, folds):
     photos = [
         Photo("", Path(), None, datetime.date(2024, 1, day) if day else None, group) for day, group in taken
     ]
-    fold_of = dealt(occasions(photos), folds)
+    fold_of = assign_folds(occasions(photos), folds)
     for field in ("date", "group"):
         for value in {getattr(photo, field) for photo in photos} - {None}:
             assert len(set(fold_of[[getattr(photo, field) == value for photo in photos]])) == 1

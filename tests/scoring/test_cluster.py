@@ -6,8 +6,8 @@ import psutil
 import fiftyone_mwd as mwd
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.model.backends import choose_device
-from fiftyone_mwd.scoring.cluster import Scorer, Seat, seats_in
-from fiftyone_mwd.scoring.pipeline import Crew
+from fiftyone_mwd.scoring.cluster import ActorSlot, ScoringActor, slots_in
+from fiftyone_mwd.scoring.pipeline import DecoderPlan
 from fiftyone_mwd.scoring.records import ScoringJob
 from fiftyone_mwd.scoring.setup import BackendPlan
 from tests.support import footage
@@ -22,13 +22,15 @@ def node(name, alive=True, **resources):
 
 def test_there_is_one_model_for_each_gpu_or_else_for_each_machine():
     machines = [node("a", CPU=16.0), node("gone", alive=False, CPU=8.0, GPU=1.0), node("head", CPU=0.0)]
-    assert seats_in(machines) == [Seat("a", 16, 0)]
-    assert seats_in([*machines, node("b", CPU=16.0, GPU=2.0)]) == [Seat("b", 8, 1)] * 2
+    assert slots_in(machines) == [ActorSlot("a", 16, 0)]
+    assert slots_in([*machines, node("b", CPU=16.0, GPU=2.0)]) == [ActorSlot("b", 8, 1)] * 2
 
 
 def test_an_actor_fails_only_the_files_that_its_machine_sees_differently(card, tiny):
     still, weights = card / "animal.jpg", (tiny.folder / "model.safetensors").read_bytes()
-    actor = Scorer(tiny.card, weights, BackendPlan(choose_device("torch")), {}, Crew(1, 0, 1), every=10)
+    actor = ScoringActor(
+        tiny.card, weights, BackendPlan(choose_device("torch")), {}, DecoderPlan(1, 0, 1), every=10
+    )
     jobs = [
         ScoringJob(media_id(still), still, "still"),
         ScoringJob("another content", still, "still"),

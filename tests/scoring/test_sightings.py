@@ -4,12 +4,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fiftyone_mwd.scoring.sightings import Sighting, find_sightings
+from fiftyone_mwd.scoring.sightings import ScoredRun, find_sightings
 
 
 def test_short_gaps_are_bridged_and_long_ones_are_not():
     found = find_sightings(range(10), [0, 0.6, 0, 0.9, 0, 0, 0, 0.5, 0, 0], 0.5, gap_seconds=2)
-    assert found == [Sighting(1, 3, 3, 0.5, 3.5), Sighting(7, 7, 7, 6.5, 7.5)]
+    assert found == [ScoredRun(1, 3, 3, 0.5, 3.5), ScoredRun(7, 7, 7, 6.5, 7.5)]
 
 
 @given(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from fiftyone_mwd.training.metrics import measure, threshold_for_recall
-from fiftyone_mwd.training.queue import Candidate, instructive_frames, rank
+from fiftyone_mwd.training.queue import QueueCandidate, instructive_frames, rank
 
 
 @given(st.integers(0, 1000))
@@ -48,15 +48,22 @@ def test_a_frame_at_odds_with_its_neighbours_outranks_an_equally_sure_one():
     assert instructive_frames(np.arange(21.0), probabilities, 0.5)[0] == {
         "seconds": 5,
         "probability": 0.1,
-        "odds": 1,
+        "disagreement": 1,
     }
 
 
-def test_the_queue_spreads_across_videos_and_looks():
-    one_video = [Candidate(1 - index / 100, "a", "a", index / 3) for index in range(10)]
-    assert rank([*one_video, Candidate(0.6, "b", "b")], 2) == [0, 10]
+def test_the_queue_spreads_across_videos_and_embeddings():
+    one_video = [QueueCandidate(1 - index / 100, "a", "a", index / 3) for index in range(10)]
+    assert rank([*one_video, QueueCandidate(0.6, "b", "b")], 2) == [0, 10]
     east, north = np.eye(2, dtype=np.float32)
-    assert rank([Candidate(1, look=east), Candidate(0.9, look=east), Candidate(0.5, look=north)], 3) == [
+    assert rank(
+        [
+            QueueCandidate(1, peak_embedding=east),
+            QueueCandidate(0.9, peak_embedding=east),
+            QueueCandidate(0.5, peak_embedding=north),
+        ],
+        3,
+    ) == [
         0,
         2,
         1,
@@ -66,5 +73,5 @@ def test_the_queue_spreads_across_videos_and_looks():
 
 @given(st.lists(st.tuples(st.floats(0, 1.5), st.sampled_from("abc"), st.floats(0, 20))), st.integers(1, 30))
 def test_the_queue_never_repeats(entries, count):
-    picks = rank([Candidate(value, video, video, seconds) for value, video, seconds in entries], count)
+    picks = rank([QueueCandidate(value, video, video, seconds) for value, video, seconds in entries], count)
     assert len(set(picks)) == len(picks) == min(count, len(entries))

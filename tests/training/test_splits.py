@@ -10,7 +10,7 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.likeness import thumbnails_of
-from fiftyone_mwd.training.splits import deal, find_groups, split_examples
+from fiftyone_mwd.training.splits import find_groups, partition, split_examples
 from tests.support import footage
 
 
@@ -45,7 +45,7 @@ def test_no_recording_or_negative_crosses_the_split_and_validation_stays_fixed(s
 @given(st.integers(0, 1000), st.integers(2, 5))
 def test_every_fold_has_both_classes(seed, folds):
     examples = survey_of(seed)
-    parts = deal(examples, find_groups(examples, unlike(examples)), [1 / folds] * folds, seed)
+    parts = partition(examples, find_groups(examples, unlike(examples)), [1 / folds] * folds, seed)
     assert sum(map(len, parts)) == len(examples)
     assert all({example.present for example in part} == {True, False} for part in parts)
 

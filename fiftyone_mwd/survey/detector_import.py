@@ -13,7 +13,7 @@ import numpy as np
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError, plural, some_of
-from fiftyone_mwd.exports.megadetector_reader import Batch, Detection, Entry, read_megadetector
+from fiftyone_mwd.exports.megadetector_reader import Detection, DetectorOutput, Entry, read_megadetector
 from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import describing, frames
@@ -104,7 +104,7 @@ def import_detections(
     return result
 
 
-def _category_ids(batch: Batch, categories: Collection[str] | None) -> set[str]:
+def _category_ids(batch: DetectorOutput, categories: Collection[str] | None) -> set[str]:
     names = {key: name.lower() for key, name in batch.detection_categories.items()}
     if not categories:
         return {key for key, name in names.items() if name not in _NOT_ANIMALS}
@@ -120,7 +120,7 @@ def _parts(path: str) -> tuple[str, ...]:
 
 
 def _matched(
-    survey: Survey, batch: Batch, root: Folder | None, result: DetectionsResult
+    survey: Survey, batch: DetectorOutput, root: Folder | None, result: DetectionsResult
 ) -> dict[ObjectId, Entry]:
     """A name fits the file whose path ends with it."""
     ending_in: dict[tuple[str, ...], set[ObjectId]] = defaultdict(set)
@@ -197,7 +197,7 @@ def _store(
     survey: Survey,
     boxes: dict[ObjectId | Moment, list[Detection]],
     sources: Sequence[str],
-    batch: Batch,
+    batch: DetectorOutput,
     result: DetectionsResult,
     report: OnProgress,
 ) -> None:

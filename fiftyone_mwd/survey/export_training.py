@@ -16,7 +16,7 @@ from fiftyone_mwd.survey.survey import Survey
 from fiftyone_mwd.survey.training_set import training_set
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.likeness import thumbnails_of
-from fiftyone_mwd.training.splits import deal, find_groups
+from fiftyone_mwd.training.splits import find_groups, partition
 
 
 def export_training(
@@ -47,7 +47,7 @@ def export_training(
     groups = find_groups(examples, thumbnails_of(examples, survey.work.cache, report))
     shares = {split: share for split, share in shares.items() if share}
     pictures = []
-    for split, part in zip(shares, deal(examples, groups, list(shares.values()), seed), strict=True):
+    for split, part in zip(shares, partition(examples, groups, list(shares.values()), seed), strict=True):
         # A blurred negative stays with its source, and serves training only.
         kept = [example for example in part if split == "train" or not example.source]
         _require_both_classes(split, kept)

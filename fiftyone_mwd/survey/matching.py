@@ -33,7 +33,7 @@ _POINTS_KEPT = 40
 
 @dataclass(frozen=True)
 class MatchResult:
-    answers: tuple[tables.Answer, ...] = ()
+    answers: tuple[tables.QueryResult, ...] = ()
     groups: tuple[tuple[str, ...], ...] = ()
     """In a survey without names: the sample ids of each proposed group, the largest first."""
     low_scores: int = 0
@@ -124,7 +124,7 @@ def _identify(
     asked: Photos,
     queries: Queries,
     report: OnProgress,
-) -> list[tables.Answer]:
+) -> list[tables.QueryResult]:
     names, met = ID.names_by_photo(survey), ID.catalogue_key(survey)
     entries = sorted(
         digest([photo_key(p), p.individual, str(p.date), p.group]) for p in known.photos.values()
@@ -212,8 +212,8 @@ def _flat(points: Sequence[Point]) -> list[float]:
     return [round(part, 4) for point in points[:_POINTS_KEPT] for part in point]
 
 
-def _answer(sample: Document) -> tables.Answer:
+def _answer(sample: Document) -> tables.QueryResult:
     is_frame = sample.get(F.ORIGIN) == "frame"
     file = f"{sample[F.SOURCE_NAME]}@{sample[F.SECONDS]:.2f}" if is_frame else sample["filepath"]
     ranking = tuple((one["label"], one["score"]) for one in ID.candidates_of(sample)[:_CANDIDATES])
-    return tables.Answer(file, sample[ID.DECISION], ranking)
+    return tables.QueryResult(file, sample[ID.DECISION], ranking)

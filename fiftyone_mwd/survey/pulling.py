@@ -164,7 +164,7 @@ def save_pictures(
     for video, times in wanted:
         path = Path(video["filepath"])
         pulls = [tasks.Pull(seconds, work.frame(video[F.MEDIA_ID], seconds)) for seconds in times]
-        if all(pull.target.exists() for pull in pulls):
+        if all(pull.destination.exists() for pull in pulls):
             continue
         if work.media_ids.holds(path, video[F.MEDIA_ID]):
             jobs.append((video["_id"], (tasks.pull, (path, pulls, not video.get(F.CLOCK_RESET)))))

@@ -19,7 +19,7 @@ from fiftyone_mwd.survey.selection import Selection, narrowed, pictures_in
 from fiftyone_mwd.survey.survey import Samples, Survey, as_collection
 from fiftyone_mwd.survey.table import Document
 from fiftyone_mwd.survey.views import keep_list
-from fiftyone_mwd.training.queue import Candidate, PeakEmbeddings, rank, value_of
+from fiftyone_mwd.training.queue import PeakEmbeddings, QueueCandidate, rank, value_of
 
 _STALE_DISCOUNT = 0.3
 _SHORTLIST = 2000
@@ -121,7 +121,7 @@ def most_instructive(
             )
             subjects.append(image["_id"])
             candidates.append(
-                Candidate(value, image.get(F.RECORDING), image[F.SOURCE], seconds, looks.get(key))
+                QueueCandidate(value, image.get(F.RECORDING), image[F.SOURCE], seconds, looks.get(key))
             )
     for key, frame in frames.items():
         if key not in pulled:
@@ -133,7 +133,7 @@ def most_instructive(
 @dataclass(frozen=True)
 class _PutForward:
     moment: Moment
-    candidate: Candidate
+    candidate: QueueCandidate
     odds: float
 
 
@@ -184,7 +184,7 @@ def _frames_put_forward(
         survey.videos.find({}, *wanted) if within is None else survey.videos.with_ids(within.videos, *wanted)
     )
     valued = [
-        (_value(frame["probability"], frame["odds"], video, fields, output), video, frame)
+        (_value(frame["probability"], frame["disagreement"], video, fields, output), video, frame)
         for video in videos
         if not video.get(F.REPLACED)
         for frame in video.get(fields.instructive) or ()
@@ -193,8 +193,8 @@ def _frames_put_forward(
     for value, video, frame in sorted(valued, key=lambda entry: -entry[0]):
         source, seconds = video[F.MEDIA_ID], frame["seconds"]
         if len(frames) < most and not answered.covers(frame_id(source, seconds), source, seconds):
-            candidate = Candidate(value, video.get(F.RECORDING), source, seconds)
+            candidate = QueueCandidate(value, video.get(F.RECORDING), source, seconds)
             frames[frame_id(source, seconds)] = _PutForward(
-                Moment(video["_id"], seconds), candidate, frame["odds"]
+                Moment(video["_id"], seconds), candidate, frame["disagreement"]
             )
     return frames

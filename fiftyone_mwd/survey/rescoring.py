@@ -126,7 +126,7 @@ def _heatmaps(
         features, head = quick.feature_cache(survey.work.cache, size, device), quick.Head.of(model)
         features.fill(examples, report, skip_unreadable=True)
         for example in examples:
-            yield head.heatmap_and_look(features[example]) if example in features else (None, None)
+            yield head.heatmap_and_embedding(features[example]) if example in features else (None, None)
         return
     backend = TorchBackend(model, device)
     for some in iter_batches(examples, backend.batch_size):

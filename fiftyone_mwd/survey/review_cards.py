@@ -160,7 +160,7 @@ def neighbours_of(survey: Survey, sample_id: str) -> dict[str, str]:
         if 0 <= seconds < video["metadata"]["duration"]
     }
     path = Path(video["filepath"])
-    if not all(pull.target.exists() for pull in pulls.values()) and survey.work.media_ids.holds(
+    if not all(pull.destination.exists() for pull in pulls.values()) and survey.work.media_ids.holds(
         path, video[F.MEDIA_ID]
     ):
         with WorkerPool(1) as pool:
@@ -169,4 +169,4 @@ def neighbours_of(survey: Survey, sample_id: str) -> dict[str, str]:
                     [(None, (tasks.pull, (path, list(pulls.values()), not video.get(F.CLOCK_RESET))))]
                 )
             )
-    return {side: str(pull.target) for side, pull in pulls.items() if pull.target.exists()}
+    return {side: str(pull.destination) for side, pull in pulls.items() if pull.destination.exists()}

@@ -143,7 +143,7 @@ def _sightings(survey: Survey, answered: Answered) -> Iterator[tuple[float, Entr
 
 def _lone_dips(survey: Survey, answered: Answered, scorers: Scorers) -> Iterator[tuple[float, Entry]]:
     """Low frames between high ones, which rank with the near misses."""
-    dip = {"odds": {"$gt": 0.5}}
+    dip = {"disagreement": {"$gt": 0.5}}
     videos = (
         survey.videos.find(
             {_FIELDS.instructive: {"$elemMatch": dip}},
@@ -161,7 +161,7 @@ def _lone_dips(survey: Survey, answered: Answered, scorers: Scorers) -> Iterator
             key, seconds = video[F.MEDIA_ID], frame["seconds"]
             if (
                 frame["probability"] < threshold
-                and frame["odds"] > 0.5
+                and frame["disagreement"] > 0.5
                 and not answered.covers(frame_id(key, seconds), key, seconds)
             ):
-                yield threshold * frame["odds"], _entry(Moment(ObjectId(video["_id"]), seconds))
+                yield threshold * frame["disagreement"], _entry(Moment(ObjectId(video["_id"]), seconds))

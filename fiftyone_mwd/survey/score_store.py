@@ -86,7 +86,7 @@ class ScoreStore:
             )
             for seconds in curve.best_seconds
         ]
-        if thumbnail.exists() and all(pull.target.exists() for pull in pulls):
+        if thumbnail.exists() and all(pull.destination.exists() for pull in pulls):
             self._write_video(scored)
         else:
             self._pullers.submit(

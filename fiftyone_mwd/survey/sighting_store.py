@@ -11,7 +11,7 @@ from fiftyone.core.utils import iter_batches
 
 from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.progress import OnProgress, Progress
-from fiftyone_mwd.scoring.sightings import Sighting, find_sightings
+from fiftyone_mwd.scoring.sightings import ScoredRun, find_sightings
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey import frames
 from fiftyone_mwd.survey.outcomes import scored_by
@@ -40,7 +40,7 @@ class Curve:
     seconds: list[float]
     probabilities: list[float]
     output: Output
-    sightings: list[Sighting]
+    sightings: list[ScoredRun]
 
     @classmethod
     def of(cls, seconds: list[float], probabilities: list[float], output: Output) -> Self:

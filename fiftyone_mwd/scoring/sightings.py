@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 DEFAULT_GAP_SECONDS = 2.0
 HISTOGRAM_BINS = 100
@@ -20,6 +20,16 @@ class ScoredRun:
     end_seconds: float
 
 
+def stretches(seconds: ArrayLike) -> NDArray[np.float64]:
+    """The start and end of the time that each scored frame stands for, which reaches halfway to its neighbours.
+
+    The first starts at its own frame, and the last ends at its own.
+    """
+    times = np.asarray(seconds, dtype=float)
+    edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
+    return np.column_stack([edges[:-1], edges[1:]])
+
+
 def find_sightings(
     seconds: ArrayLike,
     probabilities: ArrayLike,
@@ -27,23 +37,20 @@ def find_sightings(
     *,
     gap_seconds: float = DEFAULT_GAP_SECONDS,
 ) -> list[ScoredRun]:
-    """Runs of frames at or above `threshold`, joined where at most `gap_seconds` lie between them.
-
-    A scored frame stands for the frames nearest to it, so a run reaches halfway to its neighbours.
-    """
-    times, scores = np.asarray(seconds, dtype=float), np.asarray(probabilities, dtype=float)
+    """Runs of frames at or above `threshold`, joined where at most `gap_seconds` lie between their stretches."""
+    scores = np.asarray(probabilities, dtype=float)
     positive = np.flatnonzero(scores >= threshold)
     if not len(positive):
         return []
-    edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
-    breaks = np.flatnonzero(edges[positive[1:]] - edges[positive[:-1] + 1] > gap_seconds) + 1
+    starts, ends = stretches(seconds).T
+    breaks = np.flatnonzero(starts[positive[1:]] - ends[positive[:-1]] > gap_seconds) + 1
     return [
         ScoredRun(
             first=int(run[0]),
             last=int(run[-1]),
             best=int(run[scores[run].argmax()]),
-            start_seconds=round(float(edges[run[0]]), 6),
-            end_seconds=round(float(edges[run[-1] + 1]), 6),
+            start_seconds=round(float(starts[run[0]]), 6),
+            end_seconds=round(float(ends[run[-1]]), 6),
         )
         for run in np.split(positive, breaks)
     ]

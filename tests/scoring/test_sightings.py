@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fiftyone_mwd.scoring.sightings import ScoredRun, find_sightings
+from fiftyone_mwd.scoring.sightings import ScoredRun, find_sightings, stretches
 
 
 def test_short_gaps_are_bridged_and_long_ones_are_not():
@@ -26,3 +26,15 @@ def test_every_positive_frame_lies_in_exactly_one_sighting(frames, threshold, ga
         assert min(probabilities[[sighting.first, sighting.last]]) >= threshold
         assert probabilities[sighting.best] == probabilities[sighting.first : sighting.last + 1].max()
     assert all(b.start_seconds - a.end_seconds > gap - 1e-5 for a, b in itertools.pairwise(found))
+
+
+@given(st.lists(st.floats(0.01, 5)), st.floats(0, 1))
+def test_stretches_tile_the_scored_time_and_give_each_moment_to_its_nearest_frame(steps, share):
+    seconds = np.cumsum(steps)
+    found = stretches(seconds)
+    assert found.shape == (len(seconds), 2)
+    starts, ends = found.T
+    assert np.array_equal(starts[1:], ends[:-1])
+    assert np.array_equal(starts[:1], seconds[:1]) and np.array_equal(ends[-1:], seconds[-1:])
+    for own, moment in zip(seconds, starts + share * (ends - starts), strict=True):
+        assert abs(moment - own) <= np.abs(moment - seconds).min() + 1e-9

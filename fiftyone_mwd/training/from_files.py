@@ -1,6 +1,7 @@
 """Training from a table or from class folders, with no database."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import cache_folder
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import kind_of
+from fiftyone_mwd.model.backends import Device
 from fiftyone_mwd.model.folder import require_vacant
 from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.tables.labelled_files import read_labelled_files, verdict_of
 from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.options import TrainOptions
+from fiftyone_mwd.training.options import Recipe, TrainOptions
 from fiftyone_mwd.training.recipes import Trained, train_model
 
 
@@ -22,11 +24,29 @@ def train_from_labels(
     out: str | os.PathLike[str],
     *,
     target: str | None = None,
+    recipe: Recipe = "quick",
+    recall_target: float | None = None,
+    everyday: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    device: Device = "auto",
+    settings: Mapping[str, Any] | None = None,
     progress: OnProgress = silent,
-    **options: Any,
 ) -> Trained:
-    """Trains on a CSV file or a folder of class folders, and writes the model to `out`. Options are `train`'s."""
-    training, folder = TrainOptions(**options), Path(out).expanduser()
+    """Trains on a CSV file or a folder of class folders, and writes the model to `out`.
+
+    `target` is the animal's name, if a label spells it. `recall_target` is by default 0.97 for `quick`, while
+    `paper` keeps its threshold of 0.5. `everyday` is a folder of photos without the animal, as extra negatives.
+    `settings` changes the recipe's own.
+    """
+    training = TrainOptions(
+        recipe=recipe,
+        recall_target=recall_target,
+        everyday=everyday,
+        seed=seed,
+        device=device,
+        settings=settings or {},
+    )
+    folder = Path(out).expanduser()
     require_vacant(folder)
     examples = read_examples(Path(labels), target, progress)
     facts = {"name": folder.absolute().name, "target": target}

@@ -1,5 +1,7 @@
 """The networks that describe pictures, for scoring, training and identifying alike."""
 
+from typing import Any
+
 import timm
 from safetensors.torch import load_file
 from torch import nn
@@ -11,7 +13,7 @@ def is_transformer(timm_name: str) -> bool:
     return timm_name.startswith("vit_")
 
 
-def load_backbone(timm_name: str, *, pretrained: bool) -> nn.Module:
+def load_backbone(timm_name: str, *, pretrained: bool) -> Any:
     """Without its classifier, and for pictures of any size."""
     options = {"dynamic_img_size": True} if is_transformer(timm_name) else {}
     backbone = timm.create_model(timm_name, num_classes=0, **options)

@@ -1,7 +1,5 @@
 """The localising network: backbone → 1×1 convolution → heatmap → pooling → probability."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
@@ -89,7 +87,7 @@ class Localiser(nn.Module):
         super().__init__()
         self.stem = Stem(grey=card.preprocessing.colour == "grey")
         self._is_transformer = is_transformer(card.backbone)
-        self.backbone: Any = load_backbone(card.backbone, pretrained=pretrained)
+        self.backbone = load_backbone(card.backbone, pretrained=pretrained)
         self._blocks = list(card.feature_blocks or [-1]) if self._is_transformer else []
         channels = self.backbone.num_features * max(1, len(self._blocks))
         self.head = (

@@ -26,7 +26,10 @@ class Scheduler:
         self.unfinished = len(self._waiting)
 
     def assign(self, assignment: Assignment) -> list[ScoringJob]:
-        """Adds as many files as there is room for. A file's last attempt is made alone, so that no other can be the cause of its failure."""
+        """Adds as many files as there is room for.
+
+        A file's last attempt is made alone, so that no other can be the cause of its failure.
+        """
         assigned = []
         room = assignment.decoders * _STILLS_PER_DECODER - sum(map(_weight, assignment.files.values()))
         closed = any(map(self._goes_alone, assignment.files.values()))

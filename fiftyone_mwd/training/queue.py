@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fiftyone_mwd.array_cache import ArrayCache
+from fiftyone_mwd.array_cache import ArrayCache, Arrays
 
 EVEN_ODDS = 0.5
 _FRAMES_PER_VIDEO = 5
@@ -45,7 +45,7 @@ class PeakEmbeddings:
             return
         with self._cache.lock(self._model_id):
             merged = {**self.read(), **embeddings}
-            arrays = {
+            arrays: Arrays = {
                 "media_ids": np.frombuffer(json.dumps(list(merged)).encode(), np.uint8),
                 "embeddings": np.array(list(merged.values()), np.float16),
             }

@@ -12,8 +12,8 @@ from scipy import stats
 from scipy.special import expit
 
 from benchmarks.common import machine
-from fiftyone_mwd.audit.design import allocate, band_edges, band_indices, bands_of
-from fiftyone_mwd.audit.estimate import estimate
+from fiftyone_mwd.audit_statistics.design import allocate, band_edges, band_indices, bands_of
+from fiftyone_mwd.audit_statistics.estimate import estimate
 
 FRAMES = 400_000
 # The share of positives, their mean logit, and the share of them that score like empty water.

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fiftyone_mwd.audit.design import Band, allocate
+from fiftyone_mwd.audit_statistics.design import Band, allocate
 
 TargetOf = Literal["all", "present"]
 PAPERS_TARGET = 0.001

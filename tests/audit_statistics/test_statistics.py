@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fiftyone_mwd.audit.design import Band, allocate, band_edges, bands_of, draw_more
-from fiftyone_mwd.audit.estimate import answers_to_settle, estimate
+from fiftyone_mwd.audit_statistics.design import Band, allocate, band_edges, bands_of, draw_more
+from fiftyone_mwd.audit_statistics.estimate import answers_to_settle, estimate
 
 BANDS = [Band(0, 0.1, False, 90_000), Band(0.1, 0.5, False, 4_000), Band(0.5, 1, True, 6_000)]
 

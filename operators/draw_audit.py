@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.audit.estimate import PAPERS_TARGET
+from fiftyone_mwd.audit_statistics.estimate import PAPERS_TARGET
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.survey.auditing import DEFAULT_SIZE, LARGEST_SIZE, audit_estimate
 

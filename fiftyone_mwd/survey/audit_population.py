@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from bson import ObjectId
 
-from fiftyone_mwd.audit.design import band_edges, band_indices, bands_of
+from fiftyone_mwd.audit_statistics.design import band_edges, band_indices, bands_of
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.scoring.sightings import HISTOGRAM_BINS, histogram_bins

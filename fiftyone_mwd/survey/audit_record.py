@@ -5,8 +5,8 @@ from datetime import datetime
 import numpy as np
 from pydantic import BaseModel
 
-from fiftyone_mwd.audit.design import Band
-from fiftyone_mwd.audit.estimate import PAPERS_TARGET, TargetOf
+from fiftyone_mwd.audit_statistics.design import Band
+from fiftyone_mwd.audit_statistics.estimate import PAPERS_TARGET, TargetOf
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.survey import Survey

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fiftyone_mwd.audit.estimate import Estimate, TargetOf
+from fiftyone_mwd.audit_statistics.estimate import Estimate, TargetOf
 from fiftyone_mwd.errors import plural
 
 

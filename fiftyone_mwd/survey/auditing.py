@@ -7,8 +7,8 @@ from typing import get_args
 import numpy as np
 from bson import ObjectId
 
-from fiftyone_mwd.audit.design import draw_more
-from fiftyone_mwd.audit.estimate import TargetOf, answers_to_settle, estimate
+from fiftyone_mwd.audit_statistics.design import draw_more
+from fiftyone_mwd.audit_statistics.estimate import TargetOf, answers_to_settle, estimate
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey import fields as F

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fiftyone_mwd.audit.estimate import estimate
+from fiftyone_mwd.audit_statistics.estimate import estimate
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.survey import fields as F
 from fiftyone_mwd.survey.audit_record import answers_by_band, blind_answers, stored_audits

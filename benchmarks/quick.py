@@ -11,6 +11,7 @@ from benchmarks.common import arguments, auc, rows_of, share
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.records import peaks_of
+from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.training import quick
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.head import Head
@@ -54,11 +55,10 @@ def time_rounds(rows, scratch):
     import fiftyone as fo
 
     import fiftyone_mwd as mwd
-    from fiftyone_mwd.survey.survey import Survey
 
     images = fo.Dataset()
     images.add_samples([fo.Sample(str(row["path"]), truth=row["label"]) for row in rows])
-    Survey.of(images, work_dir=scratch / "work")
+    open_survey(images, work_dir=scratch / "work")
     for name, labelled in (("first", images.skip(20)), ("second", images)):
         mwd.import_labels(labelled, from_field="truth")
         started = time.perf_counter()

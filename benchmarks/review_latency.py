@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 import fiftyone_mwd as mwd
 from benchmarks.common import arguments, machine
 from benchmarks.video import benchmark_video
-from fiftyone_mwd.survey import fields as F
 from tests.support.browser import chromium, cy, mwd_app, open_page, show_panels
 from tests.support.database import scratch_fiftyone
 
@@ -51,7 +50,7 @@ def main():
                 times.append(page.evaluate("window.shown"))
             expect(cy(page, "mwd-stored")).to_contain_text("Stored")
         images.reload()
-        print(f"{len(times)} presses, {images.count(F.VERDICT)} verdicts stored")
+        print(f"{len(times)} presses, {images.count('mwd_verdict')} verdicts stored")
     print(
         f"median {np.median(times):.0f} ms, 95th percentile {np.percentile(times, 95):.0f} ms, "
         f"worst {max(times):.0f} ms"

@@ -10,12 +10,12 @@ import torch
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.media.stills import resized
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.store.opening import survey_named
 
 
 def end_to_end(model, video, calibrations):
     """From the folder to stored scores, sightings and best frames, in a survey that is calibrated already."""
-    survey = Survey.named(f"speed-{uuid.uuid4().hex[:6]}")
+    survey = survey_named(f"speed-{uuid.uuid4().hex[:6]}")
     shutil.copytree(calibrations, survey.work.calibrations)
     started = time.perf_counter()
     videos = mwd.sort(video.parent, name=survey.name, model=model).scored.videos

@@ -20,14 +20,17 @@ from fiftyone_mwd.media.stills import write_jpeg
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.records import FileScores
 from fiftyone_mwd.scoring.sightings import find_sightings
-from fiftyone_mwd.survey import describing, identity_cards, review_cards, review_queues, tags, timeline
-from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey.display import configure_app, declare_output
-from fiftyone_mwd.survey.ingesting import add_files, find_footage
-from fiftyone_mwd.survey.outputs import Output, RunKey
-from fiftyone_mwd.survey.overview import overview
-from fiftyone_mwd.survey.score_store import ScoreStore
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.app import identity_cards, review_cards, review_queues, timeline
+from fiftyone_mwd.survey.app.overview import overview
+from fiftyone_mwd.survey.footage.headers import take_header
+from fiftyone_mwd.survey.footage.ingesting import add_files, find_footage
+from fiftyone_mwd.survey.scoring.plan import Plan
+from fiftyone_mwd.survey.scoring.writer import ScoreWriter
+from fiftyone_mwd.survey.store.active_model import ActiveModel, RunKey
+from fiftyone_mwd.survey.store.display import configure_app
+from fiftyone_mwd.survey.store.opening import survey_named
+from fiftyone_mwd.survey.store.schema import declare_scores
+from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from tests.support.database import scratch_fiftyone
 
 VIDEOS, FRAMES_PER_VIDEO, STILLS = 5000, 380, 50_000
@@ -81,29 +84,30 @@ def synthetic_season(folder, share):
         path = folder / f"dive {index // 500}" / f"{index}.{'mp4' if index < VIDEOS * share else 'jpg'}"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{share} {index}")
-    survey = Survey.named(f"season {share}")
+    survey = survey_named(f"season {share}")
     add_files(survey, *find_footage(folder, silent), silent)
     for table in survey.tables:
-        kind = describing.kind_in(table)
-        table.update(
-            {
-                sample["_id"]: describing.described(survey, kind, sample, INFO[kind])
-                for sample in table.find({})
-            }
-        )
+        files = list(table.find())
+        for file in files:
+            take_header(survey, file, INFO[file.kind])
+        table.save(files)
+    survey.videos.join_chapters()
     return survey
 
 
 def write_scores(survey, model):
     """Returns the seconds spent in the store. The best frames' pictures are put in place first."""
-    fields, output, random = F.OutputFields(), Output.of(model, None), np.random.default_rng(0)
+    fields, active, random = MAIN_SCORES, ActiveModel.of(model, None), np.random.default_rng(0)
     run, seconds, picture = RunKey(model.id, "float32", 10), 0, survey.work.path / "synthetic.jpg"
-    declare_output(survey, fields)
-    survey.set_output(fields.prefix, output)
+    declare_scores(survey, fields)
+    survey.activate(fields.prefix, active)
     write_jpeg(np.zeros((108, 192, 3), np.uint8), picture)
-    with ScoreStore(survey, fields, defaultdict(lambda: output), {}) as store:
-        for video in list(survey.videos.find({})):
-            key = video[F.MEDIA_ID]
+    videos, stills = (list(table.plus(fields, fields.heatmap_id).find()) for table in survey.tables)
+    plan = Plan(
+        samples={file.media_id: [file] for file in videos + stills}, settings=defaultdict(lambda: active)
+    )
+    with ScoreWriter(survey, fields, plan, {}) as writer:
+        for key in (video.media_id for video in videos):
             scores = synthetic_scores(key, FRAMES_PER_VIDEO, random)
             rounded = scores.probabilities.astype(float).round(6)
             best = {
@@ -116,12 +120,12 @@ def write_scores(survey, model):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 os.link(picture, target)
             started = time.perf_counter()
-            store.add_video([video], scores, run)
+            writer.add([scores], run)
             seconds += time.perf_counter() - started
-        for stills in iter_batches(list(survey.images.find({F.ORIGIN: "still"})), 64):
-            scored = [([still], synthetic_scores(still[F.MEDIA_ID], 1, random)) for still in stills]
+        for some in iter_batches(stills, 64):
+            scored = [synthetic_scores(still.media_id, 1, random) for still in some]
             started = time.perf_counter()
-            store.add_images(scored, run)
+            writer.add(scored, run)
             seconds += time.perf_counter() - started
     configure_app(survey)
     return seconds
@@ -138,7 +142,6 @@ def report(share, scratch, model):
     for label, offset in (("present", 0), ("empty", 500)):
         mwd.mark(survey.images.dataset.skip(offset).limit(500), label)
     with measured("the Survey panel's figures", times):
-        tags.collect_survey_tags(survey)
         overview(survey)
     for kind in ("instructive", "sightings", "misses"):
         with measured(f"the queue '{kind}'", times):
@@ -148,7 +151,7 @@ def report(share, scratch, model):
     with measured("the Timeline panel's curve", times):
         timeline.timeline(survey, videos.first().id)
     with measured("the Identify panel's list", times):
-        identity_cards.standing(videos)
+        identity_cards.summary(videos)
     with measured("a rerun of the finished season", times):
         assert mwd.sort(scratch / "footage", name=survey.name).scored.frames_scored == 0
     with measured("an audit draw", times):

@@ -18,6 +18,7 @@ import psutil
 
 from fiftyone_mwd.errors import MwdError
 
+Folder = str | os.PathLike[str]
 MEGABYTE = 10**6
 _LARGEST_JSON_BYTES = 64 * MEGABYTE
 # It names the machine, because only there can anyone tell whether a draft's writer still lives.

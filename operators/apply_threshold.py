@@ -21,7 +21,7 @@ class ApplyThreshold(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        current = scored_survey(ctx).require_output().threshold
+        current = scored_survey(ctx).require_model().threshold
         about = "Sightings and outcomes follow it. Nothing is scored again."
         inputs.float(
             "threshold",

@@ -6,7 +6,7 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.store.opening import find_survey
 
 from .base import Context, VerbOperator
 from .forms import ask_for_path, dated_name, required_path
@@ -22,7 +22,7 @@ class BackUpSurvey(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        if Survey.find(ctx.dataset) is None:
+        if find_survey(ctx.dataset) is None:
             raise mwd.MwdError("There is nothing to back up yet. Add a folder of footage first.")
         hint = "Best on another drive. It gets your verdicts, names and models, and none of the footage."
         ask_for_path(inputs, "folder", "Folder to back up into", folder=True, description=hint)

@@ -10,7 +10,7 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress, Progress, silent
-from fiftyone_mwd.survey import jobs
+from fiftyone_mwd.survey.app import jobs
 
 Context: TypeAlias = foo.ExecutionContext
 

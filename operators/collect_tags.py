@@ -6,8 +6,8 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.unconfirmed_tags import unconfirmed_tags
+from fiftyone_mwd.survey.answers.unconfirmed_tags import unconfirmed_tags
+from fiftyone_mwd.survey.store.opening import find_survey
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice
@@ -28,7 +28,7 @@ class CollectTags(VerbOperator):
             "about",
             types.Notice(label="FN becomes present, and FP becomes empty. The tags are then removed."),
         )
-        survey = Survey.find(ctx.dataset)
+        survey = find_survey(ctx.dataset)
         if waiting := unconfirmed_tags(survey) if survey else []:
             inputs.list(
                 "waiting",

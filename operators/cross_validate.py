@@ -6,8 +6,9 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.training_set import require_enough_verdicts
+from fiftyone_mwd.survey.store.opening import find_survey
+from fiftyone_mwd.survey.teaching.training_set import require_enough_verdicts
+from fiftyone_mwd.training.options import Recipe
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice
@@ -23,12 +24,13 @@ class CrossValidate(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        require_enough_verdicts(Survey.find(ctx.dataset))
+        require_enough_verdicts(find_survey(ctx.dataset))
         ask_for_choice(
             inputs, "recipe", "Recipe", {"quick": "Quick", "paper": "Paper: two full trainings a fold"}
         )
         inputs.int("folds", default=5, min=2, label="Folds")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        recipe, folds = ctx.params.get("recipe") or "quick", int(ctx.params.get("folds") or 5)
+        recipe: Recipe = ctx.params.get("recipe") or "quick"
+        folds = int(ctx.params.get("folds") or 5)
         return str(mwd.cross_validate(ctx.dataset, recipe=recipe, folds=folds, progress=progress))

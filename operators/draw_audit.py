@@ -7,7 +7,7 @@ from fiftyone.operators import types
 import fiftyone_mwd as mwd
 from fiftyone_mwd.audit_statistics.estimate import PAPERS_TARGET
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.auditing import DEFAULT_SIZE, LARGEST_SIZE, audit_estimate
+from fiftyone_mwd.survey.audit.auditing import DEFAULT_SIZE, LARGEST_SIZE, audit_estimate
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_scope, chosen_samples, scored_survey

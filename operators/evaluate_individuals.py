@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.identity.records import Method
+from fiftyone_mwd.identity.splits import Split
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey import identity_fields as ID
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.store.opening import find_survey
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_path, chosen_path, dated_name
@@ -26,8 +27,8 @@ class EvaluateIndividuals(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        survey = Survey.find(ctx.dataset)
-        if survey is None or not ID.names_in(survey):
+        survey = find_survey(ctx.dataset)
+        if survey is None or not survey.images.names():
             raise mwd.MwdError("Only named photos count, and there are none yet.")
         ask_for_choice(inputs, "method", "Method", METHODS)
         ask_for_choice(inputs, "split", "Split by", _SPLITS)
@@ -37,9 +38,11 @@ class EvaluateIndividuals(VerbOperator):
         )
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        method, folder = ctx.params.get("method") or "fused", chosen_path(ctx, "folder")
+        method: Method = ctx.params.get("method") or "fused"
+        folder = chosen_path(ctx, "folder")
         out = folder and folder / dated_name(ctx, method)
-        split, folds = ctx.params.get("split") or "occasion", int(ctx.params.get("folds") or 5)
+        split: Split = ctx.params.get("split") or "occasion"
+        folds = int(ctx.params.get("folds") or 5)
         result = mwd.evaluate_matching(
             ctx.dataset, method=method, split=split, folds=folds, out=out, progress=progress
         )

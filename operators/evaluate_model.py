@@ -6,8 +6,9 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey.rounds import comparable_rounds
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.rounds import comparable_rounds
+from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_scope, chosen_samples, scored_survey
@@ -23,7 +24,7 @@ class EvaluateModel(VerbOperator):
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
         survey = scored_survey(ctx)
-        if not survey.images.count(F.REVIEWED):
+        if not survey.images.count(Q.REVIEWED):
             raise mwd.MwdError("Only reviewed pictures count, and there are none yet. Mark some first.")
         ask_for_scope(ctx, inputs, whole_first=True)
         others = {
@@ -32,8 +33,8 @@ class EvaluateModel(VerbOperator):
         }
         others |= {
             field: f"{output.model_name}, in the field {field}"
-            for field, output in survey.outputs().items()
-            if field != F.DEFAULT_FIELD
+            for field, output in survey.models().items()
+            if field != DEFAULT_FIELD
         }
         if others:
             ask_for_choice(inputs, "compare", "Compare with", others | {"-": "Nothing"})

@@ -6,8 +6,7 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey import identity_fields as ID
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.store.opening import find_survey
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_samples, dated_name, required_path
@@ -24,8 +23,8 @@ class ExportCaptureHistory(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        survey = Survey.find(ctx.dataset)
-        if survey is None or not ID.names_in(survey):
+        survey = find_survey(ctx.dataset)
+        if survey is None or not survey.images.names():
             raise mwd.MwdError("No photo has a confirmed name yet. Open the Identify panel.")
         ask_for_scope(ctx, inputs, whole_first=True)
         ask_for_choice(inputs, "occasion", "A column for each", _OCCASIONS)

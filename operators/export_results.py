@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.exports.options import FORMATS, ExportOptions, Format
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.export_options import FORMATS, ExportOptions
-from fiftyone_mwd.survey.places import stored_sheet
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.footage.places import stored_sheet
+from fiftyone_mwd.survey.store.opening import find_or_inherit, open_survey
 
 from .base import Context, VerbOperator
 from .forms import (
@@ -45,7 +45,7 @@ class ExportResults(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        if Survey.find_or_inherit(ctx.dataset) is None:
+        if find_or_inherit(ctx.dataset) is None:
             raise mwd.MwdError("There are no results here yet. Run Score footage first.")
         ask_for_scope(ctx, inputs, whole_first=True)
         ask_for_choice(inputs, "format", "Format", {name: facts.title for name, facts in FORMATS.items()})
@@ -55,8 +55,8 @@ class ExportResults(VerbOperator):
             _ask_for_option(ctx, inputs, option)
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        format = ctx.params.get("format") or "csv"
-        options = {
+        format: Format = ctx.params.get("format") or "csv"
+        options: dict[str, Any] = {
             option: chosen_path(ctx, option) if option == "deployments" else ctx.params.get(option)
             for option in FORMATS[format].options
             if ctx.params.get(option) != ""
@@ -80,7 +80,7 @@ def _ask_for_option(ctx: Context, inputs: types.Object, option: str) -> None:
         columns = "Sites, positions, time zones and species for this export, beyond the survey's own sheet."
         ask_for_path(inputs, option, "Deployments sheet", folder=False, required=False, description=columns)
     elif option == "species":
-        stored = stored_sheet(Survey.of(ctx.dataset)).folders
+        stored = stored_sheet(open_survey(ctx.dataset)).folders
         needed = ctx.params.get("format") in _NAME_THE_SPECIES and not (
             stored or chosen_path(ctx, "deployments")
         )

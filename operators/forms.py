@@ -8,15 +8,18 @@ import fiftyone as fo
 from fiftyone.operators import types
 
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.answers.history import last_action
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.internals import stages_in
+from fiftyone_mwd.survey.store.opening import find_or_inherit, find_survey
+from fiftyone_mwd.survey.store.survey import Survey
 
 from .base import Context
 
 
 def scored_survey(ctx: Context) -> Survey:
-    survey = Survey.find_or_inherit(ctx.dataset)
-    if survey is None or survey.output() is None:
+    survey = find_or_inherit(ctx.dataset)
+    if survey is None or survey.model() is None:
         raise MwdError("Nothing here has been scored yet. Run Score footage first.")
     return survey
 
@@ -36,6 +39,13 @@ def ask_for_choice(
         label=label,
         view=view,
     )
+
+
+def say_what_would_be_undone(ctx: Context, inputs: types.Object, *, names_only: bool = False) -> None:
+    survey = find_survey(ctx.dataset)
+    if survey is None or (action := last_action(survey, names_only=names_only)) is None:
+        raise MwdError("You have nothing to undo here.")
+    inputs.view("about", types.Notice(label=f"Takes back {action.summary}. The history keeps both."))
 
 
 def ask_to_overwrite(inputs: types.Object, label: str) -> None:
@@ -92,8 +102,8 @@ def _scopes(ctx: Context, whole_first: bool) -> dict[str, str]:
         scopes["selected"] = plural(len(ctx.selected), "selected sample")
     # The view Ranked leaves out only blurred negatives.
     only_sorted = all(
-        isinstance(stage, fo.SortBy) or (isinstance(stage, fo.Match) and stage.filter == F.REAL)
-        for stage in ctx.view._all_stages
+        isinstance(stage, fo.SortBy) or (isinstance(stage, fo.Match) and stage.filter == Q.REAL.where)
+        for stage in stages_in(ctx.view)
     )
     wider = {"all": "Everything"} if only_sorted else {"view": "The current view", "all": "Everything"}
     return {"all": "Everything"} | wider | scopes if whole_first else scopes | wider

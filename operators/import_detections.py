@@ -6,7 +6,7 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.detector_import import DEFAULT_CONFIDENCE, DEFAULT_PER_VIDEO
+from fiftyone_mwd.survey.answers.detector_import import DEFAULT_CONFIDENCE, DEFAULT_PER_VIDEO
 
 from .base import Context, VerbOperator
 from .forms import ask_for_path, chosen_path, required_path

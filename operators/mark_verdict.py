@@ -7,10 +7,10 @@ from fiftyone.operators import types
 import fiftyone_mwd as mwd
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.marking import subjects_in
-from fiftyone_mwd.survey.selection import is_clips, is_frames
-from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.verdicts import MANY_ANSWERS, replaced_by
+from fiftyone_mwd.survey.answers.verdicts import MANY_ANSWERS, replaced_by
+from fiftyone_mwd.survey.store.internals import is_clips, is_frames
+from fiftyone_mwd.survey.store.opening import find_survey
+from fiftyone_mwd.survey.teaching.marking import subjects_in
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_scope, ask_to_overwrite, chosen_samples
@@ -44,7 +44,7 @@ class MarkVerdict(VerbOperator):
             else "whole video"
         )
         ask_for_choice(inputs, "verdict", f"Verdict on {plural(len(samples), kind)}", _ANSWERS, default=False)
-        survey, verdict = Survey.find(ctx.dataset), ctx.params.get("verdict")
+        survey, verdict = find_survey(ctx.dataset), ctx.params.get("verdict")
         if survey and verdict:
             label = None if verdict == "withdraw" else verdict
             replaced = replaced_by(survey, [(subject, label) for subject in subjects_in(survey, samples)])
@@ -57,4 +57,4 @@ class MarkVerdict(VerbOperator):
         verdict = ctx.params["verdict"]
         label, overwrite = None if verdict == "withdraw" else verdict, bool(ctx.params.get("overwrite"))
         result = mwd.mark(chosen_samples(ctx), label, overwrite=overwrite, progress=progress)
-        return f"Stored {plural(result.count, 'change')}. The operator Undo my last verdicts takes it back."
+        return f"Stored {plural(result.count, 'change')}. The operator Undo my last step takes it back."

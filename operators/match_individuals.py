@@ -7,8 +7,7 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey import identity_fields as ID
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.store.opening import find_survey
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_scope, chosen_samples
@@ -27,16 +26,16 @@ class MatchIndividuals(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        survey = Survey.find(ctx.dataset)
+        survey = find_survey(ctx.dataset)
         images = survey.images.dataset if survey else ctx.dataset
         if images.media_type != "image" or not len(images):
             raise mwd.MwdError("There are no stills or sightings here yet. Add a folder, and score it.")
         ask_for_scope(ctx, inputs, whole_first=True)
-        if survey and ID.names_in(survey):
+        if survey and survey.images.names():
             ask_for_choice(inputs, "method", "Method", METHODS)
         else:
             inputs.view("no_names", types.Notice(label=_NO_NAMES))
-        if survey and survey.output():
+        if survey and survey.model():
             inputs.bool(
                 "low_scores", default=False, label="Also stills with a low score", view=types.CheckboxView()
             )

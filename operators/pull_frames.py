@@ -24,7 +24,7 @@ class PullFrames(VerbOperator):
     def form(self, ctx: Context, inputs: types.Object) -> None:
         if ctx.dataset.media_type != "video":
             raise mwd.MwdError("Open the survey's videos first.")
-        threshold = scored_survey(ctx).require_output().threshold
+        threshold = scored_survey(ctx).require_model().threshold
         ask_for_scope(ctx, inputs)
         ask_for_choice(
             inputs, "which", "Frames", {"best": "The best of each", "above": "All above a probability"}

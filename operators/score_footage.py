@@ -7,8 +7,8 @@ from fiftyone.operators import types
 import fiftyone_mwd as mwd
 from fiftyone_mwd.model.starter import ANIMALS, STARTER
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.outputs import DEFAULT_EVERY
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.store.active_model import DEFAULT_EVERY
+from fiftyone_mwd.survey.store.opening import find_survey
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_path, ask_for_scope, chosen_samples, required_path
@@ -20,10 +20,10 @@ class ScoreFootage(VerbOperator):
     settings: ClassVar[dict[str, Any]] = {"name": "score_footage", "label": "Score footage", "icon": "radar"}
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        survey = Survey.find(ctx.dataset)
+        survey = find_survey(ctx.dataset)
         if not any(len(table.dataset) for table in survey.tables) if survey else not len(ctx.dataset):
             raise mwd.MwdError("There is no footage here yet. Add a folder first.")
-        output = survey.output(ctx.params.get("field") or "mwd") if survey else None
+        output = survey.model(ctx.params.get("field") or "mwd") if survey else None
         ask_for_scope(ctx, inputs)
         models = {"current": f"The survey's ({output.model_name})"} if output else {}
         earlier = [
@@ -54,8 +54,8 @@ class ScoreFootage(VerbOperator):
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         choice, every = ctx.params.get("model"), ctx.params.get("every")
-        field, survey = ctx.params.get("field") or "mwd", Survey.find(ctx.dataset)
-        output = survey and survey.output(field)
+        field, survey = ctx.params.get("field") or "mwd", find_survey(ctx.dataset)
+        output = survey and survey.model(field)
         result = mwd.score(
             chosen_samples(ctx),
             model=required_path(ctx, "model_folder")

@@ -2,13 +2,13 @@
 
 from typing import Any, ClassVar
 
-import fiftyone as fo
 from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey import fields as F
-from fiftyone_mwd.survey.negatives import REGION_LABELS
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.records import Image
+from fiftyone_mwd.survey.teaching.negatives import REGION_LABELS
 
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_scope, ask_to_overwrite, chosen_samples
@@ -27,18 +27,20 @@ class SpawnNegatives(VerbOperator):
         if ctx.dataset.media_type != "image":
             raise mwd.MwdError(f"Negatives are made from pictures. Open {ctx.dataset.name}-images.")
         ask_for_scope(ctx, inputs)
-        present = chosen_samples(ctx).match(fo.ViewField(f"{F.VERDICT}.label") == "present")
-        if not ctx.dataset.has_field(F.VERDICT) or not len(present):
+        present = Q.marked("present").view(chosen_samples(ctx))
+        if not ctx.dataset.has_field(Image.verdict.name) or not len(present):
             raise mwd.MwdError("None of these pictures is marked present. Mark them first.")
         fields = ctx.dataset.get_field_schema(embedded_doc_type=REGION_LABELS)
-        choices = {F.REGIONS: "Regions drawn in the Review panel, or else a proposal from the heatmap"}
+        choices = {
+            Image.regions.name: "Regions drawn in the Review panel, or else a proposal from the heatmap"
+        }
         ask_for_choice(
             inputs,
             "regions",
             "Blur",
-            choices | {name: f"The field {name}" for name in fields if name != F.REGIONS},
+            choices | {name: f"The field {name}" for name in fields if name != Image.regions.name},
         )
-        if ctx.params.get("regions") not in (None, F.REGIONS):
+        if ctx.params.get("regions") not in (None, Image.regions.name):
             ask_to_overwrite(inputs, "Replace regions that were drawn earlier")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
@@ -46,7 +48,7 @@ class SpawnNegatives(VerbOperator):
         return str(
             mwd.spawn_negatives(
                 chosen_samples(ctx),
-                regions=None if regions == F.REGIONS else regions,
+                regions=None if regions == Image.regions.name else regions,
                 overwrite=bool(ctx.params.get("overwrite")),
                 progress=progress,
             )

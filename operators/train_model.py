@@ -6,8 +6,8 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.training_set import require_enough_verdicts
+from fiftyone_mwd.survey.store.opening import find_survey
+from fiftyone_mwd.survey.teaching.training_set import require_enough_verdicts
 from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET
 
 from .base import Context, VerbOperator
@@ -29,7 +29,7 @@ class TrainModel(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        require_enough_verdicts(Survey.find(ctx.dataset))
+        require_enough_verdicts(find_survey(ctx.dataset))
         ask_for_scope(ctx, inputs, whole_first=True)
         ask_for_choice(inputs, "recipe", "Recipe", _RECIPES)
         if ctx.params.get("recipe") == "paper":

@@ -5,12 +5,10 @@ from typing import Any, ClassVar
 from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.errors import plural
 from fiftyone_mwd.progress import OnProgress
 
 from .base import Context, VerbOperator
-
-_ABOUT = "Takes back your last naming, import, merge, split or correction. The history keeps both."
+from .forms import say_what_would_be_undone
 
 
 class UndoNames(VerbOperator):
@@ -22,7 +20,7 @@ class UndoNames(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        inputs.view("about", types.Notice(label=_ABOUT))
+        say_what_would_be_undone(ctx, inputs, names_only=True)
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        return f"Took back the change to {plural(mwd.undo_naming(ctx.dataset).count, 'photo')}."
+        return f"Took back {mwd.undo_naming(ctx.dataset).summary}."

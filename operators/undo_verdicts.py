@@ -1,29 +1,26 @@
-"""Takes back this person's last verdicts."""
+"""Takes back this person's last verdicts, blur, naming or import."""
 
 from typing import Any, ClassVar
 
 from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.errors import plural
 from fiftyone_mwd.progress import OnProgress
 
 from .base import Context, VerbOperator
+from .forms import say_what_would_be_undone
 
 
 class UndoVerdicts(VerbOperator):
     verb = "undo"
     settings: ClassVar[dict[str, Any]] = {
         "name": "undo_verdicts",
-        "label": "Undo my last verdicts",
+        "label": "Undo my last step",
         "icon": "undo",
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        inputs.view(
-            "about",
-            types.Notice(label="Takes back all that your last marking changed. The history keeps both."),
-        )
+        say_what_would_be_undone(ctx, inputs)
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        return f"Took back {plural(mwd.undo(ctx.dataset).count, 'verdict')}."
+        return f"Took back {mwd.undo(ctx.dataset).summary}."

@@ -8,7 +8,9 @@ import fiftyone.operators as foo
 from fiftyone.operators import types
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.answers import history
+from fiftyone_mwd.survey.store.opening import find_or_inherit, find_survey
+from fiftyone_mwd.survey.store.survey import Survey
 
 Context: TypeAlias = foo.ExecutionContext
 
@@ -27,7 +29,7 @@ def request(method: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
 
 
 def survey_of(ctx: Context) -> Survey:
-    survey = Survey.find_or_inherit(ctx.dataset)
+    survey = find_or_inherit(ctx.dataset)
     if survey is None:
         raise MwdError(
             "Nothing here has been scored yet. Open the Survey panel, and add a folder or score this dataset."
@@ -45,3 +47,21 @@ class ComponentPanel(foo.Panel):
 
     def render(self, ctx: Context) -> types.Property:
         return types.Property(types.Object(), view=types.View(component=self.component, composite_view=True))
+
+
+class UndoingPanel(ComponentPanel):
+    """A panel in which a person changes things. All share the survey's one history."""
+
+    @request
+    def undo(self, ctx: Context) -> dict[str, Any] | None:
+        action = history.take_back(survey_of(ctx))
+        return _payload(action) if action.action else None
+
+    @request
+    def last_action(self, ctx: Context) -> dict[str, Any] | None:
+        survey = find_survey(ctx.dataset)
+        return _payload(action) if survey and (action := history.last_action(survey)) else None
+
+
+def _payload(action: history.Action) -> dict[str, Any]:
+    return {"action": action.action, "summary": action.summary, "samples": action.sample_ids}

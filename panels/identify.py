@@ -1,15 +1,16 @@
-"""The Identify panel: confirming names, and the catalogue. Each change answers with its action, to undo it by."""
+"""The Identify panel: confirming names, and the catalogue."""
 
 from typing import Any, ClassVar
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.survey import identity_cards
-from fiftyone_mwd.survey.identity_cards import Card
+from fiftyone_mwd.resolver.answers import Box
+from fiftyone_mwd.survey.app import identity_cards
+from fiftyone_mwd.survey.app.identity_cards import Card
 
-from .base import ComponentPanel, Context, request, survey_of
+from .base import Context, UndoingPanel, request, survey_of
 
 
-class IdentifyPanel(ComponentPanel):
+class IdentifyPanel(UndoingPanel):
     component = "MwdIdentify"
     settings: ClassVar[dict[str, Any]] = {
         "name": "mwd_identify",
@@ -20,7 +21,7 @@ class IdentifyPanel(ComponentPanel):
 
     @request
     def standing(self, ctx: Context) -> Card:
-        return identity_cards.standing(ctx.dataset)
+        return identity_cards.summary(ctx.dataset)
 
     @request
     def card(self, ctx: Context, sample: str) -> Card:
@@ -53,7 +54,7 @@ class IdentifyPanel(ComponentPanel):
         return mwd.rule_out_individual(_images(ctx, samples), name).action
 
     @request
-    def locate(self, ctx: Context, sample: str, region: list[float] | None, direction: float | None) -> str:
+    def locate(self, ctx: Context, sample: str, region: Box | None, direction: float | None) -> str:
         return mwd.locate_animal(_images(ctx, [sample]), region=region, direction=direction).action
 
     @request
@@ -67,10 +68,6 @@ class IdentifyPanel(ComponentPanel):
     @request
     def split(self, ctx: Context, samples: list[str], new_name: str) -> str:
         return mwd.split_individual(_images(ctx, samples), new_name).action
-
-    @request
-    def undo(self, ctx: Context, action: str) -> None:
-        mwd.undo_naming(ctx.dataset, action)
 
 
 def _images(ctx: Context, ids: list[str]) -> Any:

@@ -3,15 +3,16 @@
 from typing import Any, ClassVar
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.survey import answering, blur_editing, review_cards, review_queues, verdicts
-from fiftyone_mwd.survey.review_queues import Entry
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.answers import answering
+from fiftyone_mwd.survey.app import blur_editing, review_cards, review_queues
+from fiftyone_mwd.survey.app.review_queues import Entry
+from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.tables.labelled_files import verdict_of
 
-from .base import ComponentPanel, Context, request, survey_of
+from .base import Context, UndoingPanel, request, survey_of
 
 
-class AnsweringPanel(ComponentPanel):
+class AnsweringPanel(UndoingPanel):
     """A panel that takes verdicts, and has the blur editor."""
 
     @request
@@ -34,10 +35,6 @@ class AnsweringPanel(ComponentPanel):
         if kind:
             review_queues.remember_position(survey, kind, position)
         return {"action": result.action, "samples": result.sample_ids}
-
-    @request
-    def undo(self, ctx: Context, action: str) -> None:
-        verdicts.take_back(survey_of(ctx), action)
 
     @request
     def cards(self, ctx: Context, entries: list[Entry], kind: str | None = None) -> list[dict[str, Any]]:
@@ -67,7 +64,7 @@ class ReviewPanel(AnsweringPanel):
 
     @request
     def queue(self, ctx: Context, kind: str | None = None, redraw: bool = False) -> dict[str, Any]:
-        survey = Survey.of(ctx.dataset) if len(ctx.dataset) else survey_of(ctx)
+        survey = open_survey(ctx.dataset) if len(ctx.dataset) else survey_of(ctx)
         return review_queues.open_queue(
             survey, kind, lambda: ctx.view.select(ctx.selected) if ctx.selected else ctx.view, redraw=redraw
         )

@@ -3,13 +3,14 @@
 from dataclasses import asdict
 from typing import Any, ClassVar
 
-from fiftyone_mwd.survey import jobs, tags
-from fiftyone_mwd.survey.auditing import audit_estimate
-from fiftyone_mwd.survey.chart_views import chart_view
-from fiftyone_mwd.survey.overview import overview
-from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.table import stages_of
-from fiftyone_mwd.survey.unconfirmed_tags import settle, unconfirmed_tags
+from fiftyone_mwd.survey.answers.tags import collect_survey_tags
+from fiftyone_mwd.survey.answers.unconfirmed_tags import settle, unconfirmed_tags
+from fiftyone_mwd.survey.app import jobs
+from fiftyone_mwd.survey.app.chart_views import chart_view
+from fiftyone_mwd.survey.app.overview import overview
+from fiftyone_mwd.survey.audit.auditing import audit_estimate
+from fiftyone_mwd.survey.store.internals import stages_of
+from fiftyone_mwd.survey.store.opening import find_or_inherit, find_survey
 
 from .base import ComponentPanel, Context, request, survey_of
 
@@ -25,19 +26,18 @@ class SurveyPanel(ComponentPanel):
 
     @request
     def standing(self, ctx: Context) -> dict[str, Any]:
-        survey = Survey.find_or_inherit(ctx.dataset)
+        survey = find_or_inherit(ctx.dataset)
         if survey is None:
             return {
                 "name": ctx.dataset.name,
                 "files": {"waiting": len(ctx.dataset)} if len(ctx.dataset) else {},
             }
-        tags.collect_survey_tags(survey)
         estimate = audit_estimate(survey)
         return overview(survey) | {"audit": estimate and str(estimate)}
 
     @request
     def job_list(self, ctx: Context) -> dict[str, Any]:
-        survey = Survey.find(ctx.dataset)
+        survey = find_survey(ctx.dataset)
         datasets = [table.dataset for table in survey.tables] if survey else [ctx.dataset]
         return {"jobs": list(map(asdict, jobs.jobs_on(datasets))), "workers": jobs.workers_are_running()}
 
@@ -53,6 +53,10 @@ class SurveyPanel(ComponentPanel):
     def filter_grid(self, ctx: Context, chart: str, value: Any) -> dict[str, Any]:
         found = chart_view(survey_of(ctx), ctx.dataset, chart, value)
         return {"dataset": found.view.dataset_name, "view": stages_of(found.view), "remark": found.remark}
+
+    @request
+    def collect_tags(self, ctx: Context) -> None:
+        collect_survey_tags(survey_of(ctx))
 
     @request
     def settle_tag(self, ctx: Context, key: str, confirm: bool) -> None:

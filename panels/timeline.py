@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from fiftyone_mwd.survey import timeline
+from fiftyone_mwd.survey.app import timeline
 
 from .base import Context, request, survey_of
 from .review import AnsweringPanel

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.survey.installing import PLUGIN_NAME, install_plugin
+from fiftyone_mwd.survey.app.installing import PLUGIN_NAME, install_plugin
 
 ROOT = Path(__file__).parents[1]
 

@@ -1,7 +1,7 @@
 """`mwd app` and `mwd setup`."""
 
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Annotated
 
 import typer
@@ -23,7 +23,9 @@ def app(
     browser: Browser = True,
 ) -> None:
     """Open a survey in the FiftyOne App."""
-    with mwd.open_app(name, port=port, browser=browser) as session, suppress(KeyboardInterrupt):
+    with ExitStack() as serving, suppress(KeyboardInterrupt):
+        with progress_bar() as progress:
+            session = serving.enter_context(mwd.open_app(name, port=port, browser=browser, progress=progress))
         output.print(f"The App is at {session.url}  Press Ctrl+C to stop it.")
         while True:
             time.sleep(60)

@@ -1,7 +1,7 @@
 """`mwd export` and `mwd audit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 from typer import Argument, Option
@@ -44,13 +44,13 @@ def export(
     with progress_bar() as progress:
         result = mwd.export(
             name,
-            format,
+            cast(Any, format),  # the verb checks each choice, and lists the right ones
             out,
             view=view,
             root=root,
             field=field,
             progress=progress,
-            rows=rows,
+            rows=cast(Any, rows),
             deployments=deployments,
             species=species,
             confirmed_only=confirmed_only or None,
@@ -80,6 +80,6 @@ def audit(
     """Draw frames to answer blind in the App. Repeat the command to see how much the model missed."""
     with progress_bar() as progress:
         result = mwd.audit(
-            name, size=size, target=target, target_of=target_of, field=field, progress=progress
+            name, size=size, target=target, target_of=cast(Any, target_of), field=field, progress=progress
         )
     output.print(str(result))

@@ -35,10 +35,11 @@ def identify(
         "csv": csv,
     }
     with progress_bar() as progress:
-        if name:
-            result = mwd.match(name, low_scores=low_scores, progress=progress, **options)
-        else:
-            result = mwd.identify(catalogue, queries, progress=progress, **options)
+        result = (
+            mwd.identify(catalogue, queries, progress=progress, **options)
+            if catalogue and queries
+            else mwd.match(name, low_scores=low_scores, progress=progress, **options)
+        )
     for answer in () if csv else result.answers:
         nearest = f" (nearest: {answer.ranking[0][0]})" if answer.ranking else ""
         said = answer.ranking[0][0] if answer.decision == "match" else answer.decision + nearest

@@ -1,7 +1,7 @@
 """`mwd sort`, `mwd demo` and `mwd starter`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -74,8 +74,8 @@ def sort(
             every=every,
             threshold=threshold,
             field=field,
-            device=device,
-            precision=precision,
+            device=cast(Any, device),  # the verb checks each choice, and lists the right ones
+            precision=cast(Any, precision),
             workers=workers,
             ray=ray,
         )

@@ -51,8 +51,9 @@ def train(
         "settings": {setting: value for setting, value in settings.items() if value is not None},
     }
     with progress_bar() as progress:
-        if labels:
-            result = mwd.train_from_labels(labels, out, target=target, progress=progress, **options)
-        else:
-            result = mwd.train(name, out=out, progress=progress, **options)
+        result = (
+            mwd.train_from_labels(labels, out, target=target, progress=progress, **options)
+            if labels and out
+            else mwd.train(name, out=out, progress=progress, **options)
+        )
     output.print(f"{result}\nThe model is in {result.model.folder}")

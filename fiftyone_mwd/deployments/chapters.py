@@ -1,7 +1,7 @@
 """The true start of each chapter of a GoPro recording."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -33,11 +33,15 @@ def place_chapters(originals: Iterable[Original]) -> dict[str, Chapter]:
             earlier = range(1, number) if len(lengths) > 1 else ()
             placed[original.media_id] = Chapter(
                 _read_like(original.capture, first.capture),
-                # A GoPro cuts at a fixed size, so all chapters but the last are about as long.
-                sum(lengths.get(n) or max(lengths.values()) for n in earlier),
+                seconds_before(number, lengths) if earlier else 0,
                 first_number > 1 or not all(lengths.get(n) for n in earlier),
             )
     return placed
+
+
+def seconds_before(chapter: int, lengths: Mapping[int, float]) -> float:
+    """A GoPro cuts at a fixed size, so a chapter that is missing was about as long as the longest."""
+    return sum(lengths.get(earlier) or max(lengths.values()) for earlier in range(1, chapter))
 
 
 def _as_written(original: Original) -> datetime:

@@ -1,10 +1,23 @@
 """What people said of one file, and whose word counts where."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from fiftyone_mwd.media.info import frame_number
 
 Box = tuple[float, float, float, float]
 """x, y, width and height in 0..1 of the upright picture."""
 Span = tuple[float, float]
+Scope = Literal["frame", "sighting", "video"]
+
+
+@dataclass(frozen=True)
+class SpeciesAnswer:
+    species: str
+    is_present: bool
+    count: int | None = None
 
 
 @dataclass(frozen=True)
@@ -13,7 +26,7 @@ class Answer:
 
     label: str
     seconds: float = 0.0
-    scope: str = "frame"
+    scope: Scope = "frame"
     span: Span | None = None
     elsewhere: bool = False
     """The animal is somewhere in the video, but maybe not in this picture."""
@@ -22,10 +35,23 @@ class Answer:
     """The person chose that name; it is not the computer's login."""
     individual: str | None = None
     boxes: tuple[Box, ...] = ()
+    at: datetime = datetime.min
+    via: str | None = None
+    """How the question came up."""
+    species: tuple[SpeciesAnswer, ...] = ()
+    """Those that the person was asked about."""
 
     @property
     def has_animal(self) -> bool:
         return self.label != "empty"
+
+    @property
+    def extent(self) -> Span:
+        return self.span or (self.seconds, self.seconds)
+
+    def says(self, species: str) -> bool | None:
+        """Whether that species is there, or None if nobody asked."""
+        return self.has_animal and next((s.is_present for s in self.species if s.species == species), None)
 
 
 @dataclass(frozen=True)
@@ -35,3 +61,58 @@ class Claim:
     words: str
     span: Span | None = None
     """None if it may be anywhere in the file."""
+
+
+class FileAnswers:
+    """A narrower answer outranks a wider one, and of two alike the later counts.
+
+    Empty on a span speaks for all its frames. An animal in a span is known to be in the frame that was shown only.
+    """
+
+    def __init__(self, answers: Sequence[Answer] = (), frame_rate: float | None = None) -> None:
+        """`answers` come oldest first. A still has no rate."""
+        self.answers, self._rate = answers, frame_rate
+        spans = sorted(
+            (answer for answer in reversed(answers) if answer.span),
+            key=lambda answer: (answer.scope == "video", answer.extent[1] - answer.extent[0]),
+        )
+        self._spans = [(*self.frames_of(answer), answer) for answer in spans]
+        shown = [
+            a for a in answers if a.span and a.has_animal and not a.elsewhere and not self._is_overruled(a)
+        ]
+        self.by_frame = {self.number_at(a.seconds): a for a in (*shown, *(a for a in answers if not a.span))}
+        """The answer that was given on seeing each frame, by its number."""
+
+    def number_at(self, seconds: float) -> int:
+        return frame_number(seconds, self._rate) if self._rate else 1
+
+    def frames_of(self, answer: Answer) -> tuple[int, int]:
+        """The first and last frame number."""
+        return self.number_at(answer.extent[0]), self.number_at(answer.extent[1])
+
+    def around(self, number: int) -> Answer | None:
+        """The narrowest answer on a span that holds this frame."""
+        holding = (a for first, last, a in self._spans if a.scope == "video" or first <= number <= last)
+        return next(holding, None)
+
+    def on_frame(self, number: int) -> Answer | None:
+        """The answer that decides whether this very frame shows an animal."""
+        if number in self.by_frame:
+            return self.by_frame[number]
+        around = self.around(number)
+        return around if around and not around.has_animal else None
+
+    def is_refused(self, seconds: float) -> bool:
+        """Whether the frame, or else the span that it lies in, was called empty or unusable."""
+        number = self.number_at(seconds)
+        nearest = self.by_frame.get(number) or self.around(number)
+        return nearest is not None and nearest.label != "present"
+
+    def settles_sighting(self, best_seconds: float) -> bool:
+        """An animal somewhere in the video says nothing of one sighting."""
+        around = self.around(self.number_at(best_seconds))
+        return around is not None and (around.scope == "sighting" or not around.has_animal)
+
+    def _is_overruled(self, answer: Answer) -> bool:
+        around = self.around(self.number_at(answer.seconds))
+        return around is not None and not around.has_animal

@@ -1,6 +1,6 @@
 """What a frame, a stretch or a file is called, once people and the model have both been heard.
 
-A person outranks the model, and a narrower verdict a wider one. Absence needs evidence: `doubt_of` holds the rule for
+A person outranks the model, and `FileAnswers` says which person. Absence needs evidence: `doubt_of` holds the rule for
 calling a file empty, and `reason_to_keep` the one for giving up an original.
 """
 
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from fiftyone_mwd.resolver.answers import Answer, Span
+from fiftyone_mwd.resolver.answers import Answer, FileAnswers, Span
 from fiftyone_mwd.resolver.footage import Footage, Frame, Run
 from fiftyone_mwd.scoring.sightings import find_sightings
 
@@ -78,17 +78,11 @@ def is_dismissed(footage: Footage) -> bool:
 
 def called_frames(footage: Footage, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Call]]:
     """`frames`, and the unscored ones that a person answered for, in order."""
-    own = _answers_by_frame(footage)
-    by_number = {number: Frame(number, answer.seconds) for number, answer in own.items()}
+    said = FileAnswers(footage.answers, footage.frame_rate)
+    by_number = {number: Frame(number, answer.seconds) for number, answer in said.by_frame.items()}
     by_number |= {frame.number: frame for frame in frames}
-    spans = sorted(
-        (answer for answer in reversed(footage.answers) if answer.span),
-        key=lambda answer: (answer.scope == "video", answer.span and answer.span[1] - answer.span[0]),
-    )
     for number in sorted(by_number):
-        frame = by_number[number]
-        around = next((answer for answer in spans if _covers(footage, answer, number)), None)
-        yield frame, _call_frame(footage, frame, own.get(number), around)
+        yield by_number[number], _call_frame(footage, by_number[number], said)
 
 
 def frames_in_view(footage: Footage, *, heatmaps: bool = False) -> Iterator[tuple[Frame, Call]]:
@@ -96,23 +90,11 @@ def frames_in_view(footage: Footage, *, heatmaps: bool = False) -> Iterator[tupl
     return ((frame, call) for frame, call in called if footage.in_view(frame.number))
 
 
-def _answers_by_frame(footage: Footage) -> dict[int, Answer]:
-    """A verdict of present on a span speaks for its best frame too, unless that frame has its own."""
-    shown = [a for a in footage.answers if a.span and a.has_animal and not a.elsewhere]
-    ranked = [*shown, *(answer for answer in footage.answers if not answer.span)]
-    return {footage.number_at(answer.seconds): answer for answer in ranked}
-
-
-def _covers(footage: Footage, answer: Answer, number: int) -> bool:
-    first, last = map(footage.number_at, answer.span or (answer.seconds, answer.seconds))
-    return answer.scope == "video" or first <= number <= last
-
-
-def _call_frame(footage: Footage, frame: Frame, own: Answer | None, around: Answer | None) -> Call:
+def _call_frame(footage: Footage, frame: Frame, said: FileAnswers) -> Call:
     scorer, half_seen = footage.scorer, footage.kind == "still" and footage.status in ("partial", "failed")
-    if own and own.has_animal:
-        return Call("present", "person")
-    if own or (around and not around.has_animal):
+    if answer := said.answers and said.on_frame(frame.number):
+        if answer.has_animal:
+            return Call("present", "person")
         return Call("unread", None) if half_seen else Call("empty", "person")
     if scorer is None or frame.probability is None:
         return Call("unread", None)
@@ -121,6 +103,7 @@ def _call_frame(footage: Footage, frame: Frame, own: Answer | None, around: Answ
     if half_seen:
         return Call("unread", None)
     # Where a person saw an animal, the model may not rule it out.
+    around = said.answers and said.around(frame.number)
     in_doubt = around and (around.scope == "sighting" or around.elsewhere)
     return Call("low score" if in_doubt or doubt_of(footage) else "empty", "model")
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from fiftyone_mwd.deployments.records import Deployment
 from fiftyone_mwd.deployments.stereo import Twin
@@ -13,8 +13,7 @@ from fiftyone_mwd.media.info import ExtraTracks, Kind, frame_number
 from fiftyone_mwd.resolver.answers import Answer, Claim, Span
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(NamedTuple):
     """A still is its own frame 1, at 0 seconds."""
 
     number: int

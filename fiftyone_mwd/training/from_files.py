@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fiftyone_mwd.arguments import options_among
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import cache_folder
 from fiftyone_mwd.media.content import media_id
@@ -38,14 +39,7 @@ def train_from_labels(
     `paper` keeps its threshold of 0.5. `everyday` is a folder of photos without the animal, as extra negatives.
     `settings` changes the recipe's own.
     """
-    training = TrainOptions(
-        recipe=recipe,
-        recall_target=recall_target,
-        everyday=everyday,
-        seed=seed,
-        device=device,
-        settings=settings or {},
-    )
+    training = options_among(TrainOptions, locals())
     folder = Path(out).expanduser()
     require_vacant(folder)
     examples = read_examples(Path(labels), target, progress)

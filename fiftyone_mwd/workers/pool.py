@@ -9,11 +9,12 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.workers.worker import NVDEC_FLAG, Ended
 
 STALL_SECONDS = 120.0
@@ -152,6 +153,19 @@ class WorkerPool:
                     if silent > STALL_SECONDS:
                         worker.stalled = True
                         worker.kill()
+
+
+def run_all(
+    tasks: Sequence[tuple[Any, Task]], report: OnProgress, label: str, unit: str = "files"
+) -> Iterator[tuple[Any, list[Any], str | None]]:
+    """Runs keyed tasks on every core, and yields each one's key, values and error. A full disk stops them all."""
+    if tasks:
+        with WorkerPool(min(usable_cores(), len(tasks))) as pool:
+            for key, values, ended in counted(
+                pool.results(tasks), report, label, total=len(tasks), unit=unit
+            ):
+                ended.raise_if_disk_is_full()
+                yield key, values, ended.error
 
 
 def run_apart(function: Callable[..., Any], *arguments: Any) -> list[Any]:

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.media.stills import read_still
-from fiftyone_mwd.survey.review_queues import open_queue
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.app.review_queues import open_queue
+from fiftyone_mwd.survey.store.opening import open_survey
 from tests.support import footage
 from tests.support.browser import choose_queue, cy, drag, show_panels
 from tests.support.commands import wait_until
@@ -140,7 +140,7 @@ def test_a_new_threshold_or_model_relabels_the_open_queue_and_leaves_its_picture
 
 def test_a_contact_sheet_settles_a_page_and_a_failed_save_is_never_shown_as_stored(visit, sorted_card):
     images = sorted_card.images
-    open_queue(Survey.of(images), "view", images.view, redraw=True)
+    open_queue(open_survey(images), "view", images.view, redraw=True)
     page = visit(images.name)
     show_panels(page, "mwd_review")
     choose_queue(page, "The current view")

@@ -7,7 +7,7 @@ from fiftyone import ViewField as F
 from playwright.sync_api import expect
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.survey import jobs
+from fiftyone_mwd.survey.app import jobs
 from tests.support import footage
 from tests.support.browser import choose_queue, cy, drag, open_timeline, show_panels
 from tests.support.commands import wait_until

@@ -5,7 +5,7 @@ import psutil
 from playwright.sync_api import expect
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.survey import jobs
+from fiftyone_mwd.survey.app import jobs
 from tests.support import footage
 from tests.support.browser import cy, show_panels
 from tests.support.commands import wait_until

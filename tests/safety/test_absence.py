@@ -10,8 +10,8 @@ from PIL import Image
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.model.starter import ANIMALS
-from fiftyone_mwd.survey.evidence import FEWEST_ANIMALS, LOWEST_RECALL
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.audit.evidence import FEWEST_ANIMALS, LOWEST_RECALL
+from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.training.metrics import lowest_recall
 from tests.support import footage
 from tests.support.commands import read_csv
@@ -192,8 +192,8 @@ def test_training_does_not_finish_a_still_that_is_cut_short(sorted_card, card, t
 
 
 def test_the_starters_sightings_go_out_under_no_species(sorted_card, tmp_path):
-    videos, survey = sorted_card.videos, Survey.of(sorted_card.videos)
-    survey.set_output("mwd", survey.output().model_copy(update={"imagenet_classes": (1, 2)}))
+    videos, survey = sorted_card.videos, open_survey(sorted_card.videos)
+    survey.activate("mwd", survey.model().model_copy(update={"imagenet_classes": (1, 2)}))
     (tmp_path / "sheet.csv").write_text(SHEET)
     mwd.import_deployments(videos, tmp_path / "sheet.csv")
     with pytest.raises(mwd.MwdError, match="Left out 2 sightings"):

@@ -9,8 +9,8 @@ import pytest
 import fiftyone_mwd as mwd
 from fiftyone_mwd.deployments.species import scientific_name
 from fiftyone_mwd.media.stills import read_still
-from fiftyone_mwd.survey.overview import overview
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.app.overview import overview
+from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.training import recipes
 from fiftyone_mwd.training.metrics import threshold_for_recall
 from operators.score_footage import ScoreFootage
@@ -37,7 +37,7 @@ def test_old_scores_never_meet_the_new_threshold(between_train_and_score, tmp_pa
     assert len(videos.load_saved_view("Uncertain")) == 0
     exported = [row for row in rows(videos, tmp_path, view="Sightings") if row["kind"] == "video"]
     assert [(Path(row["file"]).name, row["model"]) for row in exported] == [("animal.mp4", "tiny")]
-    shown = overview(Survey.of(videos))
+    shown = overview(open_survey(videos))
     assert (shown["model"]["name"], shown["sightings"], shown["stale"]) == ("round 1", 0, 2)
     assert "0 sightings in 0 videos" in mwd.apply_threshold(videos, 0.9).findings
     assert "in 2 files, are not counted" in mwd.apply_threshold(videos, 0.9).findings
@@ -165,5 +165,7 @@ def test_the_chart_is_given_exact_counts_at_a_threshold_inside_a_bin(card, name,
     videos = mwd.sort(card, name=name, model=write_altered_model(tiny, tmp_path / "model")).scored.videos
     scores = sorted(videos.values("frames.mwd_prob", unwind=True))
     mwd.apply_threshold(videos, scores[5])
-    stills = Survey.of(name).images.count({"mwd_origin": "still", "mwd_prob": {"$gte": scores[5]}})
-    assert overview(Survey.of(name))["kept"] == sum(score >= scores[5] for score in scores) + stills
+    stills = open_survey(name).images.samples.count_documents(
+        {"mwd_origin": "still", "mwd_prob": {"$gte": scores[5]}}
+    )
+    assert overview(open_survey(name))["kept"] == sum(score >= scores[5] for score in scores) + stills

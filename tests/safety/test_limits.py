@@ -22,8 +22,8 @@ from fiftyone_mwd.exports.megadetector_reader import read_megadetector
 from fiftyone_mwd.media.stills import damage_of, read_still
 from fiftyone_mwd.media.video import VideoReader
 from fiftyone_mwd.model.weights import pretrained_weights
-from fiftyone_mwd.survey import jobs
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.app import jobs
+from fiftyone_mwd.survey.store.opening import open_survey
 from operators.export_results import ExportResults
 from tests.support import footage
 from tests.support.surveys import named, rows, still
@@ -124,7 +124,7 @@ def test_input_past_a_limit_is_refused_by_name(file, write, message, tmp_path):
 
 
 def test_a_job_worker_starts_under_nice():
-    script = "from fiftyone_mwd.survey.job_workers import lower_priority; import os; os.nice(15); "
+    script = "from fiftyone_mwd.survey.app.job_workers import lower_priority; import os; os.nice(15); "
     script += "os.geteuid() or os.setuid(65534); lower_priority('other'); print(os.nice(0))"
     assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) >= 15
 
@@ -142,7 +142,7 @@ def test_deleted_tiles_are_made_again_without_scoring(card, name, tiny):
     footage.write_still(card / "deep.tif", seed=8)
     footage.cut(footage.write_video(card / "flat.mp4", 20, seed=60))
     mwd.sort(card, name=name, model=tiny)
-    work = Survey.of(name).work.path
+    work = open_survey(name).work.path
     tiles = {
         path for folder in ("thumbnails", "previews", "frames") for path in (work / folder).rglob("*.jpg")
     }

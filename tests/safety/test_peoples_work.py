@@ -10,9 +10,9 @@ import fiftyone as fo
 import pytest
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.survey import score_run
-from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.timeline import timeline
+from fiftyone_mwd.survey.app.timeline import timeline
+from fiftyone_mwd.survey.scoring import run as score_run
+from fiftyone_mwd.survey.store.opening import open_survey
 from tests.support import footage
 from tests.support.commands import run_mwd
 from tests.support.labelled import SMALL_QUICK, write_class_folders
@@ -75,7 +75,7 @@ def test_edited_and_drawn_sightings_outlast_thresholds_strides_and_a_backup(
     video.mwd_sightings.detections.append(fo.TemporalDetection(label="animal", support=[100, 110]))
     video.save()
     expected = [("animal", 100, 110, None), ("calf", 26, 66, "scarred")]
-    assert len(timeline(Survey.of(name), video.id)["sightings"]) == 2
+    assert len(timeline(open_survey(name), video.id)["sightings"]) == 2
     for threshold, found in ((0.4, 1), (0.999999, 0), (0.5, 1)):
         assert mwd.apply_threshold(name, threshold).sightings == found
         assert sightings(video) == expected
@@ -154,9 +154,9 @@ def test_another_target_never_joins_a_survey(name, tiny, tmp_path):
         mwd.sort(tmp_path / "whales" / name, model=tiny, target="whale")
     (tmp_path / "labels.csv").write_text(f"file,label\nturtles/{name}/a.jpg,green")
     mwd.import_labels(name, tmp_path / "labels.csv", target="green")
-    assert (len(images), Survey.of(name).target) == (1, "turtle")
+    assert (len(images), open_survey(name).target) == (1, "turtle")
     assert run_mwd("amend", name, "--target", "green turtle").returncode == 0
-    assert (Survey.of(name).target, len(verdicts(images))) == ("green turtle", 1)
+    assert (open_survey(name).target, len(verdicts(images))) == ("green turtle", 1)
 
 
 def test_a_model_that_is_tried_on_a_view_does_not_become_the_surveys(reviewed, tiny):
@@ -164,7 +164,7 @@ def test_a_model_that_is_tried_on_a_view_does_not_become_the_surveys(reviewed, t
     mwd.train(videos, settings=SMALL_QUICK, pool=0)
     mwd.apply_threshold(videos, 0.3)
     assert mwd.score(videos.view(), model=tiny, every=5).model_name == "tiny"
-    output = Survey.of(videos).output()
+    output = open_survey(videos).model()
     assert (output.model_name, output.every) == ("round 1", 10)
     assert mwd.score(videos, model=tiny).threshold == 0.5
     result = mwd.score(videos, model="round 1")
@@ -184,7 +184,7 @@ def test_each_field_keeps_its_own_round_0(reviewed, tiny, tmp_path):
 
 def test_a_moved_work_folder_is_missed_and_can_be_pointed_at(sorted_card, card, name, tmp_path):
     mwd.mark(named(sorted_card.videos, "water.mp4"), "present", frame_numbers=[11])
-    before, old = snapshot(name), Survey.of(name).work.path
+    before, old = snapshot(name), open_survey(name).work.path
     shutil.move(old, tmp_path / "moved")
     for step in (
         lambda: mwd.backup(name, tmp_path / "backup"),

@@ -7,9 +7,9 @@ from collections import defaultdict
 import pytest
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.survey.outputs import RunKey
-from fiftyone_mwd.survey.overview import overview
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.app.overview import overview
+from fiftyone_mwd.survey.store.active_model import RunKey
+from fiftyone_mwd.survey.store.opening import open_survey
 from tests.support import footage
 from tests.support.commands import read_csv
 from tests.support.labelled import SMALL_QUICK, write_class_folders
@@ -164,7 +164,7 @@ class Lab:
         self.videos.reload()
         assert set(self.videos.load_saved_view("Sightings").values("mwd_source_name")) == sighted
         own = [self.videos.match({"mwd_source_name": file}) for file in models if models[file] == self.model]
-        shown = overview(Survey.of(self.name))
+        shown = overview(open_survey(self.name))
         assert (shown["model"]["name"], shown["model"]["threshold"]) == (
             self.model,
             self.thresholds[self.model],

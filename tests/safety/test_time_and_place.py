@@ -15,8 +15,8 @@ from fiftyone_mwd.media import capture
 from fiftyone_mwd.media.stills import probe_still
 from fiftyone_mwd.media.video import probe_video
 from fiftyone_mwd.progress import silent
-from fiftyone_mwd.survey.survey import Survey
-from fiftyone_mwd.survey.training_set import training_set
+from fiftyone_mwd.survey.store.opening import open_survey
+from fiftyone_mwd.survey.teaching.training_set import training_set
 from tests.support import footage
 from tests.support.commands import read_csv
 from tests.support.surveys import calls, export, named, rows
@@ -201,7 +201,7 @@ def test_a_stereo_rig_sees_each_animal_once_and_stays_on_one_side_of_a_split(nam
     mwd.mark(named(videos, "R.mp4").to_clips("mwd_sightings"), "present")
     assert occurrences(videos) == ["R", "R"] and export(videos, "wildbook", tmp_path).count == 2
     mwd.mark(named(videos, "L.mp4"), "empty", frame_numbers=[101])
-    assert len({example.recording for example in training_set(Survey.of(name), None, silent).examples}) == 1
+    assert len({example.recording for example in training_set(open_survey(name), None, silent).examples}) == 1
 
 
 def test_every_export_and_the_capture_history_agree_on_the_day(name, tiny, tmp_path):

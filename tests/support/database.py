@@ -14,7 +14,7 @@ from pathlib import Path
 import fiftyone as fo
 import pymongo
 
-from fiftyone_mwd.survey.database import find_mongod
+from fiftyone_mwd.survey.store.database import find_mongod
 
 
 def free_port():

@@ -3,14 +3,14 @@
 import hashlib
 from pathlib import Path
 
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.store.opening import open_survey
 
 _VOLATILE = {"_id", "_sample_id", "_dataset_id", "_rand", "created_at", "last_modified_at", "at", "action"}
 
 
 def snapshot(name):
     """Everything stored, with the files in the work folder standing as their hashes."""
-    survey = Survey.of(name)
+    survey = open_survey(name)
 
     def plain(value):
         if isinstance(value, dict):
@@ -28,10 +28,13 @@ def snapshot(name):
         return value
 
     videos = {
-        video["mwd_media_id"]: plain(video | {"frames": list(survey.videos.frames_of(video["_id"], {}))})
-        for video in survey.videos.find({})
+        video["mwd_media_id"]: plain(
+            video
+            | {"frames": list(survey.videos.frames.find({"_sample_id": video["_id"]}).sort("frame_number"))}
+        )
+        for video in survey.videos.samples.find({})
     }
-    images = sorted(map(plain, survey.images.find({})), key=lambda image: image["mwd_media_id"])
+    images = sorted(map(plain, survey.images.samples.find({})), key=lambda image: image["mwd_media_id"])
     return {"videos": videos, "images": images, "frames": survey.videos.frames.count_documents({})}
 
 

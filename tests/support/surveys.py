@@ -6,9 +6,9 @@ import fiftyone as fo
 from fiftyone import ViewField as F
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.survey.answering import answer
-from fiftyone_mwd.survey.auditing import waiting_for_audit
-from fiftyone_mwd.survey.survey import Survey
+from fiftyone_mwd.survey.answers.answering import answer
+from fiftyone_mwd.survey.audit.auditing import waiting_for_audit
+from fiftyone_mwd.survey.store.opening import open_survey
 from tests.support.commands import read_csv
 
 
@@ -42,9 +42,9 @@ def reasons_to_keep(samples, folder, **options):
 def answer_the_audit(samples, has_animal, **options):
     """`has_animal` takes a file's name and a time."""
     mwd.audit(samples, seed=0, **options)
-    survey = Survey.of(samples)
+    survey = open_survey(samples)
     asked = survey.images.with_ids(waiting_for_audit(survey))
-    labels = [(s["_id"], has_animal(s["mwd_source_name"], s.get("mwd_seconds", 0))) for s in asked]
+    labels = [(image.id, has_animal(image.name, image.seconds)) for image in asked]
     answers = [(sample_id, "present" if present else "empty") for sample_id, present in labels]
     answer(survey, answers, overwrite=True, via="audit", by="auditor")
     return mwd.audit(samples, **options)

@@ -1,0 +1,110 @@
+from .audit_statistics.result import AuditResult
+from .errors import MwdError
+from .identity.from_files import IdentifyResult, identify
+from .model.starter import load_model, write_starter
+from .progress import Progress
+from .survey.answers.claims import disagreements
+from .survey.answers.detector_import import import_detections
+from .survey.answers.history import Action, MarkResult, NamingResult, undo, undo_naming
+from .survey.answers.label_import import import_labels
+from .survey.answers.tags import TagResult, collect_tags
+from .survey.app.launching import open_app, setup
+from .survey.audit.auditing import audit
+from .survey.backup.backing_up import backup
+from .survey.backup.format import BackupResult
+from .survey.backup.restoring import restore
+from .survey.export.exporting import ExportResult, export
+from .survey.footage.amending import amend
+from .survey.footage.frame_verbs import make_playable, pull_frames
+from .survey.footage.ingesting import IngestResult, ingest
+from .survey.footage.places import import_deployments
+from .survey.individuals.captures import CaptureHistory, capture_history
+from .survey.individuals.evaluation import MatchEvaluation, draw_matches, evaluate_matching
+from .survey.individuals.matching import MatchResult, match, match_again
+from .survey.individuals.name_import import import_names
+from .survey.individuals.naming import (
+    locate_animal,
+    merge_individuals,
+    name_individual,
+    rename_individual,
+    rule_out_individual,
+    split_individual,
+)
+from .survey.scoring.demo import demo
+from .survey.scoring.result import ScoreResult
+from .survey.scoring.scoring import apply_threshold, score
+from .survey.scoring.sorting import SortResult, sort
+from .survey.store.rounds import Round
+from .survey.teaching.evaluation import Evaluation, evaluate
+from .survey.teaching.marking import mark
+from .survey.teaching.negatives import NegativesResult, spawn_negatives
+from .survey.teaching.queue import review_queue
+from .survey.teaching.rounds import TrainResult, cross_validate, rounds, train
+from .training.from_files import train_from_labels
+
+__all__ = [
+    "Action",
+    "AuditResult",
+    "BackupResult",
+    "CaptureHistory",
+    "Evaluation",
+    "ExportResult",
+    "IdentifyResult",
+    "IngestResult",
+    "MarkResult",
+    "MatchEvaluation",
+    "MatchResult",
+    "MwdError",
+    "NamingResult",
+    "NegativesResult",
+    "Progress",
+    "Round",
+    "ScoreResult",
+    "SortResult",
+    "TagResult",
+    "TrainResult",
+    "amend",
+    "apply_threshold",
+    "audit",
+    "backup",
+    "capture_history",
+    "collect_tags",
+    "cross_validate",
+    "demo",
+    "disagreements",
+    "draw_matches",
+    "evaluate",
+    "evaluate_matching",
+    "export",
+    "identify",
+    "import_deployments",
+    "import_detections",
+    "import_labels",
+    "import_names",
+    "ingest",
+    "load_model",
+    "locate_animal",
+    "make_playable",
+    "mark",
+    "match",
+    "match_again",
+    "merge_individuals",
+    "name_individual",
+    "open_app",
+    "pull_frames",
+    "rename_individual",
+    "restore",
+    "review_queue",
+    "rounds",
+    "rule_out_individual",
+    "score",
+    "setup",
+    "sort",
+    "spawn_negatives",
+    "split_individual",
+    "train",
+    "train_from_labels",
+    "undo",
+    "undo_naming",
+    "write_starter",
+]

@@ -1,0 +1,1 @@
+"""What people said: storing it, resolving it, its history and undo."""

@@ -1,0 +1,137 @@
+"""The one history of verdicts, blurs, names and imports, and the one undo that walks it."""
+
+import getpass
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from bson import ObjectId
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.survey.answers.negative_samples import refresh_negatives
+from fiftyone_mwd.survey.answers.outcomes import refresh_outcomes
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.changes import (
+    PEOPLES_WORK,
+    Stamp,
+    changed_by,
+    last_stamp,
+    names_exchanged,
+    note_changes,
+    once_named,
+    respell,
+    take_back_changes,
+)
+from fiftyone_mwd.survey.store.columns import now
+from fiftyone_mwd.survey.store.datasets import Samples
+from fiftyone_mwd.survey.store.image_table import ImageTable
+from fiftyone_mwd.survey.store.opening import open_survey
+from fiftyone_mwd.survey.store.records import Image
+from fiftyone_mwd.survey.store.schema import declare_identity
+from fiftyone_mwd.survey.store.survey import Survey
+
+
+@dataclass(frozen=True)
+class Action:
+    """One thing that a person did, or took back."""
+
+    action: str
+    """Give it to `undo` to take back just this."""
+    sample_ids: list[str]
+    """The samples that changed, in the images dataset."""
+    summary: str
+
+    @property
+    def count(self) -> int:
+        return len(set(self.sample_ids))
+
+
+MarkResult = NamingResult = Action
+
+
+def reviewer(by: str | None = None) -> str:
+    return by or os.environ.get("MWD_REVIEWER") or getpass.getuser()
+
+
+def new_stamp(via: str, by: str | None, summary: str) -> Stamp:
+    return Stamp(str(ObjectId()), via, reviewer(by), now(), summary)
+
+
+@contextmanager
+def editing(survey: Survey) -> Iterator[ImageTable]:
+    """Held from reading people's work to writing it, so that two tabs cannot cross."""
+    with survey.work.lock("history"):
+        yield survey.images.plus(*PEOPLES_WORK)
+
+
+def commit(survey: Survey, images: Iterable[Image], stamp: Stamp) -> Action:
+    """Stores what was set on these images while `editing`. Returns once it is on disk."""
+    changed = [image for image in dict.fromkeys(images) if image.previous]
+    for image in changed:
+        note_changes(image, stamp)
+    return _save(survey, changed, stamp)
+
+
+def undo(samples: Samples, action: Action | str | None = None, *, by: str | None = None) -> Action:
+    """Takes back one action; by default this person's last, of any kind. What was changed since then stands."""
+    return take_back(open_survey(samples), action, by=by)
+
+
+def undo_naming(samples: Samples, action: Action | str | None = None, *, by: str | None = None) -> Action:
+    """As `undo`, but by default this person's last change or import of names."""
+    return take_back(open_survey(samples), action, by=by, names_only=True)
+
+
+def last_action(survey: Survey, *, names_only: bool = False) -> Action | None:
+    """What `undo` would take back."""
+    stamp = last_stamp(survey.images, names_only=names_only, by=reviewer())
+    if stamp is None:
+        return None
+    return Action(stamp.action, list(map(str, survey.images.ids(changed_by(stamp.action)))), stamp.summary)
+
+
+def take_back(
+    survey: Survey, action: Action | str | None = None, *, by: str | None = None, names_only: bool = False
+) -> Action:
+    action = action.action if isinstance(action, Action) else action
+    with editing(survey) as images:
+        if action:
+            stamp = last_stamp(images, action=action)
+        else:
+            stamp = last_stamp(images, names_only=names_only, by=reviewer(by))
+        if stamp is None:
+            return Action(action or "", [], "nothing")
+        changed = {image.id: image for image in images.find(changed_by(stamp.action))}
+        exchange = _name_given_up(survey, stamp, changed)
+        for image in changed.values():
+            take_back_changes(image, stamp.action, reviewer(by))
+        if exchange:
+            for image in images.find(once_named(exchange[0])):
+                respell(changed.setdefault(image.id, image), *exchange, since=stamp.at)
+        return _save(survey, [image for image in changed.values() if image.previous], stamp)
+
+
+def _name_given_up(survey: Survey, stamp: Stamp, changed: Mapping[ObjectId, Image]) -> tuple[str, str] | None:
+    """The name that a rename or a split made, and the one that its later photos must go back to with the rest."""
+    old, new = names_exchanged(next(iter(changed.values())), stamp.action) or (None, None)
+    if stamp.via not in ("rename", "split") or not (old and new):
+        return None
+    if stamp.via == "rename" and set(survey.images.ids(Q.equal(Image.individual, old))) - changed.keys():
+        raise MwdError(
+            f"{old!r} is now the name of another animal. Rename that one, then undo {stamp.summary}."
+        )
+    return new, old
+
+
+def _save(survey: Survey, images: Sequence[Image], stamp: Stamp) -> Action:
+    """Whatever follows from people's work is brought up to date here, and nowhere else."""
+    names = {i.media_id: i.individual for i in images if Image.individual.name in i.previous and i.individual}
+    answered = [image.id for image in images if Image.verdict.name in image.previous]
+    if any(Image.stored_animals.name in image.previous for image in images):
+        declare_identity(survey)
+    survey.images.save(images, durably=True)
+    survey.images.relabel_candidates(names)
+    refresh_outcomes(survey, answered)
+    refresh_negatives(survey, {image.source for image in images})
+    return Action(stamp.action, [str(image.id) for image in images], stamp.summary)

@@ -1,0 +1,73 @@
+"""Keeping the samples of blurred negatives in step with what their pictures record.
+
+A negative is in the survey while its picture is marked present. Otherwise its JPEG waits, and an undo brings it back.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from bson import ObjectId
+
+from fiftyone_mwd.resolver.answers import Answer
+from fiftyone_mwd.survey.answers.resolver import Resolver
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.changes import Stamp
+from fiftyone_mwd.survey.store.labels import Negative
+from fiftyone_mwd.survey.store.metadata import jpeg_metadata
+from fiftyone_mwd.survey.store.records import Image
+from fiftyone_mwd.survey.store.survey import Survey
+
+
+def refresh_negatives(survey: Survey, sources: Collection[str]) -> None:
+    """Of the pictures from these files."""
+    pictures = list(survey.images.plus(Image.negative).having(Image.source, sources, Q.EVER_BLURRED))
+    if not pictures:
+        return
+    present = Resolver(survey, sources={picture.source for picture in pictures}).with_an_animal
+    wanted = {ObjectId(n.sample_id): (p, n) for p in pictures if (n := p.negative) and p.media_id in present}
+    stored = {
+        n.id: n for n in survey.images.having(Image.source, {p.media_id for p in pictures}, Q.NEGATIVES)
+    }
+    for sample in (stored[key] for key in stored.keys() - wanted.keys()):
+        _move(survey.work.negative(sample.media_id), survey.work.spare_negative(sample.media_id))
+    survey.images.delete(stored.keys() - wanted.keys())
+    for sample_id, (picture, negative) in wanted.items():
+        spare = survey.work.spare_negative(negative.media_id)
+        if sample_id not in stored and not spare.exists():
+            continue  # a person has deleted it
+        sample = stored.get(sample_id) or _new_sample(survey, picture, negative)
+        at, by, via = negative.accepted_at, negative.accepted_by, negative.accepted_via
+        if at != (sample.answer and sample.answer.at):
+            sample.answer = Answer("empty", by=by, at=at, via=via) if at else None
+        (survey.images.save if sample_id in stored else survey.images.insert)([sample])
+        _move(spare, survey.work.negative(negative.media_id))
+
+
+def answer_negative(picture: Image, label: str | None, stamp: Stamp) -> None:
+    """Empty accepts the picture's negative, None makes it a proposal again, and any other verdict rejects it."""
+    acceptance = {f"accepted_{name}": getattr(stamp, name) if label else None for name in ("by", "at", "via")}
+    is_kept = picture.negative and label in (None, "empty")
+    picture.negative = (
+        picture.negative.model_copy(update=acceptance) if picture.negative and is_kept else None
+    )
+
+
+def _new_sample(survey: Survey, picture: Image, negative: Negative) -> Image:
+    return Image.new(
+        id=ObjectId(negative.sample_id),
+        filepath=str(survey.work.negative(negative.media_id)),
+        metadata=jpeg_metadata(negative.size),
+        media_id=negative.media_id,
+        origin="negative",
+        source=picture.media_id,
+        source_name=picture.source_name,
+        recording=picture.recording,
+        browser_ready=True,
+        regions=negative.outlines,
+    )
+
+
+def _move(file: Path, destination: Path) -> None:
+    if file.exists():
+        destination.parent.mkdir(exist_ok=True)
+        file.replace(destination)

@@ -1,0 +1,1 @@
+"""The App's server and jobs, and what each panel shows."""

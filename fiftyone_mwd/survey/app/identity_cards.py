@@ -1,0 +1,131 @@
+"""What the Identify panel shows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from itertools import count
+from typing import Any
+
+import fiftyone as fo
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.survey.app.review_cards import shown_path
+from fiftyone_mwd.survey.footage.pictures import picture_paths
+from fiftyone_mwd.survey.footage.places import days_of
+from fiftyone_mwd.survey.individuals.photos import catalogue_key, given_place
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.labels import Match, Matches
+from fiftyone_mwd.survey.store.opening import find_survey
+from fiftyone_mwd.survey.store.records import Image
+from fiftyone_mwd.survey.store.survey import Survey
+
+Card = dict[str, Any]
+
+
+def summary(dataset: fo.Dataset) -> Card:
+    """The unnamed pictures that wait for an answer: large groups first, then the surest matches."""
+    if (survey := find_survey(dataset)) is None:
+        return {
+            "waiting": [],
+            "names": [],
+            "pictures": len(dataset) * (dataset.media_type == "image"),
+            "matched": False,
+        }
+    waiting = list(survey.images.only(Image.match_group, Image.match_ratio).find(Q.WAITING_FOR_A_NAME))
+    sizes, names = Counter(filter(None, (image.match_group for image in waiting))), survey.images.names()
+
+    def place(image: Image) -> tuple[int, int, float]:
+        group = image.match_group or 0
+        return -sizes[group], group, 1 if image.match_ratio is None else image.match_ratio
+
+    return {
+        "waiting": [str(image.id) for image in sorted(waiting, key=place)],
+        "names": names,
+        "free_name": _free_name(names),
+        "pictures": survey.images.count() - survey.images.count(Q.NEGATIVES),
+        "matched": survey.images.only().first(Q.MATCHED) is not None,
+    }
+
+
+def query_card(survey: Survey, sample_id: str) -> Card:
+    if (image := survey.images.plus(Image.matches).get(sample_id)) is None:
+        raise MwdError("That picture is no longer in the survey.")
+    matches, names, decision = image.matches or Matches(), survey.images.names_by_photo(), image.decision
+    ruled_out = {names.get(photo) for photo in image.not_same}
+    others = (
+        Q.WAITING_FOR_A_NAME & Q.equal(Image.match_group, image.match_group) & ~Q.equal(Image.id, image.id)
+    )
+    photo, *companions = _photo_cards(
+        survey, [image, *(survey.images.find(others) if image.match_group else ())]
+    )
+    leader = names.get(image.candidates[0].photo) if image.candidates else None
+    if decision == "match" and (leader is None or leader in ruled_out):
+        decision = "unsure"
+    moved = image.matches is not None and matches.given != given_place(image)
+    # A sure match can be confirmed at once. Any other may be an individual that was named a moment ago.
+    behind = decision != "match" and matches.catalogue != catalogue_key(survey)
+    return photo | {
+        "decision": decision,
+        "ratio": image.match_ratio,
+        "region": image.animal_region or matches.region,
+        "candidates": _candidates(survey, image.candidates, ruled_out),
+        "companions": companions,
+        "stale": bool(names and photo["path"]) and (moved or behind),
+    }
+
+
+def catalogue_cards(survey: Survey) -> list[Card]:
+    named, photos = list(survey.images.find(Q.NAMED)), defaultdict(list)
+    for image in named:
+        photos[str(image.individual)].append(image)
+    names, days = sorted(photos, key=str.casefold), days_of(survey, named)
+    return [
+        {
+            "name": name,
+            "photos": len(photos[name]),
+            "days": sorted({str(day) for photo in photos[name] if (day := days[photo.id])}),
+            "path": cover["path"],
+        }
+        for name, cover in zip(names, _photo_cards(survey, [photos[name][0] for name in names]), strict=True)
+    ]
+
+
+def individual_cards(survey: Survey, name: str) -> list[Card]:
+    cards = _photo_cards(survey, list(survey.images.find(Q.named(name))))
+    return sorted(cards, key=lambda card: (card["day"] or "", card["file"]))
+
+
+def _candidates(survey: Survey, stored: Sequence[Match], ruled_out: Collection[str | None]) -> list[Card]:
+    """Under today's names: after a merge two candidates are one, and a photo that lost its name is none."""
+    photos = list(survey.images.having(Image.media_id, [match.photo for match in stored], Q.NAMED))
+    cards = dict(zip((photo.media_id for photo in photos), _photo_cards(survey, photos), strict=True))
+    candidates: dict[str, Card] = {}
+    for match in stored:
+        if card := cards.get(match.photo):
+            evidence = match.model_dump(exclude={"label", "photo"})
+            candidates.setdefault(card["name"], card | evidence | {"ruled_out": card["name"] in ruled_out})
+    return list(candidates.values())
+
+
+def _photo_cards(survey: Survey, images: Sequence[Image]) -> list[Card]:
+    """A photo that a user named in a dataset of their own may not have been read yet."""
+    paths = {image.id: image.path for image in images if not image.media_id} | picture_paths(survey, images)
+    days = days_of(survey, images)
+    return [
+        {
+            "sample": str(image.id),
+            "name": image.individual,
+            "file": image.name,
+            "seconds": image.seconds if image.origin == "frame" else None,
+            "day": days[image.id] and str(days[image.id]),
+            "path": shown_path(image, paths.get(image.id)),
+            "size": image.size if image.is_readable else (4, 3),
+            "given": {"region": image.animal_region, "direction": image.direction},
+        }
+        for image in images
+    ]
+
+
+def _free_name(names: Collection[str]) -> str:
+    taken = {name.casefold() for name in names}
+    proposals = (f"ID-{number:03}" for number in count(len(names) + 1))
+    return next(name for name in proposals if name.casefold() not in taken)

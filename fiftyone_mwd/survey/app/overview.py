@@ -1,0 +1,92 @@
+"""Where a survey stands, in the figures that the Survey panel shows. No query here touches the frames."""
+
+from collections import Counter
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fiftyone_mwd.scoring.sightings import probability_histogram
+from fiftyone_mwd.survey.answers.claims import disputed
+from fiftyone_mwd.survey.answers.resolver import Resolver
+from fiftyone_mwd.survey.answers.tag_finding import stored_tags
+from fiftyone_mwd.survey.answers.unconfirmed_tags import unconfirmed_tags
+from fiftyone_mwd.survey.audit.evidence import evidence_for
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.records import File, Image, Video
+from fiftyone_mwd.survey.store.rounds import rounds_of
+from fiftyone_mwd.survey.store.scores import MAIN_SCORES
+from fiftyone_mwd.survey.store.survey import Survey
+
+_SIGHTINGS = [
+    f"{MAIN_SCORES.sightings}.detections.{name}"
+    for name in ("support", "best_seconds", "superseded", "kept_frames")
+]
+
+
+def overview(survey: Survey) -> dict[str, Any]:
+    model, resolver = survey.model(), Resolver(survey, MAIN_SCORES)
+    stills = survey.images.still_scores(MAIN_SCORES)
+    videos = list(survey.videos.only(File.status, MAIN_SCORES, MAIN_SCORES.histogram, *_SIGHTINGS).find())
+    unread = survey.images.only(File.status).find(Q.lacks(File.media_id))
+    statuses = Counter(
+        chain((file.status for file in (*videos, *unread)), (status for status, _, _ in stills))
+    )
+    summary = {
+        "name": survey.name,
+        "target": survey.target,
+        "datasets": {
+            table.dataset.media_type: table.dataset.name for table in survey.tables if table.only().first()
+        },
+        "files": {status or "waiting": count for status, count in statuses.items()},
+        "verdicts": Counter(image.label for image in resolver.reviewed),
+        "outcomes": Counter(filter(None, (image.scores().outcome for image in resolver.reviewed))),
+        "disputed": len(disputed(survey)),
+        "negatives": survey.images.count(Q.NEGATIVES & Q.has(Image.verdict)),
+        "rounds": [one.model_dump(mode="json") for one in rounds_of(survey)],
+        "tags": len(stored_tags(survey)),
+        "unconfirmed": [{"key": waiting.key, "text": str(waiting)} for waiting in unconfirmed_tags(survey)],
+    }
+    if model is None:
+        return summary
+    return (
+        summary
+        | _scores(model, videos, stills, resolver)
+        | {"doubt": evidence_for(survey, MAIN_SCORES, resolver).doubt}
+    )
+
+
+def _scores(
+    model: ActiveModel,
+    videos: list[Video],
+    stills: list[tuple[str | None, str, float | None]],
+    resolver: Resolver,
+) -> dict[str, Any]:
+    current = [p for _, run, p in stills if p is not None and run.startswith(model.model_id)]
+    own = [scores for video in videos if (scores := video.scores()).probability_by(model) is not None]
+    scored = sum(p is not None for _, _, p in stills) + sum(
+        v.scores().probability is not None for v in videos
+    )
+    kept = [sighting.kept_frames for scores in own for sighting in scores.model_sightings]
+    positive_stills, seen = sum(probability >= model.threshold for probability in current), model.shaped_by()
+    # The histograms' bins are a hundredth wide, and a trained model's threshold lies inside one.
+    is_counted = None not in kept and all(
+        s.sighting_rule and s.sighting_rule.threshold == model.threshold for s in own
+    )
+    animals = (
+        i.scores().probability_by(model)
+        for i in resolver.judged
+        if i.label == "present" and i.media_id not in seen
+    )
+    return {
+        "model": {"name": model.model_name, "threshold": model.threshold, "is_starter": model.is_starter},
+        "sightings": len(kept),
+        "positive_stills": positive_stills,
+        "kept": positive_stills + sum(filter(None, kept)) if is_counted else None,
+        "stale": scored - len(own) - len(current),
+        "footage": np.sum(
+            [probability_histogram(current), *(scores.histogram for scores in own)], 0
+        ).tolist(),
+        "animals": [probability for probability in animals if probability is not None],
+    }

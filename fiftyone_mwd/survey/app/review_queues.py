@@ -1,0 +1,146 @@
+"""The Review panel's queues. Each is drawn once and stored, so that it resumes where it was left."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from fiftyone.core.collections import SampleCollection
+from fiftyone.core.utils import iter_batches
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.survey.answers.history import reviewer
+from fiftyone_mwd.survey.answers.resolver import Resolver
+from fiftyone_mwd.survey.audit.auditing import waiting_for_audit
+from fiftyone_mwd.survey.footage.moments import Moment, Subject
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.internals import is_clips, is_frames, is_generated
+from fiftyone_mwd.survey.store.records import Image, Video
+from fiftyone_mwd.survey.store.scores import MAIN_SCORES
+from fiftyone_mwd.survey.store.selection import parts_in
+from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.thresholds import Thresholds
+from fiftyone_mwd.survey.teaching.queue import most_instructive
+
+Entry = dict[str, Any]
+"""`sample` names an image. `video` comes with `seconds` or `frame`, with a sighting's `support`, or alone."""
+
+QUEUE_LENGTH, LONGEST_VIEW_QUEUE = 100, 5000
+_LONE = 0.6
+"""The share of a frame's neighbours that must disagree with it."""
+
+
+def open_queue(
+    survey: Survey, kind: str | None, view: Callable[[], SampleCollection], *, redraw: bool
+) -> dict[str, Any]:
+    """Without a `kind`, the queue that this person used last."""
+    kind = kind or survey.settings.get(_key("kind")) or ("instructive" if survey.model() else "view")
+    model = survey.model()
+    basis = f"{model.model_id}/{model.threshold}" if model and kind != "view" else None
+    queue = None if redraw or kind == "audit" else survey.settings.get(_key(kind))
+    position = survey.settings.get(_key(f"{kind}:position")) or 0
+    in_view = _in_view(view().limit(LONGEST_VIEW_QUEUE)) if kind == "view" else None
+    if (
+        not queue
+        or queue["basis"] != basis
+        or position >= len(queue["entries"])
+        or in_view not in (None, queue["entries"])
+    ):
+        queue, position = {"basis": basis, "entries": _draw(survey, kind) if in_view is None else in_view}, 0
+        survey.settings.set(_key(kind), queue)
+        remember_position(survey, kind, 0)
+    survey.settings.set(_key("kind"), kind)
+    return {"kind": kind, "entries": queue["entries"], "position": position, "scorer": _scorer(model)}
+
+
+def current_scorer(survey: Survey) -> dict[str, Any]:
+    """An open panel compares this with what its queue was drawn under."""
+    return _scorer(survey.model())
+
+
+def _scorer(model: ActiveModel | None) -> dict[str, Any]:
+    return {"model": model and model.model_id, "threshold": model and model.threshold}
+
+
+def remember_position(survey: Survey, kind: str, position: int) -> None:
+    survey.settings.set(_key(f"{kind}:position"), position)
+
+
+def _key(name: str) -> str:
+    return f"review:{reviewer()}:{name}"
+
+
+def _draw(survey: Survey, kind: str) -> list[Entry]:
+    if kind == "detections":
+        return [
+            _entry(image.id)
+            for image in survey.images.only().find(Q.WITH_DETECTIONS & Q.UNREVIEWED, limit=QUEUE_LENGTH)
+        ]
+    if kind == "audit":
+        return list(map(_entry, waiting_for_audit(survey)))
+    if kind == "instructive":
+        return list(map(_entry, most_instructive(survey, MAIN_SCORES, QUEUE_LENGTH)))
+    if kind not in ("sightings", "misses"):
+        raise MwdError(f"There is no queue {kind!r}")
+    thresholds, resolver = Thresholds(survey), Resolver(survey)
+    if kind == "sightings":
+        sources = [
+            _sightings(survey, resolver),
+            _images(survey, resolver, Q.STILLS & thresholds.query(sighted=True)),
+        ]
+    else:
+        sources = [
+            _lone_dips(survey, resolver, thresholds),
+            _images(survey, resolver, thresholds.query(sighted=False)),
+        ]
+    ranked = sorted(
+        (pair for source in sources for pair in islice(source, QUEUE_LENGTH)), key=lambda pair: -pair[0]
+    )
+    return [entry for _, entry in ranked[:QUEUE_LENGTH]]
+
+
+def _entry(subject: Subject) -> Entry:
+    if isinstance(subject, Moment):
+        return {"video": str(subject.video_id), "seconds": subject.seconds}
+    return {"sample": str(subject)}
+
+
+def _in_view(view: SampleCollection) -> list[Entry]:
+    if is_clips(view):
+        return [{"video": str(video_id), "support": list(part)} for video_id, part in parts_in(view)]
+    if is_frames(view):
+        return [{"video": str(video_id), "frame": part[0]} for video_id, part in parts_in(view)]
+    readable = (~Q.FAILED).view(view)
+    ids = dict.fromkeys(readable.values("sample_id" if is_generated(view) else "id"))
+    return [{"video" if view.media_type == "video" else "sample": sample_id} for sample_id in ids]
+
+
+def _images(survey: Survey, resolver: Resolver, query: Q.Query) -> Iterator[tuple[float, Entry]]:
+    prob = MAIN_SCORES.prob
+    waiting = query & Q.at_least(prob, 0) & Q.UNREVIEWED & Q.NOT_REPLACED
+    for image in survey.images.only(Image.source, Image.seconds, prob).ranked(waiting, prob):
+        if not resolver.is_settled(image.source, image.seconds):
+            yield image.scores().probability or 0, _entry(image.id)
+
+
+def _sightings(survey: Survey, resolver: Resolver) -> Iterator[tuple[float, Entry]]:
+    videos = survey.videos.only(MAIN_SCORES.prob).ranked(Q.with_sightings(MAIN_SCORES), MAIN_SCORES.prob)
+    for some in iter_batches((video.id for video in videos), QUEUE_LENGTH):
+        for video in survey.videos.only(Video.media_id, MAIN_SCORES.sightings).with_ids(some):
+            for sighting in video.scores().model_sightings:
+                if not resolver.of(video.media_id).settles_sighting(sighting.best_seconds):
+                    yield sighting.confidence, {"video": str(video.id), "support": sighting.support}
+
+
+def _lone_dips(survey: Survey, resolver: Resolver, thresholds: Thresholds) -> Iterator[tuple[float, Entry]]:
+    """Low frames between high ones, which rank with the near misses."""
+    videos = survey.videos.only(Video.media_id, MAIN_SCORES, MAIN_SCORES.instructive)
+    for video in videos.find(Q.with_a_lone_frame(MAIN_SCORES, _LONE)):
+        threshold = thresholds.of(video).threshold
+        for seconds, probability, disagreement in video.scores().instructive:
+            if (
+                probability < threshold
+                and disagreement >= _LONE
+                and not resolver.is_settled(video.media_id, seconds)
+            ):
+                yield threshold * disagreement, _entry(Moment(video.id, seconds))

@@ -1,0 +1,100 @@
+"""The frames that an audit speaks for, counted file by file and never all read at once."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fiftyone_mwd.audit_statistics.design import band_edges, band_indices, bands_of
+from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.progress import OnProgress, counted
+from fiftyone_mwd.scoring.sightings import HISTOGRAM_BINS, histogram_bins
+from fiftyone_mwd.survey.footage.moments import Moment
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.records import File, frame_id
+from fiftyone_mwd.survey.store.scores import ScoreFields
+from fiftyone_mwd.survey.store.selection import Selection
+from fiftyone_mwd.survey.store.survey import Survey
+
+
+@dataclass(frozen=True)
+class Pick:
+    media_id: str
+    moment: Moment | None
+    """None for a still."""
+
+
+class Population:
+    """Every still and scored video frame, but for those that shaped the model. Pulled frames are no sample."""
+
+    def __init__(
+        self, survey: Survey, chosen: Selection, fields: ScoreFields, model: ActiveModel, report: OnProgress
+    ) -> None:
+        self._survey, self._fields, self._threshold = survey, fields, model.threshold
+        self._edges, self._seen = band_edges(model.threshold), model.shaped_by()
+        self._seen_videos = {key.partition("@")[0] for key in self._seen}
+        facts = (File.media_id, File.status, fields.prob, fields.run, fields.histogram)
+        files = [
+            file for t in survey.tables for file in t.only(*facts).with_ids(chosen.ids_in(t), Q.ORIGINALS)
+        ]
+        scored = {
+            f.media_id: f for f in files if f.scores(fields).probability is not None and f.scores(fields).run
+        }
+        if stale := sum(file.scores(fields).probability_by(model) is None for file in scored.values()):
+            raise MwdError(
+                f"An audit is of one model, and another than {model.model_name} scored "
+                f"{plural(stale, 'file')}. Score the survey again, or audit a view without them."
+            )
+        self.unread_files = sum(f.media_id not in scored or f.status != "done" for f in files)
+        self._files = [scored[media_id] for media_id in sorted(scored)]
+        self.videos = [file.media_id for file in self._files if file.kind == "video"]
+        counts = np.array([self._counts(file) for file in counted(self._files, report, "Counting frames")])
+        if not counts.any():
+            raise MwdError(
+                "There are no scored videos or stills here to audit. Pulled frames, and pictures that the "
+                "model trained on, do not count."
+            )
+        self._ends = counts.cumsum(0)
+        self.bands = bands_of(self._edges, model.threshold, self._ends[-1].tolist())
+        runs = "".join(f"{file.media_id}{file.scores(fields).run}" for file in self._files)
+        self.fingerprint = hashlib.sha256(f"{runs}{self.bands}".encode()).hexdigest()[:16]
+
+    def picks(self, places: Sequence[tuple[int, int]], report: OnProgress) -> list[Pick]:
+        """The frame at each band and place. Only the videos that hold one are read."""
+        wanted: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for band, place in places:
+            wanted[int(np.searchsorted(self._ends[:, band], place, side="right"))].append((band, place))
+        found = {}
+        for index in counted(wanted, report, "Drawing frames"):
+            file = self._files[index]
+            if file.kind == "still":
+                found[wanted[index][0]] = Pick(file.media_id, None)
+                continue
+            seconds, bands = self._frames(file)
+            for band, place in wanted[index]:
+                time = float(seconds[bands == band][place - self._ends[index, band]])
+                found[band, place] = Pick(frame_id(file.media_id, time), Moment(file.id, time))
+        return [found[place] for place in places]
+
+    def _counts(self, file: File) -> np.ndarray:
+        size, scores = len(self._edges) - 1, file.scores(self._fields)
+        if file.kind == "still":
+            unseen = [] if file.media_id in self._seen else [scores.probability or 0]
+            return np.bincount(band_indices(unseen, self._edges), minlength=size)
+        histogram, threshold_bin = scores.histogram, int(histogram_bins(self._threshold))
+        cuts_a_bin = threshold_bin / HISTOGRAM_BINS != self._threshold and histogram[threshold_bin]
+        if cuts_a_bin or file.media_id in self._seen_videos:
+            return np.bincount(self._frames(file)[1], minlength=size)
+        bands = band_indices(np.arange(HISTOGRAM_BINS) / HISTOGRAM_BINS, self._edges)
+        return np.bincount(bands, histogram, minlength=size).astype(int)
+
+    def _frames(self, video: File) -> tuple[np.ndarray, np.ndarray]:
+        """Their times and their bands."""
+        seconds, probabilities = map(np.array, self._survey.videos.curve(video.id, self._fields))
+        if video.media_id in self._seen_videos:
+            unseen = [frame_id(video.media_id, time) not in self._seen for time in seconds]
+            seconds, probabilities = seconds[unseen], probabilities[unseen]
+        return seconds, band_indices(probabilities, self._edges)

@@ -1,0 +1,1 @@
+"""All human work and models as plain files, and a survey from those again."""

@@ -1,0 +1,82 @@
+"""The model behind each exported file, and how far it can be believed there."""
+
+from functools import cached_property
+
+from fiftyone_mwd.deployments.sheet import DeploymentSheet
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.resolver.footage import Scorer
+from fiftyone_mwd.survey.audit.evidence import RecallEvidence, evidence_for
+from fiftyone_mwd.survey.footage.places import settings_for
+from fiftyone_mwd.survey.store.active_model import DEFAULT_EVERY, ActiveModel, RunKey
+from fiftyone_mwd.survey.store.records import File
+from fiftyone_mwd.survey.store.rounds import rounds_of
+from fiftyone_mwd.survey.store.scores import ScoreFields
+from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.thresholds import Thresholds
+
+
+class FileScorers:
+    def __init__(self, survey: Survey, fields: ScoreFields, sheet: DeploymentSheet) -> None:
+        self._survey, self._fields, self._sheet = survey, fields, sheet
+        self._thresholds = Thresholds(survey, fields) if survey.model(fields.prefix) else None
+        self.runs: set[RunKey] = set()
+        """The run keys of the files asked about so far."""
+
+    def of(self, file: File) -> Scorer | None:
+        """None also for a file whose scoring was interrupted."""
+        scores = file.scores(self._fields)
+        if (
+            not (self._thresholds and (run := scores.run))
+            or scores.probability is None
+            or file.status not in ("done", "partial")
+        ):
+            return None
+        self.runs.add(run)
+        current, rule = self._thresholds.active, self._thresholds.of(file)
+        is_current = run.model_id == current.model_id
+        coarsest = settings_for(file, self._at_the_default_stride, self._sheet).every
+        is_audited = is_current and file.media_id in self._evidence.audited
+        doubt: str | None
+        if not is_current or rule.threshold > current.threshold:
+            doubt = "it was scored with an earlier model or threshold. Score it again"
+        elif (run.every or 1) > coarsest:
+            cure = (
+                f"with every={DEFAULT_EVERY}"
+                if coarsest > 1
+                else "with the deployments sheet, as it is a time-lapse"
+            )
+            doubt = f"only one frame in {run.every} was scored. Score it again {cure}"
+        else:
+            doubt = None if is_audited else self._evidence.doubt
+        gap = scores.sighting_rule.gap_seconds if scores.sighting_rule else 0
+        return Scorer(
+            rule.model_name,
+            rule.threshold,
+            gap,
+            doubt,
+            is_audited,
+            is_current and self._knows_the_species,
+            run.every,
+        )
+
+    @cached_property
+    def _at_the_default_stride(self) -> ActiveModel:
+        return self._survey.require_model(self._fields.prefix).model_copy(update={"every": DEFAULT_EVERY})
+
+    @cached_property
+    def _evidence(self) -> RecallEvidence:
+        return evidence_for(self._survey, self._fields)
+
+    @cached_property
+    def _knows_the_species(self) -> bool:
+        """Whether the current model was trained, and not for another animal than the survey's."""
+        active = self._survey.require_model(self._fields.prefix)
+        if active.is_starter or not active.model_folder:
+            return False
+        if any(one.model_id == active.model_id for one in rounds_of(self._survey)):
+            return True
+        try:
+            targets = (active.load().card.target, self._survey.target)
+        except MwdError:  # its folder is gone
+            return True
+        return len({target.casefold() for target in targets if target}) < 2

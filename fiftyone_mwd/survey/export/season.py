@@ -1,0 +1,160 @@
+"""A dataset or view as the plain records that exports are written from."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from fiftyone.core.utils import iter_batches
+
+from fiftyone_mwd.deployments.placing import Deployments
+from fiftyone_mwd.deployments.stereo import Twin, twins_of
+from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.exports.records import Season
+from fiftyone_mwd.progress import OnProgress, counted
+from fiftyone_mwd.resolver.footage import Footage, Frame, Run
+from fiftyone_mwd.survey.export.people import People
+from fiftyone_mwd.survey.export.scope import FileInView, Parts
+from fiftyone_mwd.survey.export.scorers import FileScorers
+from fiftyone_mwd.survey.footage.connection import is_connected
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.records import File, Video
+from fiftyone_mwd.survey.store.scores import ScoreFields, Scores
+from fiftyone_mwd.survey.store.survey import Survey
+
+_FILES_AT_ONCE = 200
+
+
+class SeasonReader:
+    """Holds the paths and the verdicts. Scores are read file by file."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        files: Sequence[FileInView],
+        fields: ScoreFields,
+        root: Path | None,
+        deployments: Deployments,
+    ) -> None:
+        self._survey, self._files, self._fields = survey, files, fields
+        originals = list(survey.files(Q.ORIGINALS, File.filepath, File.paths, File.media_id))
+        folders = {Path(path).parent for file in originals for path in file.all_paths}
+        # From the whole survey, so that a file has the same name in every view.
+        self.root = root or Path(os.path.commonpath(folders))
+        self._sharing = Counter(file.path.casefold() for file in self._files)
+        self._people, self.scorers = People(survey), FileScorers(survey, fields, deployments.sheet)
+        self._deployments, self._twins = deployments, twins_of(deployments)
+        keys = {file.id: file.key for file in originals}
+        self._in_view = {keys[file.sample_id]: file for file in files if file.sample_id in keys}
+        said = self._people.resolver.files
+        self.answers_without_file = sum(
+            len(said[source].answers) for source in said.keys() - set(keys.values())
+        )
+        self.part = _part_sentence(files, len(originals))
+
+    def season(self, report: OnProgress) -> Season:
+        def read() -> Iterator[Footage]:
+            return counted(self._footage(self._files), report, "Exporting", total=len(self._files))
+
+        return Season(self._survey.name, self.root, read, self.part)
+
+    def _footage(self, files: Sequence[FileInView]) -> Iterator[Footage]:
+        sightings = [fields.sightings for fields in self._people.outputs]
+        tables = [table.plus(self._fields, *sightings) for table in self._survey.tables]
+        for some in iter_batches(files, _FILES_AT_ONCE):
+            found = {
+                file.id: file
+                for table in tables
+                for file in table.having(File.id, [f.sample_id for f in some])
+            }
+            yield from (self._footage_of(found[f.sample_id], f.parts) for f in some if f.sample_id in found)
+
+    def _twins_in_view(self, media_id: str) -> Iterator[tuple[Twin, Footage]]:
+        for twin in self._twins.get(media_id, ()):
+            if file := self._in_view.get(twin.media_id):
+                yield from ((twin, footage) for footage in self._footage([file]))
+
+    def _footage_of(self, file: File, parts: Parts | None) -> Footage:
+        scorer, said, video = (
+            self.scorers.of(file),
+            self._people.said_of(file),
+            file if isinstance(file, Video) else None,
+        )
+        names, scores = tuple(map(self._name, file.all_paths)), file.scores(self._fields)
+        own = Path(names[0])
+        if self._sharing[file.filepath.casefold()] > 1:
+            own = own.with_stem(f"{own.stem}~{file.key[-8:]}")
+        return Footage(
+            media_id=file.key,
+            kind=file.kind,
+            path=file.path,
+            names=names,
+            own_name=own.as_posix(),
+            status=str(file.status) if scorer or file.status in ("failed", "partial") else "unscored",
+            source=_StoredSource(self._survey, file, self._fields, scorer is not None),
+            error=file.error,
+            replaced=bool(file.is_replaced),
+            clock_was_reset=bool(video and video.clock_was_reset),
+            size_bytes=file.metadata.get("size_bytes"),
+            duration_seconds=video.duration if video else 0.0,
+            frame_rate=video.frame_rate if video and video.is_readable else None,
+            extra_tracks=video.extra_tracks if video else None,
+            place=self._deployments.of(file.key),
+            scorer=scorer,
+            probability=scores.probability if scorer else None,
+            runs=_runs(file, scores, scorer.threshold) if scorer else (),
+            twins=partial(self._twins_in_view, file.key),
+            parts=parts,
+            **said._asdict(),
+        )
+
+    def _name(self, path: str) -> str:
+        if not Path(path).is_relative_to(self.root):
+            raise MwdError(f"{path} is not under the root {self.root}")
+        return Path(path).relative_to(self.root).as_posix()
+
+
+def _runs(file: File, scores: Scores, threshold: float) -> tuple[Run, ...]:
+    if file.kind == "still":
+        return (Run(0.0, 0.0, 0.0, scores.probability),) if (scores.probability or 0) >= threshold else ()
+    return tuple(
+        Run(s.start_seconds, s.end_seconds, s.best_seconds, s.confidence) for s in scores.model_sightings
+    )
+
+
+@dataclass(frozen=True)
+class _StoredSource:
+    survey: Survey
+    file: File
+    fields: ScoreFields
+    is_scored: bool
+
+    def frames(self, *, heatmaps: bool = False, numbers: Iterable[int] | None = None) -> list[Frame]:
+        survey, fields, file = self.survey, self.fields, self.file
+        if not self.is_scored:
+            return []
+        if file.kind == "video":
+            scored = survey.videos.scored_frames(
+                file.id, fields, numbers=numbers, peaks=True, heatmaps=heatmaps
+            )
+            return list(map(Frame._make, scored))
+        with_heatmap = survey.images.only(fields.heatmap).get(file.id) if heatmaps else None
+        scores, heatmap = file.scores(fields), with_heatmap.scores(fields).heatmap if with_heatmap else None
+        return [Frame._make((1, 0.0, scores.probability, scores.peak, heatmap))]
+
+    def is_connected(self) -> bool:
+        return is_connected(self.survey, self.file)
+
+    def kept_picture(self, seconds: float) -> Path:
+        work, media_id = self.survey.work, self.file.media_id
+        return work.frame(media_id, seconds) if self.file.kind == "video" else work.kept_still(media_id)
+
+
+def _part_sentence(files: Sequence[FileInView], total: int) -> str | None:
+    in_part = sum(file.parts is not None for file in files)
+    if len(files) >= total and not in_part:
+        return None
+    stretches = f", and of {in_part:,} of those only some frames" if in_part else ""
+    return f"This is a part of the survey: {len(files):,} of its {plural(total, 'file')}{stretches}."

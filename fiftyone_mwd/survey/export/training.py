@@ -1,0 +1,89 @@
+"""A view's reviewed pictures, dealt into splits that leak nothing into each other."""
+
+from pathlib import Path
+
+from fiftyone_mwd.deployments.sheet import DeploymentSheet
+from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.exports.class_folders import TrainingPicture, write_class_folders
+from fiftyone_mwd.exports.records import Season, Written
+from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.resolver.answers import Answer
+from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.survey.export.scope import FileInView
+from fiftyone_mwd.survey.store.records import frame_id
+from fiftyone_mwd.survey.store.selection import Selection
+from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.teaching.training_set import training_set
+from fiftyone_mwd.training.examples import Example
+from fiftyone_mwd.training.likeness import thumbnails_of
+from fiftyone_mwd.training.splits import find_groups, partition
+
+
+def export_training(
+    survey: Survey,
+    files: list[FileInView],
+    season: Season,
+    folder: Path,
+    *,
+    shares: dict[str, float],
+    seed: int,
+    sheet: DeploymentSheet,
+    report: OnProgress,
+) -> Written:
+    origins = {
+        frame_id(footage.media_id, answer.seconds) if footage.kind == "video" else footage.media_id: (
+            footage,
+            answer,
+        )
+        for footage in season.read()
+        for answer in footage.answers
+        if footage.in_view(footage.number_at(answer.seconds))
+    }
+    ids = [file.sample_id for file in files]
+    reviewed = training_set(survey, Selection(videos=ids, images=ids), report, sheet)
+    examples = sorted((e for e in reviewed.examples if (e.source or e.key) in origins), key=lambda e: e.key)
+    if not examples:
+        raise MwdError("There are no pictures marked present or empty in this view, or none is connected")
+    groups = find_groups(examples, thumbnails_of(examples, survey.work.cache, report))
+    shares = {split: share for split, share in shares.items() if share}
+    pictures = []
+    for split, part in zip(shares, partition(examples, groups, list(shares.values()), seed), strict=True):
+        # A blurred negative stays with its source, and serves training only.
+        kept = [example for example in part if split == "train" or not example.source]
+        _require_both_classes(split, kept)
+        pictures += [_picture(e, split, groups.of[e.key], *origins[e.source or e.key]) for e in kept]
+    written = write_class_folders(pictures, folder, report)
+    counts = (f"{sum(one.split == split for one in pictures):,} in {split}" for split in shares)
+    written.notes.append(f"There are {', '.join(counts)}.")
+    if left_out := len(examples) - len(pictures):
+        written.notes.append(f"Left out {plural(left_out, 'blurred negative')} of pictures outside train.")
+    if reviewed.unavailable:
+        written.problems.append(
+            f"{plural(reviewed.unavailable, 'reviewed picture')}: unreadable or not connected"
+        )
+    return written
+
+
+def _require_both_classes(split: str, examples: list[Example]) -> None:
+    """Readers number the class folders that they find, so a missing one would change the other's meaning."""
+    for present, label in ((True, "present"), (False, "empty")):
+        if not any(example.present == present for example in examples):
+            raise MwdError(
+                f"No picture marked {label} is left for {split} without splitting a recording. "
+                "Mark some from other videos or dives, or give validation and test a share of 0."
+            )
+
+
+def _picture(example: Example, split: str, group: int, footage: Footage, answer: Answer) -> TrainingPicture:
+    is_frame = footage.kind == "video"
+    return TrainingPicture(
+        example.path,
+        "present" if example.present else "empty",
+        split,
+        group,
+        origin="negative" if example.source else "frame" if is_frame else "still",
+        original=footage.name,
+        media_id=footage.media_id,
+        seconds=answer.seconds if is_frame else None,
+        reviewer=answer.by,
+    )

@@ -1,0 +1,1 @@
+"""Naming individuals, and matching new pictures against them."""

@@ -1,0 +1,110 @@
+"""A survey's pictures as the engine's photos, and the settings that it last matched them with."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import fiftyone as fo
+from bson import ObjectId
+from pydantic import BaseModel
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.identity import Calibration, Catalogue, Photo
+from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.survey.footage.pictures import picture_paths
+from fiftyone_mwd.survey.footage.places import days_of
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.records import Image
+from fiftyone_mwd.survey.store.survey import Survey
+
+_KEY = "matching"
+
+
+class MatchSettings(BaseModel, frozen=True):
+    method: str = "fused"
+    acceptance: float = 0.8
+    ratio_threshold: float = 0.9
+    region_field: str | None = None
+    calibration: Calibration | None = None
+
+    @classmethod
+    def last_used(cls, survey: Survey) -> Self:
+        return survey.read(_KEY, cls) or cls()
+
+    def remember(self, survey: Survey) -> None:
+        survey.write(_KEY, self)
+
+    def catalogue(self, survey: Survey, photos: Iterable[Photo], report: OnProgress = silent) -> Catalogue:
+        return Catalogue(
+            photos,
+            method=self.method,  # type: ignore[arg-type]  # it checks the name itself
+            cache=descriptor_folder(survey),
+            acceptance=self.acceptance,
+            ratio_threshold=self.ratio_threshold,
+            calibration=self.calibration,
+            on_progress=report,
+        )
+
+    def photos(self, survey: Survey, ids: Iterable[ObjectId], report: OnProgress = silent) -> "Photos":
+        images = survey.images.plus(*filter(None, [self.region_field])).with_ids(ids)
+        paths, days, found = picture_paths(survey, images, report), days_of(survey, images), Photos()
+        for image in images:
+            if image.id not in paths:
+                found.problems.append(f"{image.path}: {image.error or 'it is not there now'}")
+                continue
+            boxes = (
+                [box for box in image.boxes(self.region_field) if min(box[2:]) > 0]
+                if self.region_field
+                else []
+            )
+            region = image.animal_region or max(boxes, key=lambda box: box[2] * box[3], default=None)
+            group = image.encounter or (image.recording if image.recording != image.media_id else None)
+            found.images[image.id] = image
+            found.photos[image.id] = Photo(
+                image.media_id,
+                paths[image.id],
+                image.individual or None,
+                days[image.id],
+                group,
+                region,
+                image.direction,
+            )
+        return found
+
+    def named_photos(self, survey: Survey, report: OnProgress) -> "Photos":
+        return self.photos(survey, sorted(survey.images.ids(Q.NAMED)), report)
+
+
+@dataclass
+class Photos:
+    """By sample id. `problems` names the samples that have no picture to read."""
+
+    photos: dict[ObjectId, Photo] = field(default_factory=dict)
+    images: dict[ObjectId, Image] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+def descriptor_folder(survey: Survey) -> Path:
+    return survey.work.cache / "identity"
+
+
+def given_place(image: Image) -> str:
+    """A person's region and direction, as text to compare."""
+    return str((image.animal_region and list(image.animal_region), image.direction))
+
+
+def catalogue_key(survey: Survey) -> str:
+    """Changes when an individual comes or goes, but not with each photo."""
+    return hashlib.sha256(json.dumps(survey.images.names()).encode()).hexdigest()[:12]
+
+
+def require_boxes(survey: Survey, name: str | None) -> None:
+    images = survey.images.dataset
+    if name and getattr(images.get_field_schema().get(name), "document_type", None) not in (
+        fo.Detection,
+        fo.Detections,
+    ):
+        raise MwdError(f"{images.name} has no field of detections named {name!r}.")

@@ -1,0 +1,115 @@
+"""A FiftyOne Brain back end that sorts by the matcher, whose order no vectors could give.
+
+Datasets store these classes' names, and the App knows a similarity index by the word in its config's name.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from bson import ObjectId
+from fiftyone.brain.similarity import Similarity, SimilarityConfig, SimilarityIndex
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.identity import Catalogue, Photo
+from fiftyone_mwd.survey.footage.preparing import prepare
+from fiftyone_mwd.survey.individuals.photos import MatchSettings
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.opening import open_survey
+from fiftyone_mwd.survey.store.survey import Survey
+
+BRAIN_KEY = "mwd_identity"
+_NO_VECTORS = (
+    "This index compares photos and holds no vectors. Query it with sample ids, and run match to add photos."
+)
+
+
+def register_index(survey: Survey) -> None:
+    images = survey.images.dataset
+    images.reload()
+    if not images.has_brain_run(BRAIN_KEY) or images.load_brain_results(BRAIN_KEY, cache=False) is None:
+        backend = MatcherSimilarityConfig().build()
+        backend.register_run(images, BRAIN_KEY)
+        backend.save_run_results(images, BRAIN_KEY, backend.initialize(images, BRAIN_KEY))
+
+
+class MatcherSimilarityConfig(SimilarityConfig):
+    method = "mwd"
+    max_k = None
+    supports_least_similarity = True
+    supported_aggregations = ("mean", "min", "max")
+
+
+class MatcherSimilarity(Similarity):
+    def initialize(self, samples: Any, brain_key: str) -> "MatcherSimilarityIndex":
+        return MatcherSimilarityIndex(samples, self.config, brain_key, backend=self)
+
+
+class MatcherSimilarityIndex(SimilarityIndex):
+    """Holds every picture that is named or was matched, as it is now. Descriptors come from the survey's cache."""
+
+    _loaded: tuple[tuple[MatchSettings, list[Photo]], Catalogue] | None = None
+
+    @property
+    def sample_ids(self) -> np.ndarray:
+        return np.array(list(map(str, open_survey(self.samples).images.ids(Q.NAMED | Q.MATCHED))), str)
+
+    @property
+    def total_index_size(self) -> int:
+        return len(self.sample_ids)
+
+    def attributes(self) -> list[str]:
+        return ["cls"]
+
+    def get_embeddings(self, *arguments: Any, **options: Any) -> None:
+        raise MwdError(_NO_VECTORS)
+
+    add_to_index = remove_from_index = get_embeddings
+
+    def cleanup(self) -> None:
+        self._loaded = None
+
+    def _kneighbors(
+        self,
+        query: Any = None,
+        k: int | None = None,
+        reverse: bool = False,
+        aggregation: str | None = None,
+        return_dists: bool = False,
+    ) -> tuple[Any, ...]:
+        if query is None or isinstance(query, np.ndarray):
+            raise MwdError(_NO_VECTORS)
+        combine: Any = {"mean": fmean, "min": min, "max": max}[aggregation or "mean"]
+        distances = self._distances([query] if isinstance(query, str) else query)
+        combined = {key: combine(values) for key, values in distances.items()}
+        ids = sorted(combined, key=combined.__getitem__, reverse=reverse)[:k]
+        return (ids, None, [combined[key] for key in ids]) if return_dists else (ids, None)
+
+    def _distances(self, query_ids: Sequence[str]) -> dict[str, list[float]]:
+        """From each query. As in FiftyOne's own indexes, a query in view comes first; its copies are left out."""
+        survey, _ = prepare(self.samples.select(query_ids))
+        settings = MatchSettings.last_used(survey)
+        asked = settings.photos(survey, map(ObjectId, query_ids))
+        if asked.problems or not asked.photos:
+            raise MwdError(next(iter(asked.problems), f"There is no sample with the id {query_ids[0]}."))
+        in_view = set(self.view.values("id"))
+        ids = sorted(ObjectId(key) for key in self.sample_ids.tolist() if key in in_view)
+        photos = settings.photos(survey, ids).photos
+        wanted = settings, list(photos.values())
+        if self._loaded is None or self._loaded[0] != wanted:
+            self._loaded = wanted, settings.catalogue(survey, wanted[1])
+        catalogue, distances = self._loaded[1], defaultdict(list)
+        for query in asked.photos.values():
+            scores = {ranked.photo: ranked.score for ranked in catalogue.rank_photos(query)}
+            for key, photo in photos.items():
+                if photo in scores and key not in asked.photos:
+                    # HOG's score is minus a distance. The others' grow from 0 with likeness.
+                    distance = -scores[photo] if settings.method == "hog" else 1 / (1 + scores[photo])
+                    distances[str(key)].append(distance)
+        return {key: [0.0] for key in query_ids if key in in_view} | distances
+
+    @classmethod
+    def _from_dict(cls, stored: Any, samples: Any, config: Any, brain_key: str) -> "MatcherSimilarityIndex":
+        return cls(samples, config, brain_key)

@@ -1,0 +1,1 @@
+"""Scoring runs, and the sightings and thresholds that follow from their scores."""

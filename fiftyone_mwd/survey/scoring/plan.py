@@ -1,0 +1,84 @@
+"""Working out what is left to score."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fiftyone_mwd.scoring.records import ScoringJob
+from fiftyone_mwd.survey.footage.connection import connected
+from fiftyone_mwd.survey.footage.places import settings_for, stored_sheet
+from fiftyone_mwd.survey.scoring.options import ScoreOptions
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.records import File, Video
+from fiftyone_mwd.survey.store.selection import Selection
+from fiftyone_mwd.survey.store.survey import Survey
+
+
+@dataclass
+class Plan:
+    """By media id. A job has several samples where a dataset lists one content twice."""
+
+    jobs: list[ScoringJob] = field(default_factory=list)
+    samples: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    settings: dict[str, ActiveModel] = field(default_factory=dict)
+    """The stride and gap, which differ for a time-lapse."""
+
+    def add(self, file: File, job: ScoringJob, settings: ActiveModel) -> None:
+        self.jobs += [] if job.key in self.samples else [job]
+        self.samples[job.key].append(file)
+        self.settings.setdefault(job.key, settings)
+
+
+def plan_scoring(
+    survey: Survey, chosen: Selection, model: ActiveModel, options: ScoreOptions
+) -> tuple[Plan, list[File]]:
+    """Also gives the files that are not connected. Asking for float32 makes scores of less precision unfinished."""
+    fields, plan, sheet, exact = options.fields, Plan(), stored_sheet(survey), options.precision == "float32"
+    as_still = Q.scored_by(fields, f"{model.model_id}/float32" if exact else model.model_id) & Q.has(
+        File.status
+    )
+    unfinished: list[File] = [
+        video
+        for video in survey.videos.plus(fields).with_ids(chosen.videos)
+        if not _is_finished(video, settings_for(video, model, sheet), options)
+    ]
+    unfinished += survey.images.plus(fields, fields.heatmap_id).with_ids(chosen.images, ~as_still)
+    readable = [file for file in unfinished if file.is_readable]
+    there = {*connected(survey, [file for file in readable if file.is_original])}
+    there.update(file for file in readable if not file.is_original and file.path.exists())
+    for file in filter(there.__contains__, readable):
+        if isinstance(file, Video):
+            own = settings_for(file, model, sheet)
+            frames = math.ceil(file.frame_count / own.every)
+            plan.add(file, ScoringJob(file.media_id, file.path, "video", file.duration, frames), own)
+        else:
+            plan.add(file, picture_job(survey, file, file.path), model)
+    return plan, [
+        file for file in unfinished if file not in there and (file.is_readable or file.status != "failed")
+    ]
+
+
+def picture_job(survey: Survey, image: File, path: Path) -> ScoringJob:
+    """`path` may be our copy of it."""
+    shown, is_original = (
+        image.browser_ready is not False or path != image.path,
+        image.is_original and path == image.path,
+    )
+    preview = None if shown else survey.work.preview(image.media_id)
+    return ScoringJob(
+        image.media_id, path, "still", browser_can_show=shown, preview=preview, is_original=is_original
+    )
+
+
+def _is_finished(video: Video, settings: ActiveModel, options: ScoreOptions) -> bool:
+    """A finer stride will do, unless one was asked for."""
+    run = video.scores(options.fields).run
+    if not (run and video.status) or run.model_id != settings.model_id:
+        return False
+    is_finer = options.every is None and video.status != "failed" and (run.every or 0) < settings.every
+    return (run.every == settings.every or is_finer) and (
+        options.precision != "float32" or run.precision == "float32"
+    )

@@ -1,0 +1,110 @@
+"""What a scoring run reports."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+import fiftyone as fo
+from bson import ObjectId
+
+from fiftyone_mwd.errors import plural
+from fiftyone_mwd.model.backends import BackendChoice
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.records import File
+from fiftyone_mwd.survey.store.scores import ScoreFields
+from fiftyone_mwd.survey.store.selection import Selection
+from fiftyone_mwd.survey.store.survey import Survey
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: Path
+    status: str
+    reason: str
+
+
+@dataclass
+class ScoreResult:
+    """The counts are of files, those finished by an earlier run included."""
+
+    videos: fo.Dataset | None
+    images: fo.Dataset
+    model_name: str
+    threshold: float
+    done: int = 0
+    partial: int = 0
+    failed: int = 0
+    offline: int = 0
+    """Not at their path now, so left as they were."""
+    problems: list[Problem] = field(default_factory=list)
+    sightings: int = 0
+    videos_with_sightings: int = 0
+    positive_stills: int = 0
+    """These three count only what this model scored."""
+    stale: int = 0
+    """Files of the whole survey that hold another model's scores."""
+    files_scored: int = 0
+    frames_scored: int = 0
+    scoring_seconds: float = 0
+    backend: BackendChoice | None = None
+    """None if nothing was left to score."""
+
+    def __str__(self) -> str:
+        counts = {
+            "done": self.done,
+            "partial": self.partial,
+            "failed": self.failed,
+            "not connected": self.offline,
+        }
+        files = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count) or "none"
+        return f"Files: {files}. {self.findings}"
+
+    @property
+    def findings(self) -> str:
+        return (
+            f"At or above {self.threshold:g} by {self.model_name}: {plural(self.sightings, 'sighting')} in "
+            f"{plural(self.videos_with_sightings, 'video')}, and {plural(self.positive_stills, 'still')}."
+        ) + (
+            f" Another model's scores, in {plural(self.stale, 'file')}, are not counted."
+            if self.stale
+            else ""
+        )
+
+
+def tally(
+    survey: Survey,
+    chosen: Selection,
+    fields: ScoreFields,
+    result: ScoreResult,
+    model: ActiveModel,
+    passed_over: Mapping[ObjectId, str | None],
+) -> None:
+    statuses: Counter[str] = Counter()
+    facts = (File.filepath, File.status, File.error, fields.prob, fields.run, fields.sightings)
+    for file in chain(
+        *(table.only(*facts).with_ids(chosen.ids_in(table), Q.ORIGINALS) for table in survey.tables)
+    ):
+        status, reason, scores = file.status, file.error or "", file.scores(fields)
+        if fault := passed_over.get(file.id):
+            status, reason = "failed", f"{fault}; its earlier scores are kept"
+        elif file.id in passed_over or status is None:
+            status, reason = "offline", "another file, or none, is at its path now"
+        statuses[status] += 1
+        if status != "done":
+            result.problems.append(Problem(file.path, status, reason))
+        if (probability := scores.probability_by(model)) is None:
+            continue
+        if file.kind == "still":
+            result.positive_stills += probability >= result.threshold
+        elif sightings := scores.model_sightings:
+            result.sightings += len(sightings)
+            result.videos_with_sightings += 1
+    result.stale = sum(
+        table.count(Q.ORIGINALS & Q.scored_by_another(fields, model.model_id)) for table in survey.tables
+    )
+    result.done, result.partial, result.failed, result.offline = (
+        statuses[s] for s in ("done", "partial", "failed", "offline")
+    )

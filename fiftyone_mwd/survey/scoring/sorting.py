@@ -1,0 +1,132 @@
+"""The `sort` verb: ingest a folder, score it and account for every file."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import fiftyone as fo
+from fiftyone.core.utils import to_slug
+
+from fiftyone_mwd.arguments import options_among
+from fiftyone_mwd.deployments.sheet import read_deployments
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.files import Folder
+from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.model.backends import Device
+from fiftyone_mwd.model.starter import ModelChoice
+from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.scoring.setup import PrecisionChoice
+from fiftyone_mwd.survey.footage.ingesting import IngestResult, add_files, find_footage
+from fiftyone_mwd.survey.footage.places import SHEET_KEY, deployments_of, notes_on
+from fiftyone_mwd.survey.scoring.options import ScoreOptions
+from fiftyone_mwd.survey.scoring.result import ScoreResult
+from fiftyone_mwd.survey.scoring.scoring import score_selection
+from fiftyone_mwd.survey.scoring.sort_csv import COLUMNS, write_sort_csv
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.database import prepare_database
+from fiftyone_mwd.survey.store.datasets import datasets_named, survey_names
+from fiftyone_mwd.survey.store.opening import find_in_any_state, find_survey, open_survey, survey_named
+from fiftyone_mwd.survey.store.records import File, Image
+from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD
+from fiftyone_mwd.survey.store.selection import Selection, pictures_in
+from fiftyone_mwd.tables.sheets import require_replaceable
+
+_FILES_THAT_IDENTIFY_A_DRIVE = 12
+
+
+@dataclass(frozen=True)
+class SortResult:
+    name: str
+    ingested: IngestResult
+    scored: ScoreResult
+    notes: list[str]
+    """What of the deployments sheet found no use, and which times rest on an assumption."""
+
+    @property
+    def complete(self) -> bool:
+        """Whether every video and still was read to its end."""
+        return not (self.scored.problems or self.ingested.inaccessible)
+
+
+def sort(
+    folder: Folder,
+    *,
+    name: str | None = None,
+    target: str | None = None,
+    work_dir: Folder | None = None,
+    deployments: Folder | None = None,
+    csv: Folder | None = None,
+    model: ModelChoice | None = None,
+    animals: Sequence[str] | None = None,
+    field: str = DEFAULT_FIELD,
+    every: int | None = None,
+    threshold: float | None = None,
+    gap_seconds: float | None = None,
+    device: Device = "auto",
+    precision: PrecisionChoice = "auto",
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: OnProgress = silent,
+) -> SortResult:
+    """`ingest`, then `score`, for the files under `folder`. This is `mwd sort`."""
+    scoring = options_among(ScoreOptions, locals())
+    sheet = None if deployments is None else read_deployments(Path(deployments).expanduser())
+    root, found = find_footage(folder, progress)
+    if csv is not None:
+        require_replaceable(Path(csv), COLUMNS)
+    prepare_database(progress)
+    name = name or _survey_that_moved_here(found.media) or _name_from(root)
+    known = next((find_survey(taken, progress) for taken in datasets_named(name)), None)
+    if known and work_dir is not None:
+        open_survey(known.images.dataset, work_dir=work_dir)  # its model may have moved with its work folder
+    scoring.load_model(known)
+    survey = survey_named(name, work_dir=work_dir)
+    survey.state_target(target)
+    if sheet:
+        survey.write(SHEET_KEY, sheet)
+    ingested = add_files(survey, root, found, progress)
+    chosen = ingested.selection()
+    frames = pictures_in(survey, chosen, survey.images.only(Image.source).find(~Q.ORIGINALS))
+    scored = score_selection(
+        survey, Selection(chosen.videos, chosen.images + [f.id for f in frames]), scoring, progress
+    )
+    if csv is not None:
+        write_sort_csv(survey, ingested, scored.problems, scoring.fields, Path(csv))
+    return SortResult(survey.name, ingested, scored, notes_on(deployments_of(survey)) if sheet else [])
+
+
+def _survey_that_moved_here(paths: list[Path]) -> str | None:
+    """A drive that is mounted under another name is still the same survey, on the next run too."""
+    here = {}
+    for path in paths[:: -(-len(paths) // _FILES_THAT_IDENTIFY_A_DRIVE)]:
+        with suppress(OSError):
+            if path.stat().st_size:
+                here[media_id(path)] = str(path)
+    for name in survey_names():
+        survey = find_in_any_state(name)
+        files = (
+            [file for table in survey.tables for file in table.having(File.media_id, here)] if survey else []
+        )
+        ours = [
+            file
+            for file in files
+            if file.filepath == here[file.media_id] or file.is_replaced or not file.path.exists()
+        ]
+        if survey and survey.videos.exists and 2 * len(ours) > len(here):
+            return name
+    return None
+
+
+def _name_from(folder: Path) -> str:
+    name = folder.name[:80]
+    if name in survey_names():
+        return name
+    if fo.dataset_exists(name):
+        raise MwdError(f"You have a dataset named {name} that is not a survey. Choose a name with --name.")
+    with suppress(ValueError):
+        if to_slug(name) not in map(to_slug, fo.list_datasets()):
+            return name
+    # FiftyOne tells names apart by their English letters and digits alone.
+    return f"{name} {hashlib.sha256(name.encode()).hexdigest()[:6]}".strip()

@@ -1,0 +1,104 @@
+"""What a survey remembers about the model behind each field of scores."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel
+
+from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.model.folder import Model, read_examples, read_model
+from fiftyone_mwd.model.starter import STARTER, load_model
+from fiftyone_mwd.scoring.sightings import DEFAULT_GAP_SECONDS
+from fiftyone_mwd.survey.store.columns import now
+from fiftyone_mwd.training.queue import EVEN_ODDS
+
+DEFAULT_EVERY = 10
+
+
+class SightingRule(NamedTuple):
+    threshold: float
+    gap_seconds: float
+
+    def __str__(self) -> str:
+        return f"threshold={self.threshold}/gap={self.gap_seconds}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(*(float(part.partition("=")[2]) for part in text.split("/")))
+
+
+class ActiveModel(BaseModel, frozen=True):
+    model_id: str
+    model_name: str
+    model_folder: str
+    imagenet_classes: tuple[int, ...] = ()
+    threshold: float
+    every: int = DEFAULT_EVERY
+    gap_seconds: float = DEFAULT_GAP_SECONDS
+    in_use_since: datetime | None = None
+    threshold_set_at: datetime | None = None
+    """When a person last chose it. Pictures that were reviewed by then may have swayed the choice."""
+
+    @classmethod
+    def of(cls, model: Model, current: Self | None, remembered: Self | None = None) -> Self:
+        """Keeps the current settings. A model brings its own threshold, or the one that it last had here."""
+        return cls(
+            model_id=model.id,
+            model_name=model.card.name,
+            model_folder=str(model.folder),
+            imagenet_classes=model.card.imagenet_classes,
+            threshold=remembered.threshold if remembered else model.card.threshold,
+            every=current.every if current else DEFAULT_EVERY,
+            gap_seconds=current.gap_seconds if current else DEFAULT_GAP_SECONDS,
+            in_use_since=remembered.in_use_since if remembered else now(),
+            threshold_set_at=remembered.threshold_set_at if remembered else None,
+        )
+
+    @property
+    def is_starter(self) -> bool:
+        return bool(self.imagenet_classes)
+
+    @property
+    def most_doubtful(self) -> float:
+        """Where an answer teaches the most. A trained model's threshold lies below this, for the sake of recall."""
+        return self.threshold if self.is_starter else EVEN_ODDS
+
+    @property
+    def sighting_rule(self) -> SightingRule:
+        return SightingRule(self.threshold, self.gap_seconds)
+
+    def shaped_by(self) -> frozenset[str]:
+        """The media ids of the pictures that trained it or chose its threshold."""
+        folder = Path(self.model_folder)
+        parts, used = read_examples(folder) if self.model_folder else {}, ["train", "thinned", "held_out"]
+        if parts.get("validation") and not read_model(folder).card.validation_is_independent:
+            used.append("validation")
+        return frozenset(key for part in used for key in parts.get(part, ()))
+
+    def load(self) -> Model:
+        folder = Path(self.model_folder)
+        if not self.model_folder:
+            raise MwdError(f"These files were scored by {self.model_name}. Name a model to score them with.")
+        model = load_model(STARTER if self.is_starter and not folder.exists() else folder)
+        return Model(model.card.model_copy(update={"imagenet_classes": self.imagenet_classes}), model.folder)
+
+
+@dataclass(frozen=True)
+class RunKey:
+    """Written to a file last, so that having it means being finished. Stills have no stride."""
+
+    model_id: str
+    precision: str
+    every: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.model_id}/{self.precision}" + (f"/every={self.every}" if self.every else "")
+
+    @classmethod
+    @cache
+    def parse(cls, text: str) -> Self:
+        model_id, precision, *stride = text.split("/")
+        return cls(model_id, precision, int(stride[0].removeprefix("every=")) if stride else None)

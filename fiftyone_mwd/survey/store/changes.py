@@ -1,0 +1,160 @@
+"""An image's part of the history. Each change is written in one step with the values that it sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from typing import Any
+
+from bson import ObjectId
+
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.columns import Column, Document, now
+from fiftyone_mwd.survey.store.image_table import ImageTable
+from fiftyone_mwd.survey.store.labels import ANY_ANIMAL
+from fiftyone_mwd.survey.store.records import Image
+
+_VERDICT = Image.verdict.name
+_LISTS = {
+    Image.history: (Image.verdict, Image.regions, Image.negative),
+    Image.identity_history: (
+        *(Image.individual, Image.not_same, Image.animal_region, Image.direction),
+        *(Image.stored_animals, Image.seen_on, Image.encounter),
+    ),
+}
+PEOPLES_WORK = (*_LISTS, *chain(*_LISTS.values()))
+"""What to read of an image in order to change it."""
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What all changes of one action share."""
+
+    action: str
+    via: str
+    by: str
+    at: datetime
+    summary: str
+
+
+def note_changes(image: Image, stamp: Stamp) -> None:
+    """Adds to the image's history what has been set on it since it was read."""
+    for history, columns in _LISTS.items():
+        if names := [column.name for column in columns if column.name in image.previous]:
+            entry = vars(stamp) | {
+                "values": {name: packed(image.document[name]) for name in names},
+                "previous": {name: packed(image.previous[name]) for name in names},
+            }
+            entry |= {"label": image.label} if history is Image.history else {}
+            history.__set__(image, [*history.__get__(image), entry])
+    image.stored_animals = image.animals
+
+
+def take_back_changes(image: Image, action: str, by: str) -> None:
+    """What was changed since then stands, and inherits the value that its own undo goes back to."""
+    for history in _LISTS:
+        live = _editable(image, history)
+        for index in reversed([index for index, entry in enumerate(live) if entry["action"] == action]):
+            undone = live.pop(index)
+            undone |= {"undone_at": now(), "undone_by": by}
+            for name, value in undone["values"].items():
+                if later := next((entry for entry in live[index:] if name in entry["values"]), None):
+                    if _essence(later["previous"][name]) == _essence(value):
+                        later["previous"][name] = undone["previous"][name]
+                elif _essence(packed(image.stored(name))) == _essence(
+                    value
+                ):  # or it was edited outside our verbs
+                    image.put(name, _unpacked(undone["previous"][name]))
+    image.stored_animals = image.animals
+
+
+def names_exchanged(image: Image, action: str) -> tuple[str | None, str | None] | None:
+    """The name that an action found on the image, and the one that it left."""
+    name, entries = Image.individual.name, image.identity_history
+    found = (entry for entry in entries if entry["action"] == action and name in entry["values"])
+    return next(((entry["previous"][name], entry["values"][name]) for entry in found), None)
+
+
+def respell(image: Image, old: str, new: str, *, since: datetime) -> None:
+    """In its name, and in its changes from that time on."""
+    name = Image.individual.name
+    for entry in _editable(image, Image.identity_history):
+        for side in (entry["values"], entry["previous"]) if entry["at"] >= since else ():
+            side |= {name: new} if side.get(name) == old else {}
+    image.individual = new if image.individual == old else image.individual
+    image.stored_animals = image.animals
+
+
+def past_verdicts(image: Image) -> list[tuple[Stamp, str | None]]:
+    """Those that were not undone, oldest first. None is a withdrawal."""
+    live = (entry for entry in image.history if not entry.get("undone_at") and _VERDICT in entry["values"])
+    return [(_stamp_of(entry), entry["label"]) for entry in live]
+
+
+def changed_by(action: str) -> Q.Query:
+    return Q.any_of(
+        Q.equal(history, {"$elemMatch": {"action": action, "undone_at": None}}) for history in _LISTS
+    )
+
+
+def once_named(name: str) -> Q.Query:
+    return Q.equal(Image.individual, name) | Q.equal(
+        f"{Image.identity_history.name}.values.{Image.individual.name}", name
+    )
+
+
+def last_stamp(images: ImageTable, *, names_only: bool = False, **matching: str) -> Stamp | None:
+    """Of the latest action that is not undone, `by` a person or with a given `action`."""
+    lists = [Image.identity_history] if names_only else list(_LISTS)
+    live = matching | {"undone_at": None}
+    steps = [
+        {"$match": Q.any_of(Q.equal(history, {"$elemMatch": live}) for history in lists).where},
+        {
+            "$project": {
+                "entry": {"$concatArrays": [{"$ifNull": [f"${history.name}", []]} for history in lists]}
+            }
+        },
+        {"$unwind": "$entry"},
+        {"$replaceRoot": {"newRoot": "$entry"}},
+        {"$match": live},
+        {"$sort": {"at": -1, "action": -1}},
+        {"$limit": 1},
+    ]
+    return next(map(_stamp_of, images.samples.aggregate(steps)), None)
+
+
+def packed(value: Any) -> Any:
+    """Without `_cls`, which FiftyOne would take for a label nested in the history."""
+    if isinstance(value, dict):
+        return {"class_name" if k == "_cls" else k: packed(item) for k, item in value.items() if k != "_id"}
+    return list(map(packed, value)) if isinstance(value, list | tuple) else value
+
+
+def _unpacked(value: Any) -> Any:
+    if isinstance(value, dict):
+        own = {"_cls" if key == "class_name" else key: _unpacked(item) for key, item in value.items()}
+        return own | ({"_id": ObjectId()} if "label" in own and "_cls" in own else {})
+    return list(map(_unpacked, value)) if isinstance(value, list) else value
+
+
+def _essence(value: Any) -> Any:
+    """Without what FiftyOne adds when it saves a label, and what a main animal takes from other fields."""
+    if isinstance(value, list):
+        return [item for item in map(_essence, value) if item is not None] or None
+    if not isinstance(value, dict):
+        return None if value == "" else value
+    if value.get("is_main"):
+        value = {"view": value.get("view"), "label": None if value["label"] == ANY_ANIMAL else value["label"]}
+    items = ((key, _essence(item)) for key, item in value.items() if key not in ("tags", "class_name"))
+    return {key: item for key, item in items if item is not None} or None
+
+
+def _editable(image: Image, history: Column[Sequence[Document]]) -> list[Document]:
+    """The entries that are not undone, which are saved with the image."""
+    if entries := history.__get__(image):
+        image.previous.setdefault(history.name, None)
+    return [entry for entry in entries if not entry.get("undone_at")]
+
+
+def _stamp_of(entry: Document) -> Stamp:
+    return Stamp(*(entry[name] for name in ("action", "via", "by", "at", "summary")))

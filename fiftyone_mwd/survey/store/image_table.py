@@ -1,0 +1,60 @@
+"""The images dataset, and the questions that only it can answer."""
+
+from collections.abc import Mapping, Sequence
+
+import fiftyone as fo
+from bson import ObjectId
+
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.columns import columns_of
+from fiftyone_mwd.survey.store.records import File, Image
+from fiftyone_mwd.survey.store.scores import ScoreFields
+from fiftyone_mwd.survey.store.table import Table
+
+_PEOPLES = (Image.verdict, Image.history, Image.regions, Image.negative, Image.split, Image.is_candidate)
+
+
+class ImageTable(Table[Image]):
+    def __init__(self, dataset: fo.Dataset) -> None:
+        super().__init__(dataset, Image)
+
+    def still_scores(self, fields: ScoreFields) -> list[tuple[str | None, str, float | None]]:
+        """Each still's status, run key and probability. An index holds these, so no heatmap is read."""
+        status, run, prob = File.status.name, fields.run, fields.prob
+        stills = self.samples.find(Q.STILLS.where, {"_id": 0, status: 1, run: 1, prob: 1})
+        return [(still.get(status), still.get(run) or "", still.get(prob)) for still in stills]
+
+    def add_copy(self, image: Image, outputs: Sequence[ScoreFields]) -> Image:
+        """Another sample with the picture and its scores, and without anybody's work on it."""
+        scores = (name for one in outputs for name in (one.prob, one.peak, one.heatmap, one.run))
+        facts = (column for column in columns_of(File, Image) if column not in _PEOPLES)
+        (original,) = self.only(*facts, *scores).with_ids([image.id])
+        for name in (File.position.name, *(fields.heatmap for fields in outputs)):
+            if label := original.document.get(name):
+                label |= {"_id": ObjectId(), "tags": []}
+        twin = Image(original.document | {"_id": ObjectId()})
+        self.insert([twin])
+        return twin
+
+    def names(self) -> list[str]:
+        return sorted(self.distinct(Image.individual, Q.NAMED))
+
+    def names_by_photo(self) -> dict[str, str]:
+        """By media id."""
+        named = self.only(Image.media_id, Image.individual).find(Q.NAMED & Q.has(Image.media_id))
+        return {photo.media_id: str(photo.individual) for photo in named}
+
+    def relabel_candidates(self, names: Mapping[str, str]) -> None:
+        """Gives each candidate its photo's name, which `names` holds by media id."""
+        path = f"{Image.matches.name}.classifications"
+        self.modify(
+            [
+                (
+                    {"_id": image.id, f"{path}._id": one["_id"]},
+                    {"$set": {f"{path}.$.label": names[one["photo"]]}},
+                )
+                for image in self.only(f"{path}._id", f"{path}.photo").having(f"{path}.photo", names)
+                for one in image.stored(Image.matches.name)["classifications"]
+                if one["photo"] in names
+            ]
+        )

@@ -1,0 +1,157 @@
+"""The values that lie in FiftyOne's labels, and how each is read and written."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+import fiftyone as fo
+import numpy as np
+from bson import Binary, ObjectId
+from fiftyone.core.utils import deserialize_numpy_array, serialize_numpy_array
+from pydantic import BaseModel
+
+from fiftyone_mwd.media.info import Size
+from fiftyone_mwd.resolver.answers import Answer, Box, Scope, SpeciesAnswer
+from fiftyone_mwd.survey.store.columns import Document
+from fiftyone_mwd.training.blurring import Outline, outline_of
+
+ANY_ANIMAL = "animal"
+_WHOLE_PICTURE = [0, 0, 1, 1]
+
+
+@dataclass(frozen=True)
+class Animal:
+    """A box on a picture. One without a size is a point, and None leaves its place open."""
+
+    box: Box | None = None
+    species: str | None = None
+    individual: str | None = None
+    view: str | None = None
+    direction: float | None = None
+    is_main: bool = False
+
+
+class Negative(BaseModel, frozen=True):
+    """A picture's blurred copy, as the picture records it. Its sample is made from this."""
+
+    sample_id: str
+    media_id: str
+    outlines: tuple[Outline, ...]
+    size: Size
+    accepted_by: str | None = None
+    accepted_at: datetime | None = None
+    accepted_via: str | None = None
+
+
+class Match(BaseModel, frozen=True):
+    """A candidate is a photo, and its label that photo's name."""
+
+    label: str
+    score: float
+    photo: str
+    region: list[float]
+    query_points: list[float]
+    points: list[float]
+
+
+class Matches(BaseModel, frozen=True):
+    """By `catalogue` and `given`, the names and the region that they were made with, a panel tells their age."""
+
+    classifications: list[Match] = []
+    region: list[float] | None = None
+    direction: float | None = None
+    many: bool = False
+    catalogue: str | None = None
+    given: str | None = None
+
+
+def matches_document(matches: Matches) -> Document:
+    candidates = [fo.Classification(**one.model_dump()) for one in matches.classifications]
+    return fo.Classifications(**matches.model_dump() | {"classifications": candidates}).to_dict()
+
+
+def answer_in(verdict: Document, seconds: float) -> Answer:
+    scope: Scope = verdict.get("scope") or "frame"
+    return Answer(
+        verdict["label"],
+        seconds,
+        scope,
+        span=None if scope == "frame" else (verdict["start_seconds"], verdict["end_seconds"]),
+        elsewhere=bool(verdict.get("elsewhere")),
+        by=verdict.get("by"),
+        by_is_given=bool(verdict.get("by_is_given")),
+        at=verdict.get("at") or datetime.min,
+        via=verdict.get("via"),
+        species=tuple(SpeciesAnswer(**one) for one in verdict.get("species") or ()),
+    )
+
+
+def verdict_document(answer: Answer) -> Document:
+    values = {name: getattr(answer, name) for name in ("label", "by", "by_is_given", "at", "via", "scope")}
+    values |= dict(zip(("start_seconds", "end_seconds"), answer.span or (), strict=False))
+    values |= {"elsewhere": True} if answer.elsewhere else {}
+    values |= {"species": list(map(asdict, answer.species))} if answer.species else {}
+    return fo.Classification(**values).to_dict()
+
+
+def animals_in(labels: Document) -> tuple[Animal, ...]:
+    return tuple(
+        Animal(
+            None if one.get("bounding_box") in (None, [], _WHOLE_PICTURE) else tuple(one["bounding_box"]),
+            None if one.get("label") == ANY_ANIMAL else one.get("label"),
+            individual=one.get("individual"),
+            view=one.get("view"),
+            direction=one.get("direction"),
+            is_main=bool(one.get("is_main")),
+        )
+        for one in labels.get("detections") or ()
+    )
+
+
+def animals_document(animals: Iterable[Animal]) -> Document:
+    boxes = [
+        fo.Detection(
+            label=one.species or ANY_ANIMAL,
+            bounding_box=list(one.box or _WHOLE_PICTURE),
+            **{name: getattr(one, name) for name in ("individual", "view", "direction", "is_main")},
+        )
+        for one in animals
+    ]
+    return fo.Detections(detections=boxes).to_dict()
+
+
+def boxes_in(labels: Document | None) -> list[Box]:
+    """From a stored Detection or Detections."""
+    listed = (labels.get("detections") or [labels]) if labels else []
+    return [tuple(one["bounding_box"]) for one in listed if one.get("bounding_box")]
+
+
+def outlines_in(labels: Document | None) -> tuple[Outline, ...]:
+    """From a stored Detection, Polyline or list of either."""
+    lines = (labels.get("polylines") or [labels]) if labels else []
+    shapes = (shape for line in lines for shape in line.get("points") or ())
+    return tuple(map(outline_of, (*boxes_in(labels), *shapes)))
+
+
+def outlines_document(outlines: Iterable[Outline]) -> Document:
+    shapes = [fo.Polyline(label=ANY_ANIMAL, points=[list(outline)], closed=True) for outline in outlines]
+    return fo.Polylines(polylines=shapes).to_dict()
+
+
+def position_in(location: Document) -> tuple[float, float] | None:
+    """Latitude and longitude."""
+    return tuple(location["point"]["coordinates"][::-1]) if location.get("point") else None
+
+
+def location_document(position: tuple[float, float]) -> Document:
+    return fo.GeoLocation(point=list(position[::-1])).to_dict()
+
+
+def heatmap_in(label: Document) -> np.ndarray:
+    return deserialize_numpy_array(label["map"])
+
+
+def heatmap_document(heatmap: np.ndarray, tags: Sequence[str] = ()) -> Document:
+    """By hand, since a season has millions, and `fo.Heatmap` takes longer to make than to store."""
+    data = Binary(serialize_numpy_array(heatmap))
+    return {"_id": ObjectId(), "_cls": "Heatmap", "tags": list(tags), "map": data, "range": [0.0, 255.0]}

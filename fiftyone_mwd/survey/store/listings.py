@@ -1,0 +1,114 @@
+"""People's work as whole documents, on their way into a backup and out of one."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, Literal
+
+from fiftyone.core.odm.dataset import SampleFieldDocument
+
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.changes import PEOPLES_WORK
+from fiftyone_mwd.survey.store.columns import Document, columns_of
+from fiftyone_mwd.survey.store.internals import add_fields, dataset_id
+from fiftyone_mwd.survey.store.records import SUGGESTIONS, File, Image, Video
+from fiftyone_mwd.survey.store.scores import FRAME_SCORES, IMAGE_SCORES, VIDEO_SCORES, ScoreFields
+from fiftyone_mwd.survey.store.sightings import made_by_people
+from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Table
+
+Listing = Literal["videos", "images", "frames"]
+_BUILT_IN = {"id", "filepath", "metadata", "created_at", "last_modified_at"}
+_MACHINE_ONLY = {"_id", "_rand", "_dataset_id", "_media_type", *_BUILT_IN}
+_MACHINE_ONLY |= {one.name for one in (*columns_of(File, Image), *SUGGESTIONS) if one not in PEOPLES_WORK}
+_MADE_AGAIN = (
+    *(one.name for one in (File.shown, Video.thumbnail, File.browser_ready, File.status, File.error)),
+    "_dataset_id",
+)
+
+
+def tables_of(survey: Survey) -> dict[Listing, Table[Any]]:
+    return {"videos" if table is survey.videos else "images": table for table in survey.tables}
+
+
+def listed_fields(survey: Survey) -> dict[Listing, list[Document]]:
+    schemas = {kind: table.dataset.get_field_schema() for kind, table in tables_of(survey).items()}
+    if survey.videos.exists:
+        schemas["frames"] = survey.videos.dataset.get_frame_field_schema()
+    return {
+        kind: [
+            SampleFieldDocument.from_field(field).to_dict(extended=True)
+            for name, field in schema.items()
+            if name not in (*_BUILT_IN, "frame_number" if kind == "frames" else "tags")
+        ]
+        for kind, schema in schemas.items()
+    }
+
+
+def listed_documents(survey: Survey, kind: Listing) -> Iterator[Document]:
+    return {"videos": _videos, "images": _images, "frames": _frames}[kind](survey, survey.score_fields())
+
+
+def add_listed(
+    survey: Survey, kind: Listing, fields: list[Document], batches: Iterable[list[Document]]
+) -> None:
+    table: Table[Any] = survey.images if kind == "images" else survey.videos
+    made = (SampleFieldDocument.from_dict(field).to_field() for field in fields)
+    add_fields(table.dataset, {field.name: field for field in made}, frames=kind == "frames")
+    for documents in batches:
+        if kind == "frames":
+            survey.videos.frames.insert_many(
+                [one | {"_dataset_id": dataset_id(table.dataset)} for one in documents]
+            )
+        else:
+            table.insert(list(map(table.record, documents)))
+
+
+def _videos(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
+    """Each without its scores. Sightings that people drew or edited stay, and hand that on when it is scored again."""
+    dropped, target = (
+        [*_MADE_AGAIN, *chain(*(fields.schema(VIDEO_SCORES) for fields in outputs))],
+        survey.target,
+    )
+    for video in map(Video, survey.videos.samples.find()):
+        kept = _without(video.document, dropped)
+        for fields in outputs:
+            sightings = video.scores(fields).sightings
+            if theirs := sightings and made_by_people(sightings, video.frame_rate, target):
+                kept[fields.sightings] = video.stored(fields.sightings) | {
+                    "detections": [s.document for s in theirs]
+                }
+        yield kept
+
+
+def _frames(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
+    """Those with a value in a user's field, or with a tag on a heatmap."""
+    ours = {
+        *_BUILT_IN,
+        "frame_number",
+        Image.seconds.name,
+        *chain(*(one.schema(FRAME_SCORES) for one in outputs)),
+    }
+    wanted = [Q.has(name) for name in sorted(survey.videos.dataset.get_frame_field_schema().keys() - ours)]
+    wanted += [Q.equal(f"{fields.heatmap}.tags.0", {"$exists": True}) for fields in outputs]
+    for frame in survey.videos.frames.find(Q.any_of(wanted).where) if wanted else ():
+        untagged = (fields.schema(FRAME_SCORES) for fields in outputs if not _is_tagged(frame, fields))
+        yield _without(frame, chain(["_dataset_id"], *untagged))
+
+
+def _images(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
+    """Whole, each that holds anything but our own output."""
+    machine_only = _MACHINE_ONLY.union(*(fields.schema(IMAGE_SCORES) for fields in outputs))
+    for image in survey.images.samples.find():
+        by_people = any(image[name] not in (None, []) for name in image.keys() - machine_only)
+        if by_people or any(_is_tagged(image, fields) for fields in outputs):
+            shows_as_it_is = image.get(File.browser_ready.name) and not image.get(File.shown.name)
+            yield _without(image, ["_dataset_id"] if shows_as_it_is else _MADE_AGAIN)
+
+
+def _is_tagged(picture: Document, fields: ScoreFields) -> bool:
+    return bool((picture.get(fields.heatmap) or {}).get("tags"))
+
+
+def _without(document: Document, names: Iterable[str]) -> Document:
+    dropped = set(names)
+    return {name: value for name, value in document.items() if name not in dropped}

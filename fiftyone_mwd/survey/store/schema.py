@@ -1,0 +1,73 @@
+"""Adding our fields and indexes to the datasets, each group when it is first needed."""
+
+import fiftyone as fo
+from filelock import FileLock
+
+from fiftyone_mwd.survey.store.columns import columns_of, declare, declare_attributes, schema_of
+from fiftyone_mwd.survey.store.datasets import lock_file
+from fiftyone_mwd.survey.store.display import show_names, show_scores
+from fiftyone_mwd.survey.store.records import File, Identity, Image
+from fiftyone_mwd.survey.store.scores import FRAME_SCORES, IMAGE_SCORES, VIDEO_SCORES, ScoreFields
+from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.tags import index_frame_tags
+
+
+def declare_files(survey: Survey) -> None:
+    for table in survey.tables:
+        dataset, schema = table.dataset, schema_of(columns_of(File, table.record))
+        if schema.keys() <= dataset.get_field_schema().keys():
+            continue
+        dataset.reload()
+        declare(dataset, schema)
+        for indexed in sorted(
+            {File.media_id.name, Image.source.name, Image.is_candidate.name} & schema.keys()
+        ):
+            dataset.create_index(indexed)
+        if table is survey.images:
+            texts = dict.fromkeys(("by", "via", "scope"), fo.StringField)
+            times = {"start_seconds": fo.FloatField, "end_seconds": fo.FloatField, "at": fo.DateTimeField}
+            declare_attributes(dataset, Image.verdict.name, **texts, **times)
+            dataset.create_index(f"{Image.verdict.name}.label")
+
+
+def declare_scores(survey: Survey, fields: ScoreFields) -> None:
+    """Adds a model's fields, and shows those that are new."""
+    images = survey.images.dataset
+    images.reload()
+    if fields.heatmap in declare(images, fields.schema(IMAGE_SCORES)):
+        images.create_index(fields.prob)
+        images.create_index(
+            [(name, 1) for name in (Image.origin.name, File.status.name, fields.run, fields.prob)]
+        )
+        show_scores(images, fields, [fields.prob, fields.outcome, Image.verdict.name], fields.heatmap)
+    if survey.videos.exists:
+        videos = survey.videos.dataset
+        videos.reload()
+        declare(videos, fields.schema(VIDEO_SCORES))
+        if fields.heatmap in declare(
+            videos, fields.schema(FRAME_SCORES) | schema_of([Image.seconds]), frames=True
+        ):
+            index_frame_tags(survey.videos, fields.heatmap)
+            times = dict.fromkeys(("start_seconds", "end_seconds", "best_seconds"), fo.FloatField)
+            declare_attributes(videos, f"{fields.sightings}.detections", **times)
+            show_scores(videos, fields, [fields.prob, fields.sightings], f"frames.{fields.heatmap}")
+
+
+def declare_identity(survey: Survey) -> None:
+    images, schema = survey.images.dataset, schema_of(columns_of(Identity))
+    if schema.keys() <= images.get_field_schema().keys():
+        return
+    with FileLock(lock_file(images, "identity")):
+        images.reload()
+        _declare_identity(images, declare(images, schema))
+
+
+def _declare_identity(images: fo.Dataset, new: list[str]) -> None:
+    if Image.matches.name in new:
+        declare_attributes(images, f"{Image.matches.name}.classifications", score=fo.FloatField)
+        images.create_index(Image.individual.name)
+    if Image.stored_animals.name in new:
+        texts = dict.fromkeys(("individual", "view"), fo.StringField)
+        others = {"direction": fo.FloatField, "is_main": fo.BooleanField}
+        declare_attributes(images, f"{Image.stored_animals.name}.detections", **texts, **others)
+        show_names(images)

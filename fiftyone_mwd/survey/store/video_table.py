@@ -1,0 +1,161 @@
+"""The videos dataset, with the scores of its frames."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import fiftyone as fo
+import numpy as np
+from bson import ObjectId
+from fiftyone.core.frame import Frame as LoadedFrame
+from pymongo import DeleteOne, InsertOne, UpdateOne
+
+from fiftyone_mwd.deployments.chapters import seconds_before
+from fiftyone_mwd.media.discovery import chapter_of, recording_name
+from fiftyone_mwd.scoring.records import FileScores
+from fiftyone_mwd.scoring.sightings import stretches
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.columns import Document, now
+from fiftyone_mwd.survey.store.internals import dataset_id
+from fiftyone_mwd.survey.store.labels import heatmap_document, heatmap_in
+from fiftyone_mwd.survey.store.records import Image, Video
+from fiftyone_mwd.survey.store.scores import FRAME_SCORES, ScoreFields, stored_peak, stored_probability
+from fiftyone_mwd.survey.store.table import Table, journalled
+
+_SECONDS = Image.seconds.name
+_BOOKKEEPING = {
+    "_id",
+    "_sample_id",
+    "_dataset_id",
+    "frame_number",
+    "created_at",
+    "last_modified_at",
+    _SECONDS,
+}
+
+
+class ScoredFrame(NamedTuple):
+    number: int
+    seconds: float
+    probability: float
+    peak: Any
+    heatmap: Any
+    """These two are None unless they were asked for."""
+
+
+class VideoTable(Table[Video]):
+    def __init__(self, dataset: fo.Dataset | None) -> None:
+        super().__init__(dataset, Video)
+
+    @property
+    def frames(self) -> Any:
+        return self.dataset._frame_collection
+
+    def scored_frames(
+        self,
+        video_id: ObjectId,
+        fields: ScoreFields,
+        *,
+        between: Sequence[int] | None = None,
+        numbers: Iterable[int] | None = None,
+        peaks: bool = False,
+        heatmaps: bool = False,
+    ) -> list[ScoredFrame]:
+        """In order. `between` holds the first and last frame number."""
+        prob, peak, heatmap = fields.prob, fields.peak, fields.heatmap
+        where: Document = {"_sample_id": video_id, prob: {"$ne": None}}
+        if between:
+            where["frame_number"] = {"$gte": between[0], "$lte": between[1]}
+        if numbers is not None:
+            where["frame_number"] = {"$in": list(numbers)}
+        wanted = dict.fromkeys(["frame_number", _SECONDS, prob, *[peak] * peaks, *[heatmap] * heatmaps], 1)
+        return [
+            ScoredFrame(
+                f["frame_number"],
+                f[_SECONDS],
+                f[prob],
+                f.get(peak),
+                heatmap_in(f[heatmap]) if heatmap in f else None,
+            )
+            for f in self.frames.find(where, wanted | {"_id": 0}).sort("frame_number")
+        ]
+
+    def curve(self, video_id: ObjectId, fields: ScoreFields) -> tuple[list[float], list[float]]:
+        """Just the times and the probabilities, which a whole season is read for."""
+        prob = fields.prob
+        found = self.frames.find(
+            {"_sample_id": video_id, prob: {"$ne": None}}, {"_id": 0, _SECONDS: 1, prob: 1}
+        )
+        frames = list(found.sort("frame_number"))
+        return [frame[_SECONDS] for frame in frames], [frame[prob] for frame in frames]
+
+    def scored_seconds(self, video_id: ObjectId, number: int) -> float | None:
+        """A frame's exact time, if any model has scored it."""
+        return (self.frames.find_one({"_sample_id": video_id, "frame_number": number}, [_SECONDS]) or {}).get(
+            _SECONDS
+        )
+
+    def replace_scores(self, video: Video, scores: FileScores, fields: ScoreFields) -> None:
+        """Other fields, and frames that have any, stay. Tags on the old heatmaps move to the nearest new ones."""
+        where, stamp, owned = {"_sample_id": video.id}, now(), list(fields.schema(FRAME_SCORES))
+        numbers = list(map(video.number_at, scores.seconds.tolist()))
+        old = {frame["frame_number"]: frame for frame in self.frames.find(where)}
+        tags: dict[int, list[str]] = defaultdict(list)
+        for frame in old.values() if numbers else ():
+            if tagged := (frame.get(fields.heatmap) or {}).get("tags"):
+                nearest = int(np.abs(scores.seconds - frame[_SECONDS]).argmin())
+                tags[nearest] += [tag for tag in tagged if tag not in tags[nearest]]
+        steps: list[Any] = []
+        for frame in (
+            old[number] for number in old.keys() - numbers if old[number].get(fields.prob) is not None
+        ):
+            is_ours = {name for name, value in frame.items() if value is not None} <= {*owned, *_BOOKKEEPING}
+            key = {"_id": frame["_id"]}
+            steps.append(DeleteOne(key) if is_ours else UpdateOne(key, {"$unset": dict.fromkeys(owned)}))
+        born = {"_dataset_id": dataset_id(self.dataset), "created_at": stamp}
+        durations = frame_durations(scores.seconds, video.duration if scores.status == "done" else 0)
+        columns = (scores.seconds.tolist(), scores.probabilities.tolist(), scores.peaks.tolist(), durations)
+        for index, (number, seconds, probability, peak, duration) in enumerate(
+            zip(numbers, *columns, strict=True)
+        ):
+            key = {**where, "frame_number": number}
+            values = {
+                fields.prob: stored_probability(probability),
+                fields.heatmap: heatmap_document(scores.heatmaps[index], tags.get(index, ())),
+                fields.peak: stored_peak(peak),
+                fields.duration: duration,
+                _SECONDS: seconds,
+                "last_modified_at": stamp,
+            }
+            steps.append(
+                UpdateOne(key, {"$set": values}) if number in old else InsertOne(key | born | values)
+            )
+        if steps:
+            # Or a database that restarts unnoticed could lose the frames, and keep the run key written after them.
+            journalled(self.frames).bulk_write(steps, ordered=False)
+        LoadedFrame._sync_docs_for_sample(
+            self.frames.name, video.id, lambda: self.frames.distinct("frame_number", where), hard=True
+        )
+
+    def join_chapters(self) -> None:
+        """Lays the chapters of each recording end to end, as one deployment. It keeps the name that it has."""
+        recordings = defaultdict(list)
+        for video in self.find(Q.READABLE):
+            number = None if video.is_replaced else chapter_of(video.path)
+            recordings[recording_name(video.path) if number else video.media_id].append((number or 1, video))
+        for chapters in recordings.values():
+            chapters.sort(key=lambda chapter: chapter[0])
+            name = next(
+                (video.deployment for _, video in chapters if video.deployment), chapters[0][1].media_id
+            )
+            lengths = {number: video.duration for number, video in chapters}
+            for number, video in chapters:
+                video.deployment, video.deployment_seconds = name, round(seconds_before(number, lengths), 6)
+        self.save(video for chapters in recordings.values() for _, video in chapters)
+
+
+def frame_durations(seconds: np.ndarray, end_seconds: float) -> list[float]:
+    """How long each scored frame stands for. The last reaches to `end_seconds`, if that is later."""
+    if not len(seconds):
+        return []
+    return np.diff(stretches(seconds)[:, 0], append=max(end_seconds, seconds[-1])).round(4).tolist()

@@ -1,0 +1,1 @@
+"""From verdicts to a better model: marking, queues, negatives, rounds and evaluation."""

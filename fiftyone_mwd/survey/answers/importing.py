@@ -27,8 +27,8 @@ from fiftyone_mwd.survey.store.datasets import Samples, as_collection, datasets_
 from fiftyone_mwd.survey.store.internals import is_generated
 from fiftyone_mwd.survey.store.opening import open_survey, survey_named
 from fiftyone_mwd.survey.store.records import File
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.tables.labelled_files import LabelledFiles
 
 

@@ -20,8 +20,8 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import DETECTED, Image, Video
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.survey.teaching.negatives import proposal_for
 from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import run_all

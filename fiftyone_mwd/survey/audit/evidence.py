@@ -24,7 +24,7 @@ class RecallEvidence:
     """The media ids of the videos for which an audit shows the same."""
 
 
-def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver | None = None) -> RecallEvidence:
+def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver) -> RecallEvidence:
     """For the field's current model, at its threshold."""
     model, audited, shortfalls, is_shown = survey.require_model(fields.prefix), set(), [], False
     for audit in stored_audits(survey):
@@ -43,12 +43,9 @@ def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver | None 
             shortfalls.append(recall)
     if shortfalls:
         doubt = f"an audit found that {model.model_name} keeps only {shortfalls[0]} of the animals"
-        return RecallEvidence(
-            f"{doubt}. Lower the threshold or train again, then audit again", frozenset(audited)
-        )
-    found, missed = (
-        (0, 0) if is_shown else fair_test(survey, fields, model, resolver or Resolver(survey, fields))
-    )
+        cure = "Lower the threshold or train again, then audit again"
+        return RecallEvidence(f"{doubt}. {cure}", frozenset(audited))
+    found, missed = (0, 0) if is_shown else fair_test(survey, fields, model, resolver)
     if is_shown or lowest_recall(found, missed) >= LOWEST_RECALL:
         return RecallEvidence(None, frozenset(audited))
     tested = f"in a fair test it found {found:,} of {plural(found + missed, 'animal')}"

@@ -28,14 +28,9 @@ def fair_test(
     """How many animals it found, and how many it missed."""
     if not (active.model_folder and Path(active.model_folder, CARD).exists()):
         return 0, 0  # nothing says what it was trained on
-    model, own = (
-        read_model(Path(active.model_folder)),
-        (r for r in rounds_of(survey) if r.model_id == active.model_id),
-    )
-    in_use_since, chosen_at = (
-        active.in_use_since or next((r.at for r in own), datetime.min),
-        active.threshold_set_at or now(),
-    )
+    model, chosen_at = read_model(Path(active.model_folder)), active.threshold_set_at or now()
+    trained_at = next((one.at for one in rounds_of(survey) if one.model_id == active.model_id), datetime.min)
+    in_use_since = active.in_use_since or trained_at
     passes: dict[tuple[str, float], list[bool]] = defaultdict(list)
     later_hits = 0
     for image in _new_animals(survey, resolver, model, active):
@@ -60,11 +55,8 @@ def _new_animals(survey: Survey, resolver: Resolver, model: Model, active: Activ
     """From recordings that it never trained on."""
     taught = survey.images.only(Image.recording).having(Image.media_id, model.examples.get("train", ()))
     shaped, recordings = active.shaped_by(), {image.recording for image in taught} - {None}
-    return [
-        i
-        for i in resolver.judged
-        if i.label == "present" and i.media_id not in shaped and i.recording not in recordings
-    ]
+    animals = (image for image in resolver.judged if image.label == "present")
+    return [image for image in animals if image.media_id not in shaped and image.recording not in recordings]
 
 
 def _own_validation(model: Model, resolver: Resolver, active: ActiveModel) -> tuple[int, int]:

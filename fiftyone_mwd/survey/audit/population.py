@@ -16,8 +16,8 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import File, frame_id
 from fiftyone_mwd.survey.store.scores import ScoreFields
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,9 @@ class Population:
         self._edges, self._seen = band_edges(model.threshold), model.shaped_by()
         self._seen_videos = {key.partition("@")[0] for key in self._seen}
         facts = (File.media_id, File.status, fields.prob, fields.run, fields.histogram)
-        files = [
-            file for t in survey.tables for file in t.only(*facts).with_ids(chosen.ids_in(t), Q.ORIGINALS)
-        ]
+        files = list(survey.files(Q.ORIGINALS, *facts, within=chosen))
         scored = {
-            f.media_id: f for f in files if f.scores(fields).probability is not None and f.scores(fields).run
+            f.media_id: f for f in files if f.scores(fields).run and f.scores(fields).probability is not None
         }
         if stale := sum(file.scores(fields).probability_by(model) is None for file in scored.values()):
             raise MwdError(

@@ -77,7 +77,7 @@ def blind_answers(survey: Survey, audit: Audit) -> dict[str, bool]:
     images = survey.images.only(Image.media_id, Image.history)
     drawn = images.having(Image.media_id, [one.media_id for one in audit.drawn], Q.has(Image.history))
     entries = [
-        (s.at, image.media_id, label) for image in drawn for s, label in past_verdicts(image) if s.via == VIA
+        (s.at, one.media_id, label) for one in drawn for s, label in past_verdicts(one) if s.via == VIA
     ]
     latest = {media_id: label for _, media_id, label in sorted(entries, key=lambda entry: entry[0])}
     return {media_id: label != "empty" for media_id, label in latest.items() if label}

@@ -1,6 +1,7 @@
 """The `backup` verb: all human work and models, as plain files."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +56,7 @@ def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> B
         # The settings come first, so that a round that ends meanwhile is not listed without its model.
         settings = _settings_with_models(survey, draft / WORK)
         shutil.copytree(
-            survey.work.path,
-            draft / WORK,
-            ignore=lambda parent, names: _left_behind(survey, parent, names),
-            dirs_exist_ok=True,
+            survey.work.path, draft / WORK, ignore=partial(_left_behind, survey), dirs_exist_ok=True
         )
         counts = {kind: _write_listing(survey, draft, kind, progress) for kind in schemas}
         files = sorted(filter(Path.is_file, draft.rglob("*")))
@@ -96,13 +94,8 @@ def _settings_with_models(survey: Survey, work: Path) -> dict[str, Any]:
 
 def _left_behind(survey: Survey, parent: str, names: list[str]) -> list[str]:
     at_top = Path(parent) == survey.work.path
-    return [
-        n
-        for n in names
-        if n.endswith(".lock")
-        or n.startswith((".unfinished", "media-ids"))
-        or (at_top and n in _RECOMPUTABLE)
-    ]
+    passing = [n for n in names if n.endswith(".lock") or n.startswith((".unfinished", "media-ids"))]
+    return [*passing, *(_RECOMPUTABLE if at_top else ())]
 
 
 def _write_listing(survey: Survey, draft: Path, kind: Listing, report: OnProgress) -> int:

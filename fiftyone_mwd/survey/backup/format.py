@@ -69,9 +69,7 @@ def lacking_in(survey: Survey) -> list[Path]:
     """The pictures that people have worked on, and the models, that are not where the survey keeps them."""
     pictures = (image.path for image in survey.images.find(~Q.ORIGINALS & (Q.has(Image.verdict) | Q.NAMED)))
     models = [survey.work.round_model(one.number) for one in rounds_of(survey)]
-    models += [
-        Path(one.model_folder) for one in survey.models().values() if one.model_folder and not one.is_starter
-    ]
+    models += [Path(m.model_folder) for m in survey.models().values() if m.model_folder and not m.is_starter]
     return sorted({path for path in (*pictures, *models) if not path.exists()})
 
 

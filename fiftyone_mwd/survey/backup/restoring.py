@@ -135,11 +135,8 @@ def _read_listing(listing: Path, expected: int) -> Iterator[Document]:
 def _restore_files(survey: Survey, manifest: Manifest, source: Path, report: OnProgress) -> list[Path]:
     """Returns the files that are missing or have changed. One bad picture must not cost the verdicts."""
     sums = counted(manifest.checksums.items(), report, "Checking the backup")
-    damaged = {
-        source / name
-        for name, right in sums
-        if not (source / name).is_file() or checksum(source / name) != right
-    }
+    paths = ((source / name, right) for name, right in sums)
+    damaged = {path for path, right in paths if not path.is_file() or checksum(path) != right}
     sound = sorted(set(filter(Path.is_file, (source / WORK).rglob("*"))) - damaged)
     for file in counted(sound, report, "Restoring the models and pictures"):
         with written_whole(survey.work.path / file.relative_to(source / WORK)) as draft:

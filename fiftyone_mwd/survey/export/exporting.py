@@ -2,11 +2,12 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from rich.filesize import decimal as file_size
 
-from fiftyone_mwd.deployments.sheet import DeploymentSheet, read_deployments
+from fiftyone_mwd.deployments.sheet import read_deployments
 from fiftyone_mwd.errors import plural, some_of
 from fiftyone_mwd.exports.clip_folder import write_clips
 from fiftyone_mwd.exports.darwin_core import write_darwin_core
@@ -22,7 +23,7 @@ from fiftyone_mwd.files import Folder, new_target
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.answers.tags import collect_survey_tags, unsettled_sentence
 from fiftyone_mwd.survey.export.background import background
-from fiftyone_mwd.survey.export.scope import FileInView, files_in
+from fiftyone_mwd.survey.export.scope import files_in
 from fiftyone_mwd.survey.export.season import SeasonReader
 from fiftyone_mwd.survey.export.training import export_training
 from fiftyone_mwd.survey.footage.places import deployments_of, notes_on
@@ -31,7 +32,6 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.datasets import Samples, as_collection
 from fiftyone_mwd.survey.store.internals import root_dataset
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
-from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.thresholds import Thresholds
 
 
@@ -97,34 +97,21 @@ def export(
         files = files_in(survey, collection, view)
         places = deployments_of(survey, sheet, chosen.species)
         reader = SeasonReader(survey, files, ScoreFields(field), _absolute(root) if root else None, places)
-        written = _write(format, survey, files, reader, draft, chosen, places.sheet, field, progress)
-    written.notes += filter(
-        None, [reader.part, *notes_on(places, with_times=False), unsettled_sentence(tags.unsettled)]
-    )
+        written = _write(format, reader, draft, chosen, progress)
+    notes = [reader.part, *notes_on(places, with_times=False), unsettled_sentence(tags.unsettled)]
     if orphans := reader.answers_without_file:
-        written.notes.append(
-            f"Left out {plural(orphans, 'verdict')} on videos that are no longer in the survey."
-        )
+        notes.append(f"Left out {plural(orphans, 'verdict')} on videos that are no longer in the survey.")
+    written.notes += filter(None, notes)
     return ExportResult(
         format, destination, written.count, written.sentences, written.problems, written.bytes_saved
     )
 
 
 def _write(
-    format: Format,
-    survey: Survey,
-    files: list[FileInView],
-    reader: SeasonReader,
-    draft: Path,
-    options: ExportOptions,
-    sheet: DeploymentSheet,
-    field: str,
-    report: OnProgress,
+    format: Format, reader: SeasonReader, draft: Path, options: ExportOptions, report: OnProgress
 ) -> Written:
-    season, occurrences = (
-        reader.season(report),
-        Occurrences(is_confirmed if options.confirmed_only else is_vouched_for),
-    )
+    season, field = reader.season(report), reader.fields.prefix
+    occurrences = Occurrences(is_confirmed if options.confirmed_only else is_vouched_for)
     match format:
         case "csv":
             return write_csv(season, draft, options.rows)
@@ -133,46 +120,24 @@ def _write(
         case "clips":
             return write_clips(season, draft, pad_seconds=options.pad_seconds)
         case "megadetector":
-            return write_megadetector(
-                season, draft, thresholds=_thresholds(survey, files, ScoreFields(field))
-            )
+            return write_megadetector(season, draft, thresholds=_thresholds(reader))
         case "darwin-core":
-            return write_darwin_core(
-                season,
-                draft,
-                occurrences,
-                decimals=options.position_decimals,
-                identified_by=options.identified_by,
-            )
+            decimals, name = options.position_decimals, options.identified_by
+            return write_darwin_core(season, draft, occurrences, decimals=decimals, identified_by=name)
         case "wildbook":
             return write_wildbook(season, draft, occurrences)
         case "report":
-            survey.require_model(field)
-            return write_report(
-                season,
-                draft,
-                lambda: background(survey, field, reader.scorers.runs),
-                pad_seconds=options.pad_seconds,
-            )
+            reader.survey.require_model(field)
+            about = partial(background, reader.survey, field, reader.scorers.runs)
+            return write_report(season, draft, about, pad_seconds=options.pad_seconds)
         case "training":
-            return export_training(
-                survey,
-                files,
-                season,
-                draft,
-                shares=options.shares,
-                seed=options.seed,
-                sheet=sheet,
-                report=report,
-            )
+            return export_training(reader, draft, options, report)
 
 
-def _thresholds(survey: Survey, files: list[FileInView], fields: ScoreFields) -> dict[str, float]:
+def _thresholds(reader: SeasonReader) -> dict[str, float]:
     """By the name of each model whose scores these files hold."""
-    thresholds, ids = Thresholds(survey, fields), [file.sample_id for file in files]
-    scored = (
-        file for table in survey.tables for file in table.only(fields).with_ids(ids, Q.has(fields.prob))
-    )
+    thresholds, fields = Thresholds(reader.survey, reader.fields), reader.fields
+    scored = reader.survey.files(Q.has(fields.prob), fields, within=reader.selection)
     return dict(map(thresholds.of, scored)) or {thresholds.active.model_name: thresholds.active.threshold}
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from fiftyone_mwd.deployments.sheet import DeploymentSheet
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.resolver.footage import Scorer
+from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.audit.evidence import RecallEvidence, evidence_for
 from fiftyone_mwd.survey.footage.places import settings_for
 from fiftyone_mwd.survey.store.active_model import DEFAULT_EVERY, ActiveModel, RunKey
@@ -14,22 +15,22 @@ from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.thresholds import Thresholds
 
+_TIME_LAPSE = "with the deployments sheet, as it is a time-lapse"
+
 
 class FileScorers:
-    def __init__(self, survey: Survey, fields: ScoreFields, sheet: DeploymentSheet) -> None:
-        self._survey, self._fields, self._sheet = survey, fields, sheet
+    def __init__(
+        self, survey: Survey, fields: ScoreFields, sheet: DeploymentSheet, resolver: Resolver
+    ) -> None:
+        self._survey, self._fields, self._sheet, self._resolver = survey, fields, sheet, resolver
         self._thresholds = Thresholds(survey, fields) if survey.model(fields.prefix) else None
         self.runs: set[RunKey] = set()
         """The run keys of the files asked about so far."""
 
     def of(self, file: File) -> Scorer | None:
         """None also for a file whose scoring was interrupted."""
-        scores = file.scores(self._fields)
-        if (
-            not (self._thresholds and (run := scores.run))
-            or scores.probability is None
-            or file.status not in ("done", "partial")
-        ):
+        scores, is_read = file.scores(self._fields), file.status in ("done", "partial")
+        if not (self._thresholds and is_read and (run := scores.run)) or scores.probability is None:
             return None
         self.runs.add(run)
         current, rule = self._thresholds.active, self._thresholds.of(file)
@@ -40,24 +41,13 @@ class FileScorers:
         if not is_current or rule.threshold > current.threshold:
             doubt = "it was scored with an earlier model or threshold. Score it again"
         elif (run.every or 1) > coarsest:
-            cure = (
-                f"with every={DEFAULT_EVERY}"
-                if coarsest > 1
-                else "with the deployments sheet, as it is a time-lapse"
-            )
+            cure = f"with every={DEFAULT_EVERY}" if coarsest > 1 else _TIME_LAPSE
             doubt = f"only one frame in {run.every} was scored. Score it again {cure}"
         else:
             doubt = None if is_audited else self._evidence.doubt
         gap = scores.sighting_rule.gap_seconds if scores.sighting_rule else 0
-        return Scorer(
-            rule.model_name,
-            rule.threshold,
-            gap,
-            doubt,
-            is_audited,
-            is_current and self._knows_the_species,
-            run.every,
-        )
+        knows_the_species = is_current and self._knows_the_species
+        return Scorer(rule.model_name, rule.threshold, gap, doubt, is_audited, knows_the_species, run.every)
 
     @cached_property
     def _at_the_default_stride(self) -> ActiveModel:
@@ -65,7 +55,7 @@ class FileScorers:
 
     @cached_property
     def _evidence(self) -> RecallEvidence:
-        return evidence_for(self._survey, self._fields)
+        return evidence_for(self._survey, self._fields, self._resolver)
 
     @cached_property
     def _knows_the_species(self) -> bool:

@@ -23,6 +23,7 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.records import File, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields, Scores
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 
 _FILES_AT_ONCE = 200
 
@@ -33,42 +34,40 @@ class SeasonReader:
     def __init__(
         self,
         survey: Survey,
-        files: Sequence[FileInView],
+        files: list[FileInView],
         fields: ScoreFields,
         root: Path | None,
-        deployments: Deployments,
+        places: Deployments,
     ) -> None:
-        self._survey, self._files, self._fields = survey, files, fields
+        self.survey, self.files, self.fields, self.places = survey, files, fields, places
         originals = list(survey.files(Q.ORIGINALS, File.filepath, File.paths, File.media_id))
         folders = {Path(path).parent for file in originals for path in file.all_paths}
         # From the whole survey, so that a file has the same name in every view.
         self.root = root or Path(os.path.commonpath(folders))
-        self._sharing = Counter(file.path.casefold() for file in self._files)
-        self._people, self.scorers = People(survey), FileScorers(survey, fields, deployments.sheet)
-        self._deployments, self._twins = deployments, twins_of(deployments)
+        self._sharing = Counter(file.path.casefold() for file in self.files)
+        self._people = People(survey, fields)
+        self.scorers = FileScorers(survey, fields, places.sheet, self._people.resolver)
+        self._twins = twins_of(places)
         keys = {file.id: file.key for file in originals}
         self._in_view = {keys[file.sample_id]: file for file in files if file.sample_id in keys}
-        said = self._people.resolver.files
-        self.answers_without_file = sum(
-            len(said[source].answers) for source in said.keys() - set(keys.values())
-        )
+        said, known = self._people.resolver.files, set(keys.values())
+        self.answers_without_file = sum(len(said[source].answers) for source in said.keys() - known)
+        ids = [file.sample_id for file in files]
+        self.selection = Selection(ids, ids)
         self.part = _part_sentence(files, len(originals))
 
     def season(self, report: OnProgress) -> Season:
         def read() -> Iterator[Footage]:
-            return counted(self._footage(self._files), report, "Exporting", total=len(self._files))
+            return counted(self._footage(self.files), report, "Exporting", total=len(self.files))
 
-        return Season(self._survey.name, self.root, read, self.part)
+        return Season(self.survey.name, self.root, read, self.part)
 
     def _footage(self, files: Sequence[FileInView]) -> Iterator[Footage]:
         sightings = [fields.sightings for fields in self._people.outputs]
-        tables = [table.plus(self._fields, *sightings) for table in self._survey.tables]
+        tables = [table.plus(self.fields, *sightings) for table in self.survey.tables]
         for some in iter_batches(files, _FILES_AT_ONCE):
-            found = {
-                file.id: file
-                for table in tables
-                for file in table.having(File.id, [f.sample_id for f in some])
-            }
+            ids = [file.sample_id for file in some]
+            found = {file.id: file for table in tables for file in table.having(File.id, ids)}
             yield from (self._footage_of(found[f.sample_id], f.parts) for f in some if f.sample_id in found)
 
     def _twins_in_view(self, media_id: str) -> Iterator[tuple[Twin, Footage]]:
@@ -77,12 +76,8 @@ class SeasonReader:
                 yield from ((twin, footage) for footage in self._footage([file]))
 
     def _footage_of(self, file: File, parts: Parts | None) -> Footage:
-        scorer, said, video = (
-            self.scorers.of(file),
-            self._people.said_of(file),
-            file if isinstance(file, Video) else None,
-        )
-        names, scores = tuple(map(self._name, file.all_paths)), file.scores(self._fields)
+        scorer, video = self.scorers.of(file), file if isinstance(file, Video) else None
+        names, scores = tuple(map(self._name, file.all_paths)), file.scores(self.fields)
         own = Path(names[0])
         if self._sharing[file.filepath.casefold()] > 1:
             own = own.with_stem(f"{own.stem}~{file.key[-8:]}")
@@ -93,7 +88,7 @@ class SeasonReader:
             names=names,
             own_name=own.as_posix(),
             status=str(file.status) if scorer or file.status in ("failed", "partial") else "unscored",
-            source=_StoredSource(self._survey, file, self._fields, scorer is not None),
+            source=_StoredSource(self.survey, file, self.fields, scorer is not None),
             error=file.error,
             replaced=bool(file.is_replaced),
             clock_was_reset=bool(video and video.clock_was_reset),
@@ -101,13 +96,13 @@ class SeasonReader:
             duration_seconds=video.duration if video else 0.0,
             frame_rate=video.frame_rate if video and video.is_readable else None,
             extra_tracks=video.extra_tracks if video else None,
-            place=self._deployments.of(file.key),
+            place=self.places.of(file.key),
             scorer=scorer,
             probability=scores.probability if scorer else None,
             runs=_runs(file, scores, scorer.threshold) if scorer else (),
             twins=partial(self._twins_in_view, file.key),
             parts=parts,
-            **said._asdict(),
+            **self._people.said_of(file)._asdict(),
         )
 
     def _name(self, path: str) -> str:
@@ -119,9 +114,8 @@ class SeasonReader:
 def _runs(file: File, scores: Scores, threshold: float) -> tuple[Run, ...]:
     if file.kind == "still":
         return (Run(0.0, 0.0, 0.0, scores.probability),) if (scores.probability or 0) >= threshold else ()
-    return tuple(
-        Run(s.start_seconds, s.end_seconds, s.best_seconds, s.confidence) for s in scores.model_sightings
-    )
+    found = scores.model_sightings
+    return tuple(Run(one.start_seconds, one.end_seconds, one.best_seconds, one.confidence) for one in found)
 
 
 @dataclass(frozen=True)
@@ -132,15 +126,13 @@ class _StoredSource:
     is_scored: bool
 
     def frames(self, *, heatmaps: bool = False, numbers: Iterable[int] | None = None) -> list[Frame]:
-        survey, fields, file = self.survey, self.fields, self.file
+        videos, fields, file = self.survey.videos, self.fields, self.file
         if not self.is_scored:
             return []
         if file.kind == "video":
-            scored = survey.videos.scored_frames(
-                file.id, fields, numbers=numbers, peaks=True, heatmaps=heatmaps
-            )
+            scored = videos.scored_frames(file.id, fields, numbers=numbers, peaks=True, heatmaps=heatmaps)
             return list(map(Frame._make, scored))
-        with_heatmap = survey.images.only(fields.heatmap).get(file.id) if heatmaps else None
+        with_heatmap = self.survey.images.only(fields.heatmap).get(file.id) if heatmaps else None
         scores, heatmap = file.scores(fields), with_heatmap.scores(fields).heatmap if with_heatmap else None
         return [Frame._make((1, 0.0, scores.probability, scores.peak, heatmap))]
 

@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
-from fiftyone_mwd.deployments.sheet import DeploymentSheet
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.class_folders import TrainingPicture, write_class_folders
-from fiftyone_mwd.exports.records import Season, Written
+from fiftyone_mwd.exports.options import ExportOptions
+from fiftyone_mwd.exports.records import Written
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.resolver.answers import Answer
 from fiftyone_mwd.resolver.footage import Footage
-from fiftyone_mwd.survey.export.scope import FileInView
+from fiftyone_mwd.survey.export.season import SeasonReader
 from fiftyone_mwd.survey.store.records import frame_id
-from fiftyone_mwd.survey.store.selection import Selection
-from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.teaching.training_set import training_set
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.likeness import thumbnails_of
@@ -20,34 +18,24 @@ from fiftyone_mwd.training.splits import find_groups, partition
 
 
 def export_training(
-    survey: Survey,
-    files: list[FileInView],
-    season: Season,
-    folder: Path,
-    *,
-    shares: dict[str, float],
-    seed: int,
-    sheet: DeploymentSheet,
-    report: OnProgress,
+    reader: SeasonReader, folder: Path, options: ExportOptions, report: OnProgress
 ) -> Written:
     origins = {
-        frame_id(footage.media_id, answer.seconds) if footage.kind == "video" else footage.media_id: (
-            footage,
-            answer,
-        )
-        for footage in season.read()
-        for answer in footage.answers
-        if footage.in_view(footage.number_at(answer.seconds))
+        frame_id(file.media_id, answer.seconds) if file.kind == "video" else file.media_id: (file, answer)
+        for file in reader.season(report).read()
+        for answer in file.answers
+        if file.in_view(file.number_at(answer.seconds))
     }
-    ids = [file.sample_id for file in files]
-    reviewed = training_set(survey, Selection(videos=ids, images=ids), report, sheet)
+    reviewed = training_set(reader.survey, reader.selection, report, reader.places.sheet)
     examples = sorted((e for e in reviewed.examples if (e.source or e.key) in origins), key=lambda e: e.key)
     if not examples:
         raise MwdError("There are no pictures marked present or empty in this view, or none is connected")
-    groups = find_groups(examples, thumbnails_of(examples, survey.work.cache, report))
-    shares = {split: share for split, share in shares.items() if share}
+    groups = find_groups(examples, thumbnails_of(examples, reader.survey.work.cache, report))
+    shares = {split: share for split, share in options.shares.items() if share}
     pictures = []
-    for split, part in zip(shares, partition(examples, groups, list(shares.values()), seed), strict=True):
+    for split, part in zip(
+        shares, partition(examples, groups, list(shares.values()), options.seed), strict=True
+    ):
         # A blurred negative stays with its source, and serves training only.
         kept = [example for example in part if split == "train" or not example.source]
         _require_both_classes(split, kept)

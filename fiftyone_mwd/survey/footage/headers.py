@@ -11,8 +11,8 @@ from fiftyone_mwd.survey.footage.tiles import not_scored_tile, set_failed, stand
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.metadata import has_a_false_rate, metadata_from
 from fiftyone_mwd.survey.store.records import File, Image, Video
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import run_all
 

@@ -22,9 +22,8 @@ from fiftyone_mwd.survey.store.display import configure_app
 from fiftyone_mwd.survey.store.metadata import PLACEHOLDERS
 from fiftyone_mwd.survey.store.opening import open_survey, survey_named
 from fiftyone_mwd.survey.store.records import File
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
-from fiftyone_mwd.survey.store.table import Table
+from fiftyone_mwd.survey.store.table import Selection, Table
 
 _FACTS = (
     File.filepath,

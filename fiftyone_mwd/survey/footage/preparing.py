@@ -5,8 +5,9 @@ from fiftyone_mwd.survey.footage.headers import read_headers
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.datasets import Samples, as_collection
 from fiftyone_mwd.survey.store.opening import open_survey
-from fiftyone_mwd.survey.store.selection import Selection, narrowed
+from fiftyone_mwd.survey.store.selection import narrowed
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 
 
 def prepare(samples: Samples, report: OnProgress = silent) -> tuple[Survey, Selection | None]:

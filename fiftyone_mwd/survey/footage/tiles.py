@@ -9,8 +9,8 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.metadata import PLACEHOLDERS
 from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import Task, run_all
 

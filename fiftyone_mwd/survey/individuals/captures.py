@@ -15,7 +15,7 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.datasets import Samples
 from fiftyone_mwd.survey.store.records import Image
 from fiftyone_mwd.survey.store.selection import pictures_in
-from fiftyone_mwd.tables.writing import table
+from fiftyone_mwd.tables.writing import write_table
 
 Occasion = Literal["day", "month", "year", "group"]
 _ISO_LENGTHS = {"day": 10, "month": 7, "year": 4}
@@ -70,13 +70,8 @@ def capture_history(
     occasions = tuple(sorted(held))
     captures = {name: tuple(int(when in seen[name]) for when in occasions) for name in sorted(seen)}
     if out is not None:
-        columns = ["individual", *occasions]
-        with (
-            new_target(Path(out).expanduser().absolute(), folder=False) as draft,
-            table(draft, columns) as write,
-        ):
-            for name, row in captures.items():
-                write([name, *row])
+        with new_target(Path(out).expanduser().absolute(), folder=False) as draft:
+            write_table(draft, ["individual", *occasions], ([name, *row] for name, row in captures.items()))
     return CaptureHistory(occasions, captures, left_out, tuple(doubts.sentences()))
 
 

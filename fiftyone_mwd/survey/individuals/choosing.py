@@ -43,40 +43,27 @@ def choose_queries(
 ) -> Queries:
     """A view of images stands for just those, named or not. Otherwise, whatever shows an unnamed animal."""
     within, queries, resolver = narrowed(collection), Queries(), Resolver(survey)
-    table = survey.videos.plus(MAIN_SCORES.sightings)
-    videos = table.with_ids(within.videos) if within else list(table.find())
+    videos = survey.videos.plus(MAIN_SCORES.sightings).within(within)
     sightings = {video.media_id: video.scores().model_sightings for video in videos}
-    _pull_sharpest(survey, _in_clips(collection, videos), resolver, queries, report)
-    picked, thresholds = set(within.images if within else ()), Thresholds(survey) if survey.model() else None
-    images = survey.images.plus(MAIN_SCORES)
-    for image in (
-        images.with_ids(within.images, Q.REAL)
-        if within and picked
-        else pictures_in(survey, within, images.find(Q.REAL))
-    ):
-        is_present = image.media_id in resolver.with_an_animal
+    queries.problems += _pull_sharpest(survey, _in_clips(collection, videos), resolver, report)
+    thresholds = Thresholds(survey) if survey.model() and not low_scores else None
+
+    def shows_an_animal(image: Image) -> bool:
+        is_marked = image.label is not None and image.media_id in resolver.with_an_animal
+        if image.origin == "frame":
+            was_sighted = any(one.holds(image.seconds) for one in sightings.get(image.source, ()))
+            return image.is_sharpest or (is_marked and not was_sighted)
+        is_unscored = image.scores().probability is None
+        return is_marked or is_unscored or not thresholds or thresholds.is_sighted(image)
+
+    is_picked, table = bool(within and within.images), survey.images.plus(MAIN_SCORES)
+    images = table.within(within, Q.REAL) if is_picked else pictures_in(survey, within, table.find(Q.REAL))
+    for image in images:
         if image.label in ("empty", "unusable") or resolver.of(image.source_key).is_refused(image.seconds):
             queries.dismissed += [image] if image.match_run else []
-        elif image.id in picked or (image.match_run and not image.individual):
+        elif is_picked or (not image.individual and (image.match_run or shows_an_animal(image))):
             queries.ids.append(image.id)
-        elif image.individual:
-            continue
-        elif image.origin == "frame":
-            was_sighted = any(
-                s.start_seconds <= image.seconds <= s.end_seconds for s in sightings.get(image.source, ())
-            )
-            queries.ids += (
-                [image.id] if image.is_sharpest or (is_present and image.label and not was_sighted) else []
-            )
-        elif (
-            low_scores
-            or is_present
-            or not thresholds
-            or image.scores().probability is None
-            or thresholds.is_sighted(image)
-        ):
-            queries.ids.append(image.id)
-        else:
+        elif image.is_original and not image.individual:
             queries.low_scores += 1
     return queries
 
@@ -91,42 +78,29 @@ def _in_clips(collection: SampleCollection, videos: Iterable[Video]) -> list[tup
 
 
 def _pull_sharpest(
-    survey: Survey,
-    sightings: list[tuple[Video, StoredSighting]],
-    resolver: Resolver,
-    queries: Queries,
-    report: OnProgress,
-) -> None:
-    """For the sightings that have no such frame or named frame yet, and that nobody has refused."""
-    covered, work, moments = defaultdict(list), [], []
+    survey: Survey, sightings: list[tuple[Video, StoredSighting]], resolver: Resolver, report: OnProgress
+) -> list[str]:
+    """For the sightings that have no such frame or named frame yet, and that nobody has refused. Gives problems."""
+    covered, work, problems = defaultdict(list), [], []
     for frame in survey.images.find(Q.FRAMES & (Q.equal(Image.is_sharpest, True) | Q.NAMED)):
         covered[frame.source].append(frame.seconds)
     for video, sighting in sightings:
-        if any(
-            sighting.start_seconds <= seconds <= sighting.end_seconds for seconds in covered[video.media_id]
-        ):
+        if any(map(sighting.holds, covered[video.media_id])):
             continue
+        said = resolver.of(video.media_id)
         scored = survey.videos.scored_frames(video.id, MAIN_SCORES, between=sighting.support, peaks=True)
-        inside = (
-            frame for frame in scored if sighting.start_seconds <= frame.seconds <= sighting.end_seconds
-        )
-        regions = _likeliest(
-            [frame for frame in inside if not resolver.of(video.media_id).is_refused(frame.seconds)]
-        )
+        frames = [one for one in scored if sighting.holds(one.seconds) and not said.is_refused(one.seconds)]
+        regions = _likeliest(frames)
         if regions and is_connected(survey, video):
-            work.append(
-                ((video, sighting), (sharpest_time, (video.path, regions, not video.clock_was_reset)))
-            )
+            task = sharpest_time, (video.path, regions, not video.clock_was_reset)
+            work.append(((video, sighting), task))
         elif regions:
-            queries.problems.append(not_connected(video))
-    for (video, _), times, error in run_all(work, report, "Finding sharp frames", "sightings"):
-        if error:
-            queries.problems.append(f"{video.path}: {error}")
-        else:
-            moments.append(Moment(video.id, times[0]))
-    survey.images.set(
-        Image.is_sharpest, dict.fromkeys(pulled_samples(survey, moments, report).values(), True)
-    )
+            problems.append(not_connected(video))
+    results = list(run_all(work, report, "Finding sharp frames", "sightings"))
+    moments = [Moment(video.id, times[0]) for (video, _), times, error in results if not error]
+    pulled = pulled_samples(survey, moments, report)
+    survey.images.set(Image.is_sharpest, dict.fromkeys(pulled.values(), True))
+    return problems + [f"{video.path}: {error}" for (video, _), _, error in results if error]
 
 
 def _likeliest(frames: Sequence[ScoredFrame]) -> dict[float, Box]:

@@ -14,7 +14,7 @@ from fiftyone_mwd.identity.records import Point
 from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.survey.footage.pictures import keep_pictures
 from fiftyone_mwd.survey.footage.preparing import prepare
-from fiftyone_mwd.survey.individuals.choosing import Queries, choose_queries
+from fiftyone_mwd.survey.individuals.choosing import choose_queries
 from fiftyone_mwd.survey.individuals.photos import (
     MatchSettings,
     Photos,
@@ -108,33 +108,23 @@ def _run(
             image.drop_suggestions()
         survey.images.save(queries.dismissed)
         asked = settings.photos(survey, queries.ids, report)
-        queries.problems += asked.problems
-        named = survey.images.ids(Q.NAMED)
-        keep_pictures(survey, [*named, *asked.photos], report)
-        if named:
-            known = settings.named_photos(survey, report)
-            queries.problems += known.problems
-            answers, groups = _identify(survey, settings, known, asked, queries, report), []
-        else:
-            answers, groups = [], _group(survey, settings, asked, queries, report) if may_group else []
+        known = settings.named_photos(survey, report)
+        keep_pictures(survey, [*known.photos, *asked.photos], report)
+        asked.problems[:0] = [*queries.problems, *known.problems]
+        has_names = bool(known.photos or known.problems)
+        answers = _identify(survey, settings, known, asked, report) if has_names else []
+        groups = _group(survey, settings, asked, report) if may_group and not has_names else []
         register_index(survey)
-    return MatchResult(
-        tuple(answers), tuple(groups), queries.low_scores, tuple(dict.fromkeys(queries.problems))
-    )
+    problems = tuple(dict.fromkeys(asked.problems))
+    return MatchResult(tuple(answers), tuple(groups), queries.low_scores, problems)
 
 
 def _identify(
-    survey: Survey,
-    settings: MatchSettings,
-    known: Photos,
-    asked: Photos,
-    queries: Queries,
-    report: OnProgress,
+    survey: Survey, settings: MatchSettings, known: Photos, asked: Photos, report: OnProgress
 ) -> list[tables.QueryResult]:
     names, met = survey.images.names_by_photo(), catalogue_key(survey)
-    entries = sorted(
-        digest([photo_key(p), p.individual, str(p.date), p.group]) for p in known.photos.values()
-    )
+    photos = known.photos.values()
+    entries = sorted(digest([photo_key(p), p.individual, str(p.date), p.group]) for p in photos)
     catalogue = settings.catalogue(survey, known.photos.values(), report)
     settings = settings.model_copy(update={"calibration": catalogue.calibration})
     settings.remember(survey)
@@ -148,22 +138,22 @@ def _identify(
             try:
                 found = catalogue.identify(photo, top=_CANDIDATES + len(ruled_out))
             except UnreadableMedia as error:
-                queries.problems.append(f"{photo.path}: {error}")
+                asked.problems.append(f"{photo.path}: {error}")
                 continue
             _take_suggestions(image, found, ruled_out, basis)
             image.match_run = own_run
             survey.images.save([image])
         answered.append(key)
-    queries.problems += map(str, catalogue.unreadable)
+    asked.problems += map(str, catalogue.unreadable)
     return list(map(_result_of, survey.images.plus(Image.matches).with_ids(answered)))
 
 
 def _group(
-    survey: Survey, settings: MatchSettings, asked: Photos, queries: Queries, report: OnProgress
+    survey: Survey, settings: MatchSettings, asked: Photos, report: OnProgress
 ) -> list[tuple[str, ...]]:
     catalogue = settings.catalogue(survey, asked.photos.values(), report)
     number_of = {photo: number for number, group in enumerate(catalogue.propose_groups()) for photo in group}
-    queries.problems += map(str, catalogue.unreadable)
+    asked.problems += map(str, catalogue.unreadable)
     groups: dict[int, list[ObjectId]] = {}
     for key, photo in asked.photos.items():
         if photo in number_of:
@@ -186,13 +176,8 @@ def _take_suggestions(
     """Individuals that a person ruled out go last."""
     ranked = sorted(found.candidates, key=lambda candidate: candidate.individual in ruled_out)
     overruled = bool(ranked) and found.candidates[0].individual in ruled_out
-    image.matches = Matches(
-        classifications=list(map(_match_of, ranked)),
-        region=list(found.region),
-        direction=found.direction,
-        many=found.many,
-        **basis,
-    )
+    place = {"region": found.region, "direction": found.direction, "many": found.many}
+    image.matches = Matches.model_validate(place | basis | {"classifications": list(map(_match_of, ranked))})
     image.match_ratio = 1.0 if overruled else round(found.ratio, 6)
     image.decision = "unsure" if overruled and found.decision == "match" else found.decision
 

@@ -38,9 +38,8 @@ def name_individual(
         for photo in () if overwrite else photos:
             if (photo.individual or name) != name:
                 raise MwdError(f"{photo.path.name} is named {photo.individual!r} already.")
-        action = _give(
-            survey, photos, name, new_stamp("name", by, f"{name or 'no name'} for {_words_for(photos)}")
-        )
+        stamp = new_stamp("name", by, f"{name or 'no name'} for {_words_for(photos)}")
+        action = _give(survey, photos, name, stamp)
     keep_pictures(survey, action.sample_ids if name else [])
     return action
 
@@ -98,9 +97,8 @@ def split_individual(samples: Samples, new_name: str, *, by: str | None = None) 
         if len(photos) == survey.images.count(Q.named(name)):
             raise MwdError(f"Those are all the photos of {name!r}. Rename it instead.")
         new_name = _spelt(survey, new_name, must_be_free=True)
-        return _give(
-            survey, photos, new_name, new_stamp("split", by, f"the splitting of {new_name} from {name}")
-        )
+        stamp = new_stamp("split", by, f"the splitting of {new_name} from {name}")
+        return _give(survey, photos, new_name, stamp)
 
 
 def _catalogue(samples: Samples) -> Survey:

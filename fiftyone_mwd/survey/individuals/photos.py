@@ -55,23 +55,13 @@ class MatchSettings(BaseModel, frozen=True):
             if image.id not in paths:
                 found.problems.append(f"{image.path}: {image.error or 'it is not there now'}")
                 continue
-            boxes = (
-                [box for box in image.boxes(self.region_field) if min(box[2:]) > 0]
-                if self.region_field
-                else []
-            )
-            region = image.animal_region or max(boxes, key=lambda box: box[2] * box[3], default=None)
+            boxes = image.boxes(self.region_field) if self.region_field else []
+            largest = max((b for b in boxes if min(b[2:]) > 0), key=lambda b: b[2] * b[3], default=None)
+            name, path, day = image.individual or None, paths[image.id], days[image.id]
             group = image.encounter or (image.recording if image.recording != image.media_id else None)
-            found.images[image.id] = image
-            found.photos[image.id] = Photo(
-                image.media_id,
-                paths[image.id],
-                image.individual or None,
-                days[image.id],
-                group,
-                region,
-                image.direction,
-            )
+            region = image.animal_region or largest
+            photo = Photo(image.media_id, path, name, day, group, region, image.direction)
+            found.images[image.id], found.photos[image.id] = image, photo
         return found
 
     def named_photos(self, survey: Survey, report: OnProgress) -> "Photos":
@@ -102,9 +92,5 @@ def catalogue_key(survey: Survey) -> str:
 
 
 def require_boxes(survey: Survey, name: str | None) -> None:
-    images = survey.images.dataset
-    if name and getattr(images.get_field_schema().get(name), "document_type", None) not in (
-        fo.Detection,
-        fo.Detections,
-    ):
-        raise MwdError(f"{images.name} has no field of detections named {name!r}.")
+    if name and survey.images.label_type(name) not in (fo.Detection, fo.Detections):
+        raise MwdError(f"{survey.images.dataset.name} has no field of detections named {name!r}.")

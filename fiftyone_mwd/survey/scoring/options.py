@@ -61,10 +61,7 @@ class ScoreOptions:
             survey.recorded_work.require(survey.name)
         if self.model is None and self.animals is None and earlier:
             return earlier.load()
-        folders = (
-            {f"round {r.number}": survey.work.round_model(r.number) for r in rounds_of(survey)}
-            if survey
-            else {}
-        )
+        rounds = rounds_of(survey) if survey else []
+        folders = {f"round {one.number}": survey.work.round_model(one.number) for one in rounds if survey}
         choice = folders.get(self.model, self.model) if isinstance(self.model, str) else self.model
         return load_model(STARTER if choice is None else choice, animals=self.animals)

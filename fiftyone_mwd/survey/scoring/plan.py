@@ -2,8 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fiftyone_mwd.scoring.records import ScoringJob
@@ -13,8 +12,8 @@ from fiftyone_mwd.survey.scoring.options import ScoreOptions
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import File, Video
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 
 
 @dataclass
@@ -37,15 +36,12 @@ def plan_scoring(
 ) -> tuple[Plan, list[File]]:
     """Also gives the files that are not connected. Asking for float32 makes scores of less precision unfinished."""
     fields, plan, sheet, exact = options.fields, Plan(), stored_sheet(survey), options.precision == "float32"
-    as_still = Q.scored_by(fields, f"{model.model_id}/float32" if exact else model.model_id) & Q.has(
-        File.status
-    )
+    is_finished = Q.has(File.status) & Q.scored_by(fields, model.model_id + "/float32" * exact)
+    videos = survey.videos.plus(fields).within(chosen)
     unfinished: list[File] = [
-        video
-        for video in survey.videos.plus(fields).with_ids(chosen.videos)
-        if not _is_finished(video, settings_for(video, model, sheet), options)
+        v for v in videos if not _is_finished(v, settings_for(v, model, sheet), options)
     ]
-    unfinished += survey.images.plus(fields, fields.heatmap_id).with_ids(chosen.images, ~as_still)
+    unfinished += survey.images.plus(fields.heatmap_id).within(chosen, ~is_finished)
     readable = [file for file in unfinished if file.is_readable]
     there = {*connected(survey, [file for file in readable if file.is_original])}
     there.update(file for file in readable if not file.is_original and file.path.exists())
@@ -55,22 +51,12 @@ def plan_scoring(
             frames = math.ceil(file.frame_count / own.every)
             plan.add(file, ScoringJob(file.media_id, file.path, "video", file.duration, frames), own)
         else:
-            plan.add(file, picture_job(survey, file, file.path), model)
-    return plan, [
-        file for file in unfinished if file not in there and (file.is_readable or file.status != "failed")
-    ]
-
-
-def picture_job(survey: Survey, image: File, path: Path) -> ScoringJob:
-    """`path` may be our copy of it."""
-    shown, is_original = (
-        image.browser_ready is not False or path != image.path,
-        image.is_original and path == image.path,
-    )
-    preview = None if shown else survey.work.preview(image.media_id)
-    return ScoringJob(
-        image.media_id, path, "still", browser_can_show=shown, preview=preview, is_original=is_original
-    )
+            shown, key = bool(file.browser_ready), file.media_id
+            preview = None if shown else survey.work.preview(key)
+            job = ScoringJob(key, file.path, "still", browser_can_show=shown, preview=preview)
+            plan.add(file, replace(job, is_original=file.is_original), model)
+    left = (file for file in unfinished if file not in there)
+    return plan, [file for file in left if file.is_readable or file.status != "failed"]
 
 
 def _is_finished(video: Video, settings: ActiveModel, options: ScoreOptions) -> bool:
@@ -79,6 +65,5 @@ def _is_finished(video: Video, settings: ActiveModel, options: ScoreOptions) -> 
     if not (run and video.status) or run.model_id != settings.model_id:
         return False
     is_finer = options.every is None and video.status != "failed" and (run.every or 0) < settings.every
-    return (run.every == settings.every or is_finer) and (
-        options.precision != "float32" or run.precision == "float32"
-    )
+    is_exact_enough = options.precision != "float32" or run.precision == "float32"
+    return is_exact_enough and (run.every == settings.every or is_finer)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 
 from bson import ObjectId
 from fiftyone.core.utils import iter_batches
@@ -11,11 +12,11 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.stills import damage_of
 from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.progress import OnProgress, silent
-from fiftyone_mwd.scoring.records import Batch, FileScores
+from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob
 from fiftyone_mwd.survey.answers.outcomes import refresh_outcomes
 from fiftyone_mwd.survey.footage.pictures import picture_paths
 from fiftyone_mwd.survey.scoring.options import ScoreOptions
-from fiftyone_mwd.survey.scoring.plan import Plan, picture_job
+from fiftyone_mwd.survey.scoring.plan import Plan
 from fiftyone_mwd.survey.scoring.run import ScoreRun
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES, ScoreFields
@@ -33,18 +34,15 @@ def rescore(
     report: OnProgress,
 ) -> int:
     """Returns how many of them could be read."""
-    images = survey.images.plus(fields, fields.heatmap_id).with_ids(ids)
+    images = survey.images.plus(fields.heatmap_id).with_ids(ids)
     paths, active, plan = picture_paths(survey, images, report), survey.require_model(fields.prefix), Plan()
     for image in (image for image in images if image.id in paths):
-        plan.add(image, picture_job(survey, image, paths[image.id]), active)
+        plan.add(image, ScoringJob(image.media_id, paths[image.id], "still"), active)
     run = ScoreRun(survey, model, active, ScoreOptions(field=fields.prefix), report)
-    run.carry_out(
-        plan, lambda jobs, _: nullcontext(("float32", _batches(survey, model, plan, device, report)))
-    )
+    batches = partial(_batches, survey, model, plan, device, report)
+    run.carry_out(plan, lambda jobs, every: nullcontext(("float32", batches())))
     refresh_outcomes(survey, list(paths))
-    return sum(
-        image.scores(fields).probability_by(active) is not None for image in images if image.id in paths
-    )
+    return run.result.files_scored
 
 
 def score_unscored_frames(survey: Survey, ids: Iterable[str | ObjectId]) -> None:

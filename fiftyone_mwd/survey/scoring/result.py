@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
+from typing import Self
 
 import fiftyone as fo
 from bson import ObjectId
@@ -15,8 +15,8 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import File
 from fiftyone_mwd.survey.store.scores import ScoreFields
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ class ScoreResult:
     backend: BackendChoice | None = None
     """None if nothing was left to score."""
 
+    @classmethod
+    def of(cls, survey: Survey, model: ActiveModel) -> Self:
+        return cls(survey.videos.dataset, survey.images.dataset, model.model_name, model.threshold)
+
     def __str__(self) -> str:
         counts = {
             "done": self.done,
@@ -84,9 +88,7 @@ def tally(
 ) -> None:
     statuses: Counter[str] = Counter()
     facts = (File.filepath, File.status, File.error, fields.prob, fields.run, fields.sightings)
-    for file in chain(
-        *(table.only(*facts).with_ids(chosen.ids_in(table), Q.ORIGINALS) for table in survey.tables)
-    ):
+    for file in survey.files(Q.ORIGINALS, *facts, within=chosen):
         status, reason, scores = file.status, file.error or "", file.scores(fields)
         if fault := passed_over.get(file.id):
             status, reason = "failed", f"{fault}; its earlier scores are kept"
@@ -102,9 +104,7 @@ def tally(
         elif sightings := scores.model_sightings:
             result.sightings += len(sightings)
             result.videos_with_sightings += 1
-    result.stale = sum(
-        table.count(Q.ORIGINALS & Q.scored_by_another(fields, model.model_id)) for table in survey.tables
-    )
-    result.done, result.partial, result.failed, result.offline = (
-        statuses[s] for s in ("done", "partial", "failed", "offline")
-    )
+    stale = Q.ORIGINALS & Q.scored_by_another(fields, model.model_id)
+    result.stale = sum(table.count(stale) for table in survey.tables)
+    for status, count in statuses.items():
+        setattr(result, status, count)

@@ -21,8 +21,8 @@ from fiftyone_mwd.survey.scoring.sightings import renew_sightings
 from fiftyone_mwd.survey.scoring.writer import ScoreWriter
 from fiftyone_mwd.survey.store.active_model import ActiveModel, RunKey
 from fiftyone_mwd.survey.store.records import Image
-from fiftyone_mwd.survey.store.selection import Selection
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 
 Engine = Callable[[list[ScoringJob], int], AbstractContextManager[tuple[str, Iterator[Batch]]]]
 """Scores jobs at a stride, and says in which precision."""
@@ -32,16 +32,9 @@ class ScoreRun:
     def __init__(
         self, survey: Survey, model: Model, active: ActiveModel, options: ScoreOptions, report: OnProgress
     ) -> None:
-        self._survey, self._model, self._active, self._options, self._report = (
-            survey,
-            model,
-            active,
-            options,
-            report,
-        )
-        self.result = ScoreResult(
-            survey.videos.dataset, survey.images.dataset, model.card.name, active.threshold
-        )
+        self._survey, self._model, self._active = survey, model, active
+        self._options, self._report = options, report
+        self.result = ScoreResult.of(survey, active)
         self.passed_over: dict[ObjectId, str | None] = {}
         """Files that were left as they were, each with the fault, or None if it is not connected."""
 
@@ -51,9 +44,8 @@ class ScoreRun:
         videos = self._plan(Selection(chosen.videos, []))
         later = {image.id for image in self._survey.images.only().having(Image.source, list(videos.samples))}
         plan = self._plan(Selection([], [sample_id for sample_id in chosen.images if sample_id not in later]))
-        self.carry_out(
-            Plan(videos.jobs + plan.jobs, videos.samples | plan.samples, videos.settings | plan.settings)
-        )
+        plan.jobs[:0] = videos.jobs
+        self.carry_out(Plan(plan.jobs, videos.samples | plan.samples, videos.settings | plan.settings))
         self.carry_out(self._plan(Selection([], list(later))))
 
     def _plan(self, chosen: Selection) -> Plan:
@@ -110,10 +102,8 @@ class ScoreRun:
             else:
                 backend, size = plan.start(model, self._report), model.card.preprocessing.size
                 batches = score_files(jobs, backend, size, every=every, workers=options.workers)
-            note, total = (
-                None if self.result.backend else f"Back end: {plan.choice}",
-                sum(job.expected_frames for job in jobs),
-            )
+            note = None if self.result.backend else f"Back end: {plan.choice}"
+            total = sum(job.expected_frames for job in jobs)
             self.result.backend = self.result.backend or plan.choice
             with running_ahead(batches) as ahead:
                 self._report(Progress("Scoring", 0, total, "frames", note=note))

@@ -23,8 +23,9 @@ from fiftyone_mwd.survey.store.display import configure_app
 from fiftyone_mwd.survey.store.opening import find_survey, open_survey
 from fiftyone_mwd.survey.store.schema import declare_scores
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD
-from fiftyone_mwd.survey.store.selection import Selection, everything, narrowed
+from fiftyone_mwd.survey.store.selection import everything, narrowed
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 
 
 def score(
@@ -50,11 +51,8 @@ def score(
     options, collection = options_among(ScoreOptions, locals()), as_collection(samples)
     options.load_model(find_survey(collection, progress))
     survey, within = open_survey(collection), narrowed(collection)
-    chosen, files = within or everything(survey), sum(table.count(Q.ORIGINALS) for table in survey.tables)
-    is_a_trial = (
-        within and len(within.videos) + len(survey.images.only().with_ids(within.images, Q.ORIGINALS)) < files
-    )
-    return score_selection(survey, chosen, options, progress, is_a_trial=bool(is_a_trial))
+    is_a_trial = bool(within) and _count_files(survey, within) < _count_files(survey, None)
+    return score_selection(survey, within or everything(survey), options, progress, is_a_trial=is_a_trial)
 
 
 def score_selection(
@@ -63,13 +61,11 @@ def score_selection(
     field = options.field
     with survey.work.exclusive("scoring"):
         model = options.load_model(survey)
-        active = options.applied_to(
-            ActiveModel.of(model, survey.model(field), survey.remembered_models(field).get(model.id))
-        )
+        remembered = survey.remembered_models(field).get(model.id)
+        active = options.applied_to(ActiveModel.of(model, survey.model(field), remembered))
         declare_scores(survey, options.fields)
-        _remember(
-            survey, field, active, is_a_trial
-        )  # first, so that a rerun after a full disk knows the model
+        # First, so that a rerun after a full disk knows the model.
+        _remember(survey, field, active, is_a_trial)
         model = survey.work.own_copy(model)
         active = active.model_copy(update={"model_folder": str(model.folder)})
         _remember(survey, field, active, is_a_trial)
@@ -108,9 +104,13 @@ def apply_threshold(
         refresh_outcomes(survey)
         configure_app(survey)
         renew_sightings(survey, options.fields, active, progress)
-    result = ScoreResult(survey.videos.dataset, survey.images.dataset, active.model_name, threshold)
+    result = ScoreResult.of(survey, active)
     tally(survey, everything(survey), options.fields, result, active, {})
     return result
+
+
+def _count_files(survey: Survey, within: Selection | None) -> int:
+    return len(list(survey.files(Q.ORIGINALS, within=within)))
 
 
 def _remember(survey: Survey, field: str, model: ActiveModel, is_a_trial: bool) -> None:

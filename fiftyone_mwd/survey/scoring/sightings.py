@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from fiftyone.core.utils import iter_batches
@@ -35,9 +35,8 @@ class Curve:
 
     @cached_property
     def runs(self) -> list[ScoredRun]:
-        return find_sightings(
-            self.seconds, self.probabilities, self.model.threshold, gap_seconds=self.model.gap_seconds
-        )
+        threshold, gap_seconds = self.model.sighting_rule
+        return find_sightings(self.seconds, self.probabilities, threshold, gap_seconds=gap_seconds)
 
     @cached_property
     def top(self) -> int:
@@ -72,26 +71,20 @@ def take_sightings(survey: Survey, video: Video, fields: ScoreFields, curve: Cur
         )
         for run in curve.runs
     ]
-    scores.take_sightings(with_edits(found, old, video.frame_rate, target))
+    scores.sightings = with_edits(found, old, video.frame_rate, target)
     instructive = instructive_frames(np.array(curve.seconds), curve.probabilities, model.most_doubtful)
-    scores.sighting_rule, scores.instructive = (
-        model.sighting_rule,
-        [InstructiveFrame(**one) for one in instructive],
-    )
+    scores.instructive = [InstructiveFrame(**one) for one in instructive]
+    scores.sighting_rule = model.sighting_rule
 
 
 def renew_sightings(survey: Survey, fields: ScoreFields, model: ActiveModel, report: OnProgress) -> None:
     """In the videos that this model scored under another rule, which is written last, so that a rerun resumes."""
     sheet, videos = stored_sheet(survey), survey.videos.plus(fields)
     scored = videos.find(Q.has(fields.prob) & Q.scored_by(fields, model.model_id))
-    ids = [
-        v.id for v in scored if v.scores(fields).sighting_rule != settings_for(v, model, sheet).sighting_rule
-    ]
+    own = partial(settings_for, model=model, sheet=sheet)
+    ids = [video.id for video in scored if video.scores(fields).sighting_rule != own(video).sighting_rule]
     for some in iter_batches(counted(ids, report, "Finding sightings", unit="videos"), _VIDEOS_AT_ONCE):
-        curves = {
-            v: Curve(*videos.curve(v.id, fields), settings_for(v, model, sheet))
-            for v in videos.with_ids(some)
-        }
+        curves = {one: Curve(*videos.curve(one.id, fields), own(one)) for one in videos.with_ids(some)}
         _renew_best_frames(survey, curves, fields)
         for video, curve in curves.items():
             take_sightings(survey, video, fields, curve)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fiftyone_mwd.survey.footage.ingesting import IngestResult
 from fiftyone_mwd.survey.scoring.result import Problem
+from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.records import File
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
@@ -15,15 +16,11 @@ COLUMNS = ("file", "status", "error", "frame", "seconds", "probability", "peak_x
 
 
 def write_sort_csv(
-    survey: Survey,
-    ingested: IngestResult,
-    problems: Sequence[Problem],
-    fields: ScoreFields,
-    destination: Path,
+    survey: Survey, ingested: IngestResult, problems: Sequence[Problem], fields: ScoreFields, out: Path
 ) -> None:
     unscored = {problem.path: problem.reason for problem in problems if problem.status != "partial"}
-    tables = (table.only(File.filepath, File.status, File.error, fields) for table in survey.tables)
-    files = {str(file.id): file for table in tables for file in table.with_ids(ingested.samples.values())}
+    found = survey.files(Q.ALL, File.filepath, File.status, File.error, fields, within=ingested.selection())
+    files = {str(file.id): file for file in found}
 
     def rows(path: Path) -> Iterator[tuple]:
         file = files.get(ingested.samples.get(path, ""))
@@ -31,18 +28,13 @@ def write_sort_csv(
             reason = unscored.get(file.path) if file else ingested.inaccessible[path]
             yield "failed", reason or "the file went away before it was scored", *[None] * 5
         elif file.kind == "still":
-            yield file.status, file.error, 1, 0.0, file.scores(fields).probability, *file.scores(fields).peak
+            scores = file.scores(fields)
+            yield file.status, file.error, 1, 0.0, scores.probability, *(scores.peak or ())
         else:
-            status, frames = (
-                (file.status, file.error),
-                survey.videos.scored_frames(file.id, fields, peaks=True),
-            )
-            yield from (
-                (*status, frame.number, frame.seconds, frame.probability, *frame.peak) for frame in frames
-            )
+            status = file.status, file.error
+            for number, seconds, score, peak, _ in survey.videos.scored_frames(file.id, fields, peaks=True):
+                yield *status, number, seconds, score, *peak
 
-    names = {
-        p: path_as_text(p.relative_to(ingested.folder).as_posix())
-        for p in (*ingested.samples, *ingested.inaccessible)
-    }
-    write_table(destination, COLUMNS, ((names[path], *row) for path in sorted(names) for row in rows(path)))
+    paths = sorted([*ingested.samples, *ingested.inaccessible])
+    names = {path: path_as_text(path.relative_to(ingested.folder).as_posix()) for path in paths}
+    write_table(out, COLUMNS, ((name, *row) for path, name in names.items() for row in rows(path)))

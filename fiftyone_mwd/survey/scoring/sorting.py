@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import fiftyone as fo
@@ -30,7 +31,7 @@ from fiftyone_mwd.survey.store.datasets import datasets_named, survey_names
 from fiftyone_mwd.survey.store.opening import find_in_any_state, find_survey, open_survey, survey_named
 from fiftyone_mwd.survey.store.records import File, Image
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD
-from fiftyone_mwd.survey.store.selection import Selection, pictures_in
+from fiftyone_mwd.survey.store.selection import pictures_in
 from fiftyone_mwd.tables.sheets import require_replaceable
 
 _FILES_THAT_IDENTIFY_A_DRIVE = 12
@@ -88,10 +89,9 @@ def sort(
         survey.write(SHEET_KEY, sheet)
     ingested = add_files(survey, root, found, progress)
     chosen = ingested.selection()
-    frames = pictures_in(survey, chosen, survey.images.only(Image.source).find(~Q.ORIGINALS))
-    scored = score_selection(
-        survey, Selection(chosen.videos, chosen.images + [f.id for f in frames]), scoring, progress
-    )
+    made = survey.images.only(Image.source).find(~Q.ORIGINALS)
+    chosen.images.extend(frame.id for frame in pictures_in(survey, chosen, made))
+    scored = score_selection(survey, chosen, scoring, progress)
     if csv is not None:
         write_sort_csv(survey, ingested, scored.problems, scoring.fields, Path(csv))
     return SortResult(survey.name, ingested, scored, notes_on(deployments_of(survey)) if sheet else [])
@@ -104,18 +104,11 @@ def _survey_that_moved_here(paths: list[Path]) -> str | None:
         with suppress(OSError):
             if path.stat().st_size:
                 here[media_id(path)] = str(path)
-    for name in survey_names():
-        survey = find_in_any_state(name)
-        files = (
-            [file for table in survey.tables for file in table.having(File.media_id, here)] if survey else []
-        )
-        ours = [
-            file
-            for file in files
-            if file.filepath == here[file.media_id] or file.is_replaced or not file.path.exists()
-        ]
-        if survey and survey.videos.exists and 2 * len(ours) > len(here):
-            return name
+    for survey in filter(None, map(find_in_any_state, survey_names())):
+        files = chain(*(table.having(File.media_id, here) for table in survey.tables))
+        ours = sum(f.is_replaced or f.filepath == here[f.media_id] or not f.path.exists() for f in files)
+        if survey.videos.exists and 2 * ours > len(here):
+            return survey.name
     return None
 
 

@@ -69,6 +69,7 @@ class ScoreWriter:
                 self._add_video(files, scores, run)
             else:
                 images += [self._scored_image(image, scores, replace(run, every=None)) for image in files]
+                del self._plan.samples[scores.key]  # or a season's heatmaps would stay in memory
         self._survey.images.save(images)
         self.write_ready_videos()
 
@@ -79,9 +80,8 @@ class ScoreWriter:
                 scored, ended = received
                 ended.raise_if_disk_is_full()
                 if ended.error:
-                    self.add(
-                        [FileScores(scored.scores.key, "failed", ended.error, may_recover=True)], scored.run
-                    )
+                    failure = FileScores(scored.scores.key, "failed", ended.error, may_recover=True)
+                    self.add([failure], scored.run)
                 else:
                     self._write_video(scored)
 
@@ -118,10 +118,8 @@ class ScoreWriter:
         probabilities = list(map(stored_probability, scores.probabilities))
         curve = Curve(scores.seconds.tolist(), probabilities, self._plan.settings[scores.key])
         scored = _ScoredVideo(scores, run, curve, work.thumbnail(video.media_id, str(run)))
-        thumbnails = {curve.seconds[curve.top]: (scored.thumbnail, scores.heatmaps[curve.top])}
-        pulls = [
-            tasks.Pull(at, work.frame(video.media_id, at), thumbnails.get(at)) for at in curve.best_seconds
-        ]
+        tiles = {curve.seconds[curve.top]: (scored.thumbnail, scores.heatmaps[curve.top])}
+        pulls = [tasks.Pull(at, work.frame(video.media_id, at), tiles.get(at)) for at in curve.best_seconds]
         if scored.thumbnail.exists() and all(pull.destination.exists() for pull in pulls):
             self._write_video(scored)
         else:
@@ -130,7 +128,7 @@ class ScoreWriter:
 
     def _write_video(self, scored: _ScoredVideo) -> None:
         survey, fields, scores = self._survey, self._fields, scored.scores
-        videos: list[Video] = self._plan.samples[scores.key]
+        videos: list[Video] = self._plan.samples.pop(scores.key)
         self._write_frames(videos, scores)
         self._write_best_frames(videos[0], scored)
         for video in videos:
@@ -174,10 +172,8 @@ class ScoreWriter:
             file.shown = stand_in(self._survey, file)
 
 
-def _frame(scores: FileScores, index: int) -> ScoredFrame:
-    return ScoredFrame(
-        1, scores.seconds[index], scores.probabilities[index], scores.peaks[index], scores.heatmaps[index]
-    )
+def _frame(scores: FileScores, at: int) -> ScoredFrame:
+    return ScoredFrame(1, scores.seconds[at], scores.probabilities[at], scores.peaks[at], scores.heatmaps[at])
 
 
 def _one_per_player_frame(scores: FileScores, video: Video) -> FileScores:

@@ -78,7 +78,7 @@ class Column(Generic[T]):
         if self.write is None:
             record.put(self.name, value)
         elif not (record.has_loaded(self.name) and self.__get__(record) == value):  # a new label has a new id
-            record.put(self.name, self.write(value) if value else None)
+            record.put(self.name, None if value is None or value == () else self.write(value))
 
     def as_field(self, name: str) -> fo.Field:
         assert self.kind

@@ -57,10 +57,8 @@ def require_unused(work_dir: Folder | None, *, by: str) -> None:
     """Two surveys in one work folder would replace each other's models."""
     folder = work_dir and str(Path(work_dir).expanduser().resolve())
     for other in _our_datasets() if folder else ():
-        if (
-            other["name"] not in (by, by + IMAGES_SUFFIX)
-            and settings_of(other["_id"]).get("work_dir") == folder
-        ):
+        is_another = other["name"] not in (by, by + IMAGES_SUFFIX)
+        if is_another and settings_of(other["_id"]).get("work_dir") == folder:
             owner = other["name"].removesuffix(IMAGES_SUFFIX)
             raise MwdError(f"{folder} is the work folder of {owner}. Each survey needs its own.")
 
@@ -84,9 +82,7 @@ def lock_file(dataset: fo.Dataset, activity: str) -> Path:
 
 def partner_of(dataset: fo.Dataset) -> fo.Dataset | None:
     partner_id = settings_of(dataset).get("partner")
-    record = partner_id and fo.core.odm.get_db_conn().datasets.find_one(
-        {"_id": ObjectId(partner_id)}, ["name"]
-    )
+    record = partner_id and fo.core.odm.get_db_conn().datasets.find_one(ObjectId(partner_id), ["name"])
     if not record:
         return None
     partner = fo.load_dataset(record["name"])

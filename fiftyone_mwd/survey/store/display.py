@@ -65,9 +65,7 @@ def show_scores(dataset: fo.Dataset, fields: ScoreFields, paths: list[str], heat
     shown = [*paths, heatmap, _ERROR]
     if active.exclude:
         hidden = set(active.paths)
-        shown += [
-            name for name, field in _labels(dataset).items() if name not in hidden and name not in _HIDDEN
-        ]
+        shown += [name for name in _labels(dataset) if name not in hidden and name not in _HIDDEN]
     else:
         shown += [path for path in active.paths if path not in _HIDDEN]
     config.active_fields = ActiveFields(paths=list(dict.fromkeys(shown)), exclude=False)
@@ -89,15 +87,11 @@ def _sidebar(dataset: fo.Dataset, shown: list[str]) -> list[fo.SidebarGroupDocum
     for group in groups:
         group.paths = [path for path in group.paths if path not in first and path not in rest]
         group.expanded = False if group.name == "metadata" else group.expanded
-    ours, folded = (
-        fo.SidebarGroupDocument(name="survey", paths=first),
-        fo.SidebarGroupDocument(name="survey details", paths=rest, expanded=False),
-    )
+    ours = fo.SidebarGroupDocument(name="survey", paths=first)
+    folded = fo.SidebarGroupDocument(name="survey details", paths=rest, expanded=False)
     return [groups[0], ours, *groups[1:], folded]
 
 
-def _labels(dataset: fo.Dataset) -> dict[str, object]:
+def _labels(dataset: fo.Dataset) -> list[str]:
     frames = dataset.get_frame_field_schema(embedded_doc_type=fo.Label) or {}
-    return dataset.get_field_schema(embedded_doc_type=fo.Label) | {
-        f"frames.{name}": f for name, f in frames.items()
-    }
+    return [*dataset.get_field_schema(embedded_doc_type=fo.Label), *(f"frames.{name}" for name in frames)]

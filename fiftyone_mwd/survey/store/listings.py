@@ -12,7 +12,7 @@ from fiftyone_mwd.survey.store.columns import Document, columns_of
 from fiftyone_mwd.survey.store.internals import add_fields, dataset_id
 from fiftyone_mwd.survey.store.records import SUGGESTIONS, File, Image, Video
 from fiftyone_mwd.survey.store.scores import FRAME_SCORES, IMAGE_SCORES, VIDEO_SCORES, ScoreFields
-from fiftyone_mwd.survey.store.sightings import made_by_people
+from fiftyone_mwd.survey.store.sightings import made_by_people, sightings_document
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Table
 
@@ -20,10 +20,8 @@ Listing = Literal["videos", "images", "frames"]
 _BUILT_IN = {"id", "filepath", "metadata", "created_at", "last_modified_at"}
 _MACHINE_ONLY = {"_id", "_rand", "_dataset_id", "_media_type", *_BUILT_IN}
 _MACHINE_ONLY |= {one.name for one in (*columns_of(File, Image), *SUGGESTIONS) if one not in PEOPLES_WORK}
-_MADE_AGAIN = (
-    *(one.name for one in (File.shown, Video.thumbnail, File.browser_ready, File.status, File.error)),
-    "_dataset_id",
-)
+_MADE_AGAIN = [one.name for one in (File.shown, Video.thumbnail, File.browser_ready, File.status, File.error)]
+_MADE_AGAIN.append("_dataset_id")
 
 
 def tables_of(survey: Survey) -> dict[Listing, Table[Any]]:
@@ -56,38 +54,29 @@ def add_listed(
     add_fields(table.dataset, {field.name: field for field in made}, frames=kind == "frames")
     for documents in batches:
         if kind == "frames":
-            survey.videos.frames.insert_many(
-                [one | {"_dataset_id": dataset_id(table.dataset)} for one in documents]
-            )
+            owner = {"_dataset_id": dataset_id(table.dataset)}
+            survey.videos.frames.insert_many([frame | owner for frame in documents])
         else:
             table.insert(list(map(table.record, documents)))
 
 
 def _videos(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
     """Each without its scores. Sightings that people drew or edited stay, and hand that on when it is scored again."""
-    dropped, target = (
-        [*_MADE_AGAIN, *chain(*(fields.schema(VIDEO_SCORES) for fields in outputs))],
-        survey.target,
-    )
+    dropped = [*_MADE_AGAIN, *chain(*(fields.schema(VIDEO_SCORES) for fields in outputs))]
+    target = survey.target
     for video in map(Video, survey.videos.samples.find()):
         kept = _without(video.document, dropped)
         for fields in outputs:
             sightings = video.scores(fields).sightings
             if theirs := sightings and made_by_people(sightings, video.frame_rate, target):
-                kept[fields.sightings] = video.stored(fields.sightings) | {
-                    "detections": [s.document for s in theirs]
-                }
+                kept[fields.sightings] = sightings_document(theirs)
         yield kept
 
 
 def _frames(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
     """Those with a value in a user's field, or with a tag on a heatmap."""
-    ours = {
-        *_BUILT_IN,
-        "frame_number",
-        Image.seconds.name,
-        *chain(*(one.schema(FRAME_SCORES) for one in outputs)),
-    }
+    scores = chain(*(fields.schema(FRAME_SCORES) for fields in outputs))
+    ours = {*_BUILT_IN, "frame_number", Image.seconds.name, *scores}
     wanted = [Q.has(name) for name in sorted(survey.videos.dataset.get_frame_field_schema().keys() - ours)]
     wanted += [Q.equal(f"{fields.heatmap}.tags.0", {"$exists": True}) for fields in outputs]
     for frame in survey.videos.frames.find(Q.any_of(wanted).where) if wanted else ():

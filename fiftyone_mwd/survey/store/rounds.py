@@ -82,6 +82,5 @@ def kept_scores(survey: Survey, number: int, field: str = DEFAULT_FIELD) -> Roun
 def _scores_file(survey: Survey, number: int, field: str) -> Path:
     """Each field has a round 0 of its own. The field that was trained first has the plain name."""
     first = next(iter(rounds_of(survey)), None) if number == 0 else None
-    return survey.work.round(number) / (
-        "scores.json" if not first or first.field == field else f"scores-{field}.json"
-    )
+    name = "scores.json" if not first or first.field == field else f"scores-{field}.json"
+    return survey.work.round(number) / name

@@ -19,9 +19,7 @@ def declare_files(survey: Survey) -> None:
             continue
         dataset.reload()
         declare(dataset, schema)
-        for indexed in sorted(
-            {File.media_id.name, Image.source.name, Image.is_candidate.name} & schema.keys()
-        ):
+        for indexed in {File.media_id.name, Image.source.name, Image.is_candidate.name} & schema.keys():
             dataset.create_index(indexed)
         if table is survey.images:
             texts = dict.fromkeys(("by", "via", "scope"), fo.StringField)
@@ -36,17 +34,15 @@ def declare_scores(survey: Survey, fields: ScoreFields) -> None:
     images.reload()
     if fields.heatmap in declare(images, fields.schema(IMAGE_SCORES)):
         images.create_index(fields.prob)
-        images.create_index(
-            [(name, 1) for name in (Image.origin.name, File.status.name, fields.run, fields.prob)]
-        )
+        covered = (Image.origin.name, File.status.name, fields.run, fields.prob)
+        images.create_index([(name, 1) for name in covered])
         show_scores(images, fields, [fields.prob, fields.outcome, Image.verdict.name], fields.heatmap)
     if survey.videos.exists:
         videos = survey.videos.dataset
         videos.reload()
         declare(videos, fields.schema(VIDEO_SCORES))
-        if fields.heatmap in declare(
-            videos, fields.schema(FRAME_SCORES) | schema_of([Image.seconds]), frames=True
-        ):
+        of_frames = fields.schema(FRAME_SCORES) | schema_of([Image.seconds])
+        if fields.heatmap in declare(videos, of_frames, frames=True):
             index_frame_tags(survey.videos, fields.heatmap)
             times = dict.fromkeys(("start_seconds", "end_seconds", "best_seconds"), fo.FloatField)
             declare_attributes(videos, f"{fields.sightings}.detections", **times)

@@ -12,7 +12,7 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey.store.active_model import ActiveModel, RunKey, SightingRule
 from fiftyone_mwd.survey.store.columns import Column, Record, schema_of
 from fiftyone_mwd.survey.store.labels import heatmap_document, heatmap_in
-from fiftyone_mwd.survey.store.sightings import StoredSighting, sightings_in
+from fiftyone_mwd.survey.store.sightings import StoredSighting, sightings_document, sightings_in
 
 DEFAULT_FIELD = "mwd"
 
@@ -50,6 +50,7 @@ class Scores(Record):
         "Runs of frames above the threshold",
         default=(),
         read=sightings_in,
+        write=sightings_document,
     )
     sighting_rule = Column[SightingRule | None](
         "sighting_rule",
@@ -93,11 +94,6 @@ class Scores(Record):
         """Those that the scores give now."""
         return [sighting for sighting in self.sightings if sighting.is_the_models]
 
-    def take_sightings(self, sightings: Iterable[StoredSighting]) -> None:
-        self.put(
-            "sightings", {"_cls": "TemporalDetections", "detections": [one.document for one in sightings]}
-        )
-
     def take_picture(self, probability: float, heatmap: np.ndarray, peak: Iterable[float]) -> None:
         """A new heatmap keeps the old one's id and tags, as only its map is changed."""
         self.probability, self.peak = stored_probability(probability), stored_peak(peak)
@@ -113,11 +109,8 @@ class ScoreFields:
             raise MwdError(f"field={prefix!r} must start with a letter, and hold only letters, digits and _")
         self.prefix, self.prob, self.run = prefix, f"{prefix}_prob", f"{prefix}_run"
         self.heatmap, self.peak, self.duration = f"{prefix}_heatmap", f"{prefix}_peak", f"{prefix}_duration"
-        self.best, self.outcome, self.prediction = (
-            f"{prefix}_best",
-            f"{prefix}_outcome",
-            f"{prefix}_prediction",
-        )
+        self.best, self.outcome = f"{prefix}_best", f"{prefix}_outcome"
+        self.prediction = f"{prefix}_prediction"
         self.sightings, self.sighting_rule = f"{prefix}_sightings", f"{prefix}_sighting_rule"
         self.histogram, self.instructive = f"{prefix}_histogram", f"{prefix}_instructive"
         self.heatmap_id = f"{self.heatmap}._id"

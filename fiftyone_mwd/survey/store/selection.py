@@ -1,8 +1,6 @@
 """Which of a survey's samples a dataset or view stands for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
 
 import fiftyone as fo
 from bson import ObjectId
@@ -11,16 +9,7 @@ from fiftyone.core.collections import SampleCollection
 from fiftyone_mwd.survey.store.internals import is_clips, is_generated, root_dataset
 from fiftyone_mwd.survey.store.records import Image, Video
 from fiftyone_mwd.survey.store.survey import Survey
-from fiftyone_mwd.survey.store.table import Table
-
-
-@dataclass(frozen=True)
-class Selection:
-    videos: list[ObjectId]
-    images: list[ObjectId]
-
-    def ids_in(self, table: Table[Any]) -> list[ObjectId]:
-        return self.videos if table.record is Video else self.images
+from fiftyone_mwd.survey.store.table import Selection
 
 
 def narrowed(samples: SampleCollection) -> Selection | None:
@@ -47,8 +36,5 @@ def pictures_in(survey: Survey, within: Selection | None, images: Iterable[Image
     """Those that are selected, or were pulled from a selected video."""
     if within is None:
         return list(images)
-    ids, sources = (
-        set(within.images),
-        {v.media_id for v in survey.videos.only(Video.media_id).with_ids(within.videos)},
-    )
+    ids, sources = set(within.images), {v.media_id for v in survey.videos.only(Video.media_id).within(within)}
     return [image for image in images if image.id in ids or (image.source and image.source in sources)]

@@ -53,6 +53,9 @@ class StoredSighting(Record):
         own = {k: v for k, v in self.document.items() if k not in _OURS and v not in (None, [], {})}
         return own | ({"label": self.label} if self.is_relabelled(target) else {})
 
+    def holds(self, seconds: float) -> bool:
+        return self.start_seconds <= seconds <= self.end_seconds
+
     def overlaps(self, support: Sequence[int]) -> bool:
         return self.support[0] <= support[1] and support[0] <= self.support[1]
 
@@ -62,6 +65,10 @@ _OURS = {"_cls", *(column.name for column in columns_of(StoredSighting))}
 
 def sightings_in(labels: Document) -> list[StoredSighting]:
     return [StoredSighting(one) for one in labels.get("detections") or () if one.get("support")]
+
+
+def sightings_document(sightings: Iterable[StoredSighting]) -> Document:
+    return {"_cls": "TemporalDetections", "detections": [sighting.document for sighting in sightings]}
 
 
 def made_by_people(

@@ -17,7 +17,7 @@ from fiftyone_mwd.survey.store.datasets import require_unused, settings_of
 from fiftyone_mwd.survey.store.image_table import ImageTable
 from fiftyone_mwd.survey.store.records import File, Video
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
-from fiftyone_mwd.survey.store.table import Extra, Table
+from fiftyone_mwd.survey.store.table import Extra, Selection, Table
 from fiftyone_mwd.survey.store.video_table import VideoTable
 from fiftyone_mwd.work_folder import WorkFolder, moved
 
@@ -37,12 +37,9 @@ class Survey:
     def name(self) -> str:
         return self.tables[0].dataset.name
 
-    def table_of(self, file: File) -> Table[Any]:
-        return self.videos if isinstance(file, Video) else self.images
-
-    def files(self, query: Q.Query, *fields: Extra) -> Iterator[File]:
+    def files(self, query: Q.Query, *fields: Extra, within: Selection | None = None) -> Iterator[File]:
         """The videos and then the images, with only these fields."""
-        return chain.from_iterable(table.only(*fields).find(query) for table in self.tables)
+        return chain.from_iterable(table.only(*fields).within(within, query) for table in self.tables)
 
     def read(self, key: str, kind: type[M]) -> M | None:
         stored = self.settings.get(key)
@@ -123,9 +120,8 @@ class Survey:
     def remembered_models(self, field: str) -> dict[str, ActiveModel]:
         """Every model that has scored into the field, as it was last used, by its id."""
         current = self.model(field)
-        return self.read_all(f"model:{field}:", ActiveModel) | (
-            {current.model_id: current} if current else {}
-        )
+        earlier = self.read_all(f"model:{field}:", ActiveModel)
+        return earlier | ({current.model_id: current} if current else {})
 
     def remember_model(self, field: str, model: ActiveModel) -> None:
         self.write(f"model:{field}:{model.model_id}", model)

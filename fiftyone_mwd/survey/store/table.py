@@ -3,6 +3,7 @@
 import copy
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
@@ -14,12 +15,21 @@ from pymongo import UpdateOne, WriteConcern
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.columns import Column, Document, T, columns_of, now
 from fiftyone_mwd.survey.store.internals import dataset_id
-from fiftyone_mwd.survey.store.records import File
+from fiftyone_mwd.survey.store.records import File, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields
 
 R = TypeVar("R", bound=File)
 IDS_PER_QUERY = 20_000
 Extra: TypeAlias = Column[Any] | str | ScoreFields
+
+
+@dataclass(frozen=True)
+class Selection:
+    videos: list[ObjectId]
+    images: list[ObjectId]
+
+    def ids_in(self, table: "Table[Any]") -> list[ObjectId]:
+        return self.videos if table.record is Video else self.images
 
 
 class Table(Generic[R]):
@@ -66,10 +76,15 @@ class Table(Generic[R]):
         found = {sample.id: sample for sample in self.having("_id", wanted, query)}
         return [found[sample_id] for sample_id in wanted if sample_id in found]
 
+    def within(self, chosen: Selection | None, query: Q.Query = Q.ALL) -> list[R]:
+        """None stands for the whole survey."""
+        return list(self.find(query)) if chosen is None else self.with_ids(chosen.ids_in(self), query)
+
+    def label_type(self, name: str) -> type | None:
+        return getattr(self.dataset.get_field_schema().get(name), "document_type", None)
+
     def by_media_id(self, media_ids: Iterable[str]) -> dict[str, R]:
-        return {
-            file.media_id: file for file in self.plus(File.media_id).having(File.media_id, set(media_ids))
-        }
+        return {one.media_id: one for one in self.plus(File.media_id).having(File.media_id, set(media_ids))}
 
     def ids(self, query: Q.Query = Q.ALL) -> list[ObjectId]:
         return [one["_id"] for one in self.samples.find(query.where, ["_id"])] if self.exists else []
@@ -88,9 +103,8 @@ class Table(Generic[R]):
         shared |= dict.fromkeys(("created_at", "last_modified_at"), now())
         for record in records:
             own = {name: value for name, value in record.document.items() if value is not None}
-            record.document = (
-                {"_id": ObjectId(), "_rand": random.uniform(0.999, 1), "tags": []} | shared | own
-            )
+            own.setdefault("_rand", random.uniform(0.999, 1))
+            record.document = {"_id": ObjectId(), "tags": []} | shared | own
             record.previous.clear()
         journalled(self.samples).insert_many([record.document for record in records])
 
@@ -119,9 +133,7 @@ class Table(Generic[R]):
         if not steps:
             return
         stamp = {"last_modified_at": now()}
-        updates = [
-            UpdateOne(where, change | {"$set": change.get("$set", {}) | stamp}) for where, change in steps
-        ]
+        updates = [UpdateOne(where, step | {"$set": step.get("$set", {}) | stamp}) for where, step in steps]
         (journalled(self.samples) if durably else self.samples).bulk_write(updates)
         # Samples that the caller holds must not keep old values, or saving them would write those back.
         fo.Sample._reload_docs(self.samples.name, sample_ids=[where["_id"] for where, _ in steps], hard=True)

@@ -57,9 +57,8 @@ def tags_in_videos(survey: Survey, names: Collection[str], query: Q.Query) -> It
             parts[frame["_sample_id"]].append((fields, frames.name, frame, frame[fields.heatmap], path))
     for view, part in _tagged_in_views(survey.videos, spellings):
         parts[part["_sample_id"]].append((MAIN_SCORES, view, part, part, "tags"))
-    tagged = Q.any_of(
-        Q.among(p, spellings) for p in ("tags", *(f"{f.sightings}.detections.tags" for f in outputs))
-    )
+    paths = ["tags", *(f"{fields.sightings}.detections.tags" for fields in outputs)]
+    tagged = Q.any_of(Q.among(path, spellings) for path in paths)
     videos = survey.videos.plus("tags", *(fields.sightings for fields in outputs))
     for video in videos.find(query & Q.READABLE & (tagged | Q.among("_id", parts))):
         own = (("_id", video.id),)
@@ -68,9 +67,8 @@ def tags_in_videos(survey: Survey, names: Collection[str], query: Q.Query) -> It
             listed = f"{fields.sightings}.detections"
             for one in video.scores(fields).sightings:
                 place = tuple(one.support), "", (*own, (f"{listed}._id", one.id)), f"{listed}.$.tags"
-                yield from (
-                    StoredTag(n, "sighting", video, fields, *place) for n in _among(names, one.document)
-                )
+                for name in _among(names, one.document):
+                    yield StoredTag(name, "sighting", video, fields, *place)
         for fields, collection, part, holder, path in parts[video.id]:
             kind: TagKind = "sighting" if part.get("support") else "frame"
             support = tuple(part.get("support") or [part["frame_number"]] * 2)
@@ -105,14 +103,11 @@ def _tagged_in_views(videos: VideoTable, spellings: list[str]) -> Iterator[tuple
         if first and videos.only().get(first["_sample_id"]):
             view.create_index("tags", name="mwd_tags", partialFilterExpression={"tags": _ANY_TEXT})
             # A view starts with copies of its videos' tags, and those are not about its clips or frames.
-            edited = {
-                "$expr": {"$gt": ["$last_modified_at", {"$max": ["$created_at", record["created_at"]]}]}
-            }
+            made = {"$max": ["$created_at", record["created_at"]]}
+            edited = {"$expr": {"$gt": ["$last_modified_at", made]}}
             where = {"tags": {"$in": spellings, **_ANY_TEXT}, **edited}
-            yield from (
-                (view.name, one)
-                for one in view.find(where, ["_sample_id", "tags", "support", "frame_number"])
-            )
+            for part in view.find(where, ["_sample_id", "tags", "support", "frame_number"]):
+                yield view.name, part
 
 
 def _spellings(names: Iterable[str]) -> list[str]:

@@ -19,9 +19,8 @@ class Thresholds:
     def __init__(self, survey: Survey, fields: ScoreFields = MAIN_SCORES) -> None:
         self._survey, self._fields, self.active = survey, fields, survey.require_model(fields.prefix)
         known = {one.model_id: (f"round {one.number}", one.threshold) for one in rounds_of(survey)}
-        known |= {
-            k: (one.model_name, one.threshold) for k, one in survey.remembered_models(fields.prefix).items()
-        }
+        for key, model in survey.remembered_models(fields.prefix).items():
+            known[key] = model.model_name, model.threshold
         self._known = {key: ModelThreshold(*known[key]) for key in sorted(known)}
 
     @cached_property
@@ -47,9 +46,6 @@ class Thresholds:
     def query(self, *, sighted: bool) -> Q.Query:
         """The scores at or above their own model's threshold, or below it."""
         fields, side = self._fields, Q.at_least if sighted else Q.below
-        known = (
-            Q.scored_by(fields, key) & side(fields.prob, one.threshold) for key, one in self._known.items()
-        )
-        return Q.any_of(
-            [*known, Q.scored_by_another(fields, *self._known) & side(fields.prob, self._unknown.threshold)]
-        )
+        known = [Q.scored_by(fields, key) & side(fields.prob, at) for key, (_, at) in self._known.items()]
+        others = Q.scored_by_another(fields, *self._known) & side(fields.prob, self._unknown.threshold)
+        return Q.any_of([*known, others])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import fiftyone as fo
@@ -23,15 +24,7 @@ from fiftyone_mwd.survey.store.scores import FRAME_SCORES, ScoreFields, stored_p
 from fiftyone_mwd.survey.store.table import Table, journalled
 
 _SECONDS = Image.seconds.name
-_BOOKKEEPING = {
-    "_id",
-    "_sample_id",
-    "_dataset_id",
-    "frame_number",
-    "created_at",
-    "last_modified_at",
-    _SECONDS,
-}
+_BOOKKEEPING = {"_id", "_sample_id", "_dataset_id", "frame_number", "created_at", "last_modified_at"}
 
 
 class ScoredFrame(NamedTuple):
@@ -83,17 +76,15 @@ class VideoTable(Table[Video]):
     def curve(self, video_id: ObjectId, fields: ScoreFields) -> tuple[list[float], list[float]]:
         """Just the times and the probabilities, which a whole season is read for."""
         prob = fields.prob
-        found = self.frames.find(
-            {"_sample_id": video_id, prob: {"$ne": None}}, {"_id": 0, _SECONDS: 1, prob: 1}
-        )
+        where = {"_sample_id": video_id, prob: {"$ne": None}}
+        found = self.frames.find(where, {"_id": 0, _SECONDS: 1, prob: 1})
         frames = list(found.sort("frame_number"))
         return [frame[_SECONDS] for frame in frames], [frame[prob] for frame in frames]
 
     def scored_seconds(self, video_id: ObjectId, number: int) -> float | None:
         """A frame's exact time, if any model has scored it."""
-        return (self.frames.find_one({"_sample_id": video_id, "frame_number": number}, [_SECONDS]) or {}).get(
-            _SECONDS
-        )
+        frame = self.frames.find_one({"_sample_id": video_id, "frame_number": number}, [_SECONDS])
+        return frame and frame.get(_SECONDS)
 
     def replace_scores(self, video: Video, scores: FileScores, fields: ScoreFields) -> None:
         """Other fields, and frames that have any, stay. Tags on the old heatmaps move to the nearest new ones."""
@@ -106,18 +97,19 @@ class VideoTable(Table[Video]):
                 nearest = int(np.abs(scores.seconds - frame[_SECONDS]).argmin())
                 tags[nearest] += [tag for tag in tagged if tag not in tags[nearest]]
         steps: list[Any] = []
-        for frame in (
-            old[number] for number in old.keys() - numbers if old[number].get(fields.prob) is not None
-        ):
-            is_ours = {name for name, value in frame.items() if value is not None} <= {*owned, *_BOOKKEEPING}
+        for frame in (old[n] for n in old.keys() - numbers if old[n].get(fields.prob) is not None):
+            is_ours = {name for name, value in frame.items() if value is not None} <= {
+                *owned,
+                _SECONDS,
+                *_BOOKKEEPING,
+            }
             key = {"_id": frame["_id"]}
             steps.append(DeleteOne(key) if is_ours else UpdateOne(key, {"$unset": dict.fromkeys(owned)}))
         born = {"_dataset_id": dataset_id(self.dataset), "created_at": stamp}
         durations = frame_durations(scores.seconds, video.duration if scores.status == "done" else 0)
         columns = (scores.seconds.tolist(), scores.probabilities.tolist(), scores.peaks.tolist(), durations)
-        for index, (number, seconds, probability, peak, duration) in enumerate(
-            zip(numbers, *columns, strict=True)
-        ):
+        rows = zip(numbers, *columns, strict=True)
+        for index, (number, seconds, probability, peak, duration) in enumerate(rows):
             key = {**where, "frame_number": number}
             values = {
                 fields.prob: stored_probability(probability),
@@ -127,15 +119,13 @@ class VideoTable(Table[Video]):
                 _SECONDS: seconds,
                 "last_modified_at": stamp,
             }
-            steps.append(
-                UpdateOne(key, {"$set": values}) if number in old else InsertOne(key | born | values)
-            )
+            is_new = number not in old
+            steps.append(InsertOne(key | born | values) if is_new else UpdateOne(key, {"$set": values}))
         if steps:
             # Or a database that restarts unnoticed could lose the frames, and keep the run key written after them.
             journalled(self.frames).bulk_write(steps, ordered=False)
-        LoadedFrame._sync_docs_for_sample(
-            self.frames.name, video.id, lambda: self.frames.distinct("frame_number", where), hard=True
-        )
+        stored = partial(self.frames.distinct, "frame_number", where)
+        LoadedFrame._sync_docs_for_sample(self.frames.name, video.id, stored, hard=True)
 
     def join_chapters(self) -> None:
         """Lays the chapters of each recording end to end, as one deployment. It keeps the name that it has."""
@@ -145,9 +135,7 @@ class VideoTable(Table[Video]):
             recordings[recording_name(video.path) if number else video.media_id].append((number or 1, video))
         for chapters in recordings.values():
             chapters.sort(key=lambda chapter: chapter[0])
-            name = next(
-                (video.deployment for _, video in chapters if video.deployment), chapters[0][1].media_id
-            )
+            name = next((one.deployment for _, one in chapters if one.deployment), chapters[0][1].media_id)
             lengths = {number: video.duration for number, video in chapters}
             for number, video in chapters:
                 video.deployment, video.deployment_seconds = name, round(seconds_before(number, lengths), 6)

@@ -24,10 +24,8 @@ def uncertain_range(threshold: float) -> tuple[float, float]:
 
 
 def save_views(survey: Survey, fields: ScoreFields) -> None:
-    thresholds, suffix = (
-        Thresholds(survey, fields),
-        "" if fields.prefix == DEFAULT_FIELD else f" ({fields.prefix})",
-    )
+    thresholds = Thresholds(survey, fields)
+    suffix = "" if fields.prefix == DEFAULT_FIELD else f" ({fields.prefix})"
     for table in survey.tables:
         for name, (view, description) in _views(table.dataset, fields, thresholds).items():
             keep_view(name + suffix, view, description)
@@ -40,18 +38,15 @@ def is_ours(description: str | None) -> bool:
 def keep_view(name: str, view: fo.DatasetView, description: str) -> None:
     """Saves the view unless a user's own has that name, or ours has this description already."""
     dataset, description = root_dataset(view), description + _OURS
-    taken = next(
-        (saved for saved in dataset.list_saved_views(info=True) if to_slug(saved["name"]) == to_slug(name)),
-        None,
-    )
+    saved = dataset.list_saved_views(info=True)
+    taken = next((one for one in saved if to_slug(one["name"]) == to_slug(name)), None)
     if taken is None or (is_ours(taken["description"]) and taken["description"] != description):
         dataset.save_view(name, view, description=description, overwrite=True)
 
 
 def keep_list(name: str, dataset: fo.Dataset, ids: Sequence[str], description: str) -> None:
-    keep_view(
-        name, dataset.select(ids, ordered=True), f"{description} As of {now():%Y-%m-%d %H:%M:%S.%f} UTC."
-    )
+    dated = f"{description} As of {now():%Y-%m-%d %H:%M:%S.%f} UTC."
+    keep_view(name, dataset.select(ids, ordered=True), dated)
 
 
 def _views(

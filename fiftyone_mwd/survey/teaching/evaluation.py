@@ -79,9 +79,7 @@ def evaluate(samples: Samples, *, field: str = DEFAULT_FIELD, compare: str | int
     resolver = Resolver(survey, fields)
     judged = pictures_in(survey, within, resolver.judged)
     scored = {image: p for image in judged if (p := image.scores(fields).probability_by(model)) is not None}
-    with_animal = {
-        image.source for image in pictures_in(survey, within, resolver.reviewed) if image.label != "empty"
-    }
+    with_animal = {i.source for i in pictures_in(survey, within, resolver.reviewed) if i.label != "empty"}
     unsighted = Q.scored_by(fields, model.model_id) & Q.below(fields.prob, model.threshold)
     missed = [video.path for video in survey.videos.having(Video.media_id, with_animal, unsighted)]
     if not scored and not missed:
@@ -118,11 +116,7 @@ def _compare(
     survey: Survey, scored: Mapping[Image, float], model: ActiveModel, other: RoundScores
 ) -> ModelComparison:
     """Also saves the views Fixed and Broke."""
-    theirs = {
-        image: other.probabilities[image.media_id]
-        for image in scored
-        if image.media_id in other.probabilities
-    }
+    theirs = {i: other.probabilities[i.media_id] for i in scored if i.media_id in other.probabilities}
     changes: dict[bool, list[str]] = {True: [], False: []}
     for image, probability in theirs.items():
         if (is_kept := scored[image] >= model.threshold) != (probability >= other.threshold):
@@ -131,9 +125,8 @@ def _compare(
         description = f"{model.model_name} is {word}, and {other.model_name} was not."
         keep_list(name, survey.images.dataset, changes[is_right], description)
     this = _metrics({image: scored[image] for image in theirs}, model.threshold)
-    return ModelComparison(
-        other.model_name, this, _metrics(theirs, other.threshold), changes[True], changes[False]
-    )
+    that = _metrics(theirs, other.threshold)
+    return ModelComparison(other.model_name, this, that, fixed=changes[True], broke=changes[False])
 
 
 def _publish(survey: Survey, scored: Mapping[Image, float], fields: ScoreFields, threshold: float) -> str:
@@ -151,12 +144,8 @@ def _publish(survey: Survey, scored: Mapping[Image, float], fields: ScoreFields,
     if images.has_evaluation(eval_key):
         images.delete_evaluation(eval_key)
     if scored:
-        images.exists(fields.prediction).evaluate_classifications(
-            fields.prediction,
-            Image.verdict.name,
-            eval_key,
-            ["empty", "present"],
-            method="binary",
-            progress=False,
+        view, truth, classes = images.exists(fields.prediction), Image.verdict.name, ["empty", "present"]
+        view.evaluate_classifications(
+            fields.prediction, truth, eval_key, classes, method="binary", progress=False
         )
     return eval_key

@@ -38,12 +38,9 @@ def mark(
     collection = as_collection(samples)
     survey, _ = prepare(collection, progress)
     label = None if verdict is None else verdict_of(verdict, target=survey.target)
-    subjects = subjects_in(
-        survey, collection, ScoreFields(field), frame_numbers=frame_numbers, seconds=seconds
-    )
-    action = answer(
-        survey, [(subject, label) for subject in subjects], overwrite=overwrite, by=by, report=progress
-    )
+    fields = ScoreFields(field)
+    subjects = subjects_in(survey, collection, fields, frame_numbers=frame_numbers, seconds=seconds)
+    action = answer(survey, [(one, label) for one in subjects], overwrite=overwrite, by=by, report=progress)
     if label:
         score_unscored_frames(survey, action.sample_ids)
     return action

@@ -27,7 +27,6 @@ from fiftyone_mwd.survey.store.internals import root_dataset
 from fiftyone_mwd.survey.store.labels import Negative
 from fiftyone_mwd.survey.store.records import Image
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields, Scores
-from fiftyone_mwd.survey.store.selection import everything
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.training.blurring import Outline, blur_out, outline_of, propose_outlines
 from fiftyone_mwd.training.examples import blurred_key
@@ -74,33 +73,25 @@ def spawn_negatives(
     if root_dataset(collection).media_type != "image":
         raise MwdError(f"Negatives are made from pictures. Open {survey.images.dataset.name}.")
     name = regions if isinstance(regions, str) else Image.regions.name
-    if (
-        getattr(survey.images.dataset.get_field_schema().get(name), "document_type", None)
-        not in REGION_LABELS
-    ):
+    if survey.images.label_type(name) not in REGION_LABELS:
         raise MwdError(f"{regions!r} is not a field of detections or polylines")
     drawn = None if regions is None or isinstance(regions, str) else tuple(map(outline_of, regions))
     collect_survey_tags(survey, by=by)
-    ids, present = (within or everything(survey)).images, Resolver(survey).with_an_animal
+    present, table = Resolver(survey).with_an_animal, survey.images.plus(Image.regions, name, fields.heatmap)
     # Every animal must go, so regions come from the whole sample and not from what a view's filter leaves.
-    marked = survey.images.plus(Image.regions, Image.negative, name, fields.heatmap).with_ids(
-        ids, Q.REAL & Q.marked("present")
-    )
-    outlines = {i: i.outlines(name) if drawn is None else drawn for i in marked if i.media_id in present}
+    marked = [one for one in table.within(within, Q.REAL & Q.marked("present")) if one.media_id in present]
+    outlines = {image: image.outlines(name) if drawn is None else drawn for image in marked}
     redrawn = sum(bool(image.regions and new and image.regions != new) for image, new in outlines.items())
     require_few_replaced(redrawn, "region", overwrite=overwrite)
-    result.skipped += Counter(
-        {"not marked present": len(survey.images.only().with_ids(ids, Q.REAL)) - len(outlines)}
-    )
-    paths = picture_paths(survey, list(outlines), progress)
+    result.skipped += Counter({"not marked present": len(table.only().within(within, Q.REAL)) - len(marked)})
+    paths = picture_paths(survey, marked, progress)
+    blurred = set(table.distinct(Image.source, Q.NEGATIVES & Q.marked("empty")))
     stamp = new_stamp("blur", by, f"the blurring of {plural(len(outlines), 'picture')}")
     for image, own in counted(outlines.items(), progress, "Blurring", unit="pictures"):
         is_proposal = regions is None and not own
         if image.id not in paths:
             result.skipped["not connected or unreadable"] += 1
-        elif is_proposal and survey.images.count(
-            Q.NEGATIVES & Q.equal(Image.source, image.media_id) & Q.marked("empty")
-        ):
+        elif is_proposal and image.media_id in blurred:
             result.skipped["with an accepted negative already"] += 1
         elif own := (proposal_for(image.scores(fields)) if is_proposal else own):
             negative = spawn(survey, image, paths[image.id], own, stamp, accepted=not is_proposal)
@@ -120,18 +111,15 @@ def spawn(
     """Gives the picture a negative in place of any earlier one, and returns that one's sample id."""
     key, blurred = blurred_key(image.media_id, outlines), blur_out(read_still(path, salvage=True), outlines)
     size, stamp = (blurred.shape[1], blurred.shape[0]), replace(stamp, at=now())
+    negative = Negative(sample_id=str(ObjectId()), media_id=key, outlines=tuple(outlines), size=size)
     with editing(survey) as images:
-        write_jpeg(
-            blurred, survey.work.spare_negative(key), quality=95
-        )  # first, so that a full disk costs nothing
-        for sample in (samples := list(images.having(Image.media_id, [image.media_id]))):
-            sample.negative = None
-            if sample.id == image.id:
-                sample.negative = Negative(
-                    sample_id=(made := str(ObjectId())), media_id=key, outlines=tuple(outlines), size=size
-                )
-                if accepted:
-                    sample.regions = tuple(outlines)
-                    answer_negative(sample, "empty", stamp)
+        # First, so that a full disk costs no earlier negative.
+        write_jpeg(blurred, survey.work.spare_negative(key), quality=95)
+        samples = list(images.having(Image.media_id, [image.media_id]))
+        for sample in samples:
+            sample.negative = negative if sample.id == image.id else None
+            if sample.negative and accepted:
+                sample.regions = negative.outlines
+                answer_negative(sample, "empty", stamp)
         commit(survey, samples, stamp)
-    return made
+    return negative.sample_id

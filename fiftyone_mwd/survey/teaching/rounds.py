@@ -104,19 +104,10 @@ def train(
         folder, current = survey.work.round_model(number), survey.model(field)
         shutil.rmtree(folder, ignore_errors=True)  # from a round that was interrupted before it was recorded
         validation = [] if new_validation else survey.settings.get("validation") or []
-        facts = {
-            "name": f"round {number}",
-            "target": survey.target,
-            "parent": current.model_id if current else None,
-        }
+        facts = {"name": f"round {number}", "target": survey.target, "parent": current and current.model_id}
+        examples, cache = data.examples, survey.work.cache
         trained = train_model(
-            data.examples,
-            folder,
-            training,
-            cache=survey.work.cache,
-            validation=validation,
-            facts=facts,
-            report=progress,
+            examples, folder, training, cache=cache, validation=validation, facts=facts, report=progress
         )
         model = trained.model
         if copy:
@@ -134,15 +125,8 @@ def train(
             configure_app(survey)
     stale = survey.videos.count(Q.scored_by_another(fields, model.id))
     unused = sum(bool(example.source) for example in data.examples) - finished.negatives
-    return TrainResult(
-        read_model(copy) if copy else model,
-        finished,
-        rescored,
-        stale,
-        data.unavailable,
-        unused,
-        data.unsettled_tags,
-    )
+    model = read_model(copy) if copy else model
+    return TrainResult(model, finished, rescored, stale, data.unavailable, unused, data.unsettled_tags)
 
 
 def cross_validate(
@@ -176,10 +160,10 @@ def _images_to_rescore(survey: Survey, fields: ScoreFields, pool: int, report: O
     """Everything reviewed, a `pool` of candidates pulled from the videos, and the stills most in doubt."""
     model, candidates = survey.model(fields.prefix), Q.equal(Image.is_candidate, True)
     if model and survey.videos.exists and (room := pool - survey.images.count(candidates & Q.UNREVIEWED)) > 0:
-        pull_candidates(survey, most_instructive(survey, fields, room, new_frames_only=True), report)
+        pull_candidates(survey, most_instructive(survey, fields, room, only_new=True), report)
     certain = Q.REVIEWED | Q.NEGATIVES | candidates
     others = {
-        image.id: image.scores(fields).probability for image in survey.images.only(fields.prob).find(~certain)
+        one.id: one.scores(fields).probability for one in survey.images.only(fields.prob).find(~certain)
     }
     doubtful = model.most_doubtful if model else EVEN_ODDS
     values = {key: value_of(doubtful if p is None else p, doubtful) for key, p in others.items()}
@@ -193,11 +177,8 @@ def _record(
     if not set(parts["validation"]) <= set(fixed):
         survey.settings.set("validation", parts["validation"])
     part_of = {key: part for part, keys in parts.items() for key in keys}
-    for image in (
-        images := list(
-            survey.images.only(Image.media_id, Image.split).find(Q.has(Image.verdict) | Q.has(Image.split))
-        )
-    ):
+    images = list(survey.images.find(Q.has(Image.verdict) | Q.has(Image.split)))
+    for image in images:
         image.split = part_of.get(image.media_id)
     survey.images.save(images)
     data = (trained.model.card.training or {})["data"]

@@ -13,8 +13,9 @@ from fiftyone_mwd.survey.footage.places import deployments_of
 from fiftyone_mwd.survey.footage.recordings import recordings_with_rigs
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.records import Image
-from fiftyone_mwd.survey.store.selection import Selection, pictures_in
+from fiftyone_mwd.survey.store.selection import pictures_in
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.splits import require_enough
 
@@ -33,10 +34,8 @@ def training_set(
     """The reviewed pictures, and the accepted negatives made from them."""
     tags = collect_survey_tags(survey)
     judged = pictures_in(survey, within, Resolver(survey).judged)
-    paths, recording = (
-        picture_paths(survey, judged, report),
-        recordings_with_rigs(survey, deployments_of(survey, sheet)),
-    )
+    paths = picture_paths(survey, judged, report)
+    recording = recordings_with_rigs(survey, deployments_of(survey, sheet))
     keep_pictures(survey, paths, report)
     examples = [
         Example(image.media_id, paths[image.id], image.label == "present", recording(image.recording))
@@ -44,12 +43,11 @@ def training_set(
         if image.id in paths
     ]
     present = [example.key for example in examples if example.present]
-    negatives = survey.images.plus(Image.regions).having(
+    accepted = survey.images.plus(Image.regions).having(
         Image.source, present, Q.NEGATIVES & Q.marked("empty")
     )
-    blurred = [
-        Example(n.media_id, n.path, source=n.source, animals=n.regions) for n in negatives if n.path.exists()
-    ]
+    negatives = (negative for negative in accepted if negative.path.exists())
+    blurred = [Example(one.media_id, one.path, source=one.source, animals=one.regions) for one in negatives]
     return TrainingSet(examples + blurred, len(judged) - len(examples), tags.unsettled)
 
 

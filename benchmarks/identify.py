@@ -23,7 +23,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import machine, rows_of
-from fiftyone_mwd.identity import Calibration, Catalogue, Evaluation, Method, Photo
+from fiftyone_mwd.identity import Calibration, Catalogue, Method, Photo, RankingEvaluation
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.stills import read_still
 
@@ -64,7 +64,7 @@ def turned(photo: Photo, degrees: float, scratch: Path) -> Photo:
 
 def accuracy(name: str, photos: list[Photo], queries: list[Photo], method: Method, cache: Path) -> None:
     catalogue = Catalogue(photos, method=method, cache=cache)
-    result = Evaluation.of(map(catalogue.identify, queries), catalogue.individuals)
+    result = RankingEvaluation.of(map(catalogue.identify, queries), catalogue.individuals)
     matched, new = result.called("match", known=False), result.called("new", known=False)
     print_row(
         name,

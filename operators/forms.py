@@ -79,7 +79,10 @@ def dated_name(ctx: Context, what: str) -> str:
 
 
 def ask_for_scope(ctx: Context, inputs: types.Object, *, whole_first: bool = False) -> None:
-    """Lets the user act on the selection, the view or everything; by default the narrowest."""
+    """Lets the user act on the selection, the view or everything; by default the narrowest.
+
+    FiftyOne's `view_target` lacks the open sample, and takes the view Ranked for a part of the survey.
+    """
     scopes = _scopes(ctx, whole_first)
     if len(scopes) > 1:
         ask_for_choice(inputs, "scope", "Act on", scopes)

@@ -2,7 +2,7 @@
 
 from fiftyone_mwd.identity.catalogue import Catalogue
 from fiftyone_mwd.identity.decisions import Calibration
-from fiftyone_mwd.identity.metrics import MANY, Confusion, Evaluation, RocPoint, Share, Trial
+from fiftyone_mwd.identity.metrics import MANY, Confusion, RankingEvaluation, RocPoint, Share, Trial
 from fiftyone_mwd.identity.pictures import hog_picture, match_picture
 from fiftyone_mwd.identity.records import (
     Candidate,
@@ -25,12 +25,12 @@ __all__ = [
     "Catalogue",
     "Confusion",
     "Decision",
-    "Evaluation",
     "Evidence",
     "Identification",
     "Method",
     "Photo",
     "RankedPhoto",
+    "RankingEvaluation",
     "Region",
     "RocPoint",
     "Share",

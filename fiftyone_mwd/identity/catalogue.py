@@ -16,7 +16,7 @@ from fiftyone_mwd.identity.decisions import Calibration, RatioRule, Rule
 from fiftyone_mwd.identity.fused import FusedMatcher
 from fiftyone_mwd.identity.gallery import Gallery
 from fiftyone_mwd.identity.matcher import Matcher, Similarities
-from fiftyone_mwd.identity.metrics import Evaluation
+from fiftyone_mwd.identity.metrics import RankingEvaluation
 from fiftyone_mwd.identity.paper import HogMatcher, KeypointCountMatcher
 from fiftyone_mwd.identity.records import (
     Candidate,
@@ -147,7 +147,7 @@ class Catalogue:
             raise MwdError(f"Only the method 'fused' can propose groups, not '{self.method}'.")
         return self_matching.propose_groups(self._gallery)
 
-    def evaluate(self, *, folds: int = 5, split: Split = "occasion") -> Evaluation:
+    def evaluate(self, *, folds: int = 5, split: Split = "occasion") -> RankingEvaluation:
         """K-fold cross-validation of the named photos. Photos taken together stay in one fold."""
         _require_one_of("split", split, get_args(Split))
         return self_matching.cross_validate(

@@ -82,11 +82,11 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class RankingEvaluation:
     trials: tuple[Trial, ...]
 
     @classmethod
-    def of(cls, answers: Iterable[Identification], known: Collection[str]) -> "Evaluation":
+    def of(cls, answers: Iterable[Identification], known: Collection[str]) -> "RankingEvaluation":
         """From answers to queries whose `individual` is the truth, and the names in the catalogue."""
         return cls(
             tuple(

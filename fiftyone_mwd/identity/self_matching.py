@@ -9,7 +9,7 @@ from fiftyone_mwd.identity.cache import photo_key
 from fiftyone_mwd.identity.calibration import FEWEST_TRIALS, Probe, calibrated
 from fiftyone_mwd.identity.decisions import Calibration, Rule
 from fiftyone_mwd.identity.gallery import Gallery
-from fiftyone_mwd.identity.metrics import Evaluation, Trial
+from fiftyone_mwd.identity.metrics import RankingEvaluation, Trial
 from fiftyone_mwd.identity.records import Photo
 from fiftyone_mwd.identity.splits import Split, assign_folds, connected, occasions
 from fiftyone_mwd.progress import counted
@@ -36,7 +36,7 @@ def calibrate(gallery: Gallery) -> Calibration:
 
 def cross_validate(
     gallery: Gallery, rule_from: Callable[[Sequence[Probe]], Rule], folds: int, split: Split
-) -> Evaluation:
+) -> RankingEvaluation:
     """Each fold meets the other folds, under a rule fitted without it."""
     if folds < 2:
         raise MwdError(f"An evaluation needs at least 2 folds, not {folds}.")
@@ -73,7 +73,7 @@ def cross_validate(
                 ranking = tuple(gallery.names[label] for label in ranked.labels)
                 truth = gallery.names[probe.truth]
                 trials[place] = Trial(truth, probe.known, ranking, ranked.decision, ranked.ratio, ranked.many)
-    return Evaluation(tuple(trials[place] for place in sorted(trials)))
+    return RankingEvaluation(tuple(trials[place] for place in sorted(trials)))
 
 
 def propose_groups(gallery: Gallery) -> list[tuple[Photo, ...]]:

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from fiftyone_mwd.errors import plural
-from fiftyone_mwd.identity.metrics import Evaluation, RocPoint
+from fiftyone_mwd.identity.metrics import RankingEvaluation, RocPoint
 from fiftyone_mwd.identity.records import Decision
 from fiftyone_mwd.tables.sheets import path_as_text
 from fiftyone_mwd.tables.writing import write_table
@@ -32,7 +32,7 @@ def write_answers(answers: Iterable[QueryResult], destination: Path) -> None:
     write_table(destination, COLUMNS, (row for answer in answers for row in _rows(answer)))
 
 
-def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
+def write_evaluation(evaluation: RankingEvaluation, folder: Path) -> None:
     rates = ("true_positive_rate", "false_positive_rate")
     sweep = [(*astuple(point), *(getattr(point, rate) for rate in rates)) for point in evaluation.roc()]
     write_table(folder / "roc.csv", (*(field.name for field in fields(RocPoint)), *rates), sweep)

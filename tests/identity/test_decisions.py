@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fiftyone_mwd.identity import MANY, Calibration, Evaluation, Photo, Share, Trial
+from fiftyone_mwd.identity import MANY, Calibration, Photo, RankingEvaluation, Share, Trial
 from fiftyone_mwd.identity.calibration import Probe, calibrated
 from fiftyone_mwd.identity.calibration_store import stored_calibration
 from fiftyone_mwd.identity.decisions import RatioRule, pooled
@@ -138,7 +138,7 @@ def test_photos_of_one_day_or_encounter_share_a_fold(taken, folds):
     assert len(set(fold_of)) == min(folds, len(set(occasions(photos))))
 
 
-RESULT = Evaluation(
+RESULT = RankingEvaluation(
     (
         Trial("a", True, ("a", "b"), "match", 0.5, False),
         Trial("a", True, ("a", "b"), "unsure", 0.95, False),

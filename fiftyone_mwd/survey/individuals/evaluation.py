@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.files import Folder, new_target
-from fiftyone_mwd.identity import Evaluation, Method, Split, hog_picture, match_picture, tables
+from fiftyone_mwd.identity import Method, RankingEvaluation, Split, hog_picture, match_picture, tables
 from fiftyone_mwd.media.stills import write_jpeg
 from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.survey.footage.preparing import prepare
@@ -17,7 +17,7 @@ from fiftyone_mwd.survey.store.selection import pictures_in
 
 
 @dataclass(frozen=True)
-class MatchEvaluation(Evaluation):
+class MatchEvaluation(RankingEvaluation):
     problems: tuple[str, ...] = ()
     """The photos that were left out, each with its reason."""
 

@@ -146,7 +146,7 @@ def test_a_restore_that_was_killed_is_refused_as_a_survey_and_can_be_repeated(so
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3, "fields": "of a later kind"}, "Upgrade fiftyone-mwd"),
+        ({"format_version": 4, "fields": "of a later kind"}, "Upgrade fiftyone-mwd"),
         ({"samples": {"videos": 2}}, "must name the same parts"),
         (
             {"fields": {"videos": [], "images": [{"name": "a.b", "ftype": "fiftyone.core.fields.Field"}]}},

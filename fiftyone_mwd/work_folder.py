@@ -2,6 +2,7 @@
 
 import hashlib
 import shlex
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -71,6 +72,10 @@ class WorkFolder:
         """What training computes from pictures. It alone may be deleted."""
         return self.path / "cache"
 
+    @property
+    def descriptors(self) -> Path:
+        return self.cache / "identity"
+
     def round(self, number: int) -> Path:
         return self.path / "rounds" / str(number)
 
@@ -99,6 +104,16 @@ class WorkFolder:
 
     def proxy(self, media_id: str) -> Path:
         return self.path / "proxies" / f"{media_id}.mp4"
+
+    def forget(self, media_id: str, *, frames_from: float = 0) -> None:
+        """Removes what was made from a file's pictures, but for the frames before a time, and any negatives."""
+        made = [self.kept_still(media_id), self.preview(media_id), self.proxy(media_id)]
+        made += [*self.path.glob(f"thumbnails/{media_id}-*"), *self.cache.rglob(f"{media_id}*")]
+        made += (
+            one for one in self.path.glob(f"frames/{media_id}/[0-9]*.jpg") if float(one.stem) >= frames_from
+        )
+        for path in made:
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
     def notice(self, title: str, text: str) -> Path:
         """A tile with these words on it."""

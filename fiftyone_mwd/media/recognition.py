@@ -1,13 +1,15 @@
 """Telling which files are known already: as they were, with new tags, or as a copy that has since finished."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from fiftyone_mwd.media.content import Content, Identity, content_of, starts_with
 
+Key = TypeVar("Key")
 _FEWEST_TELLING_BYTES = 4096
 """A shorter start, such as an empty file's, is shared by many files."""
 
@@ -40,8 +42,37 @@ class Recognition:
     """Half copies that have grown into a file which is known apart from them."""
 
 
+@dataclass(frozen=True)
+class Scan(Generic[Key]):
+    met: list[Key]
+    """The known files that were found, or that have something else at one of their paths."""
+    contents: dict[Path, Content]
+    """Of what was found, and of the other paths of those files."""
+    recognition: Recognition
+
+
+def scan(
+    known: Mapping[Key, KnownFile],
+    found: Mapping[Path, Content],
+    read: Callable[[Sequence[Path]], Iterable[Content | OSError]],
+) -> Scan[Key]:
+    """Recognises what was found. A file is only said to have left a path once that path has been `read`."""
+    signs = {sign for content in found.values() for sign in content if sign}
+    met = {
+        key: one
+        for key, one in known.items()
+        if not signs.isdisjoint(one.identity) or any(path in found for path in one.paths)
+    }
+    others = list({path: None for one in met.values() for path in one.paths if path not in found})
+    contents = {
+        **found,
+        **{p: c for p, c in zip(others, read(others), strict=True) if isinstance(c, Content)},
+    }
+    files = [met.get(key) or replace(one, paths=()) for key, one in known.items()]
+    return Scan(list(met), contents, recognise(files, contents))
+
+
 def recognise(known: Sequence[KnownFile], found: Mapping[Path, Content]) -> Recognition:
-    """`found` must hold the other paths of any known file that has one of its paths in it."""
     result = Recognition()
     by_bytes = {one.written.partition(":")[0]: one.identity for one in reversed(known)}
     for path, content in found.items():

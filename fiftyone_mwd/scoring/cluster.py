@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.media.content import Identity, content_of
 from fiftyone_mwd.model.backends import BackendChoice
 from fiftyone_mwd.model.card import ModelCard
 from fiftyone_mwd.model.folder import WEIGHTS, Model
@@ -74,7 +74,8 @@ class ScoringActor:
 def _is_here(job: ScoringJob) -> bool:
     """A file that this machine may not read must not cost it the others."""
     with suppress(OSError):
-        return media_id(job.path) == job.key if job.is_original else job.path.is_file()
+        identity = job.identity or Identity(job.key)
+        return identity.matches(content_of(job.path)) if job.is_original else job.path.is_file()
     return False
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from fiftyone_mwd.media.content import Identity
 from fiftyone_mwd.media.info import Kind
 
 Status = Literal["done", "partial", "failed"]
@@ -31,6 +32,8 @@ class ScoringJob:
     """Where to leave a JPEG of a still that browsers cannot show."""
     is_original: bool = True
     """Its key is then its media id, which a picture that we made does not have."""
+    identity: Identity | None = None
+    """Tells an original by its pictures, where its bytes may have changed since it got that id."""
 
 
 @dataclass(frozen=True)

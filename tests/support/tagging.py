@@ -33,7 +33,7 @@ def tag_jpeg(path, **tags):
 def tag_mp4(path, keyword="whale"):
     """Puts a box before the frames, which moves them all."""
     data = bytearray(path.read_bytes())
-    box = struct.pack(">I4s", 8 + len(keyword), b"uuid") + keyword.encode()
+    box = struct.pack(">I4s16x", 24 + len(keyword), b"uuid") + keyword.encode()
     table = data.find(b"moov")
     while (table := data.find(b"stco", table + 1)) > 0:
         offsets = slice(table + 12, table + 12 + 4 * int.from_bytes(data[table + 8 : table + 12]))

@@ -8,8 +8,8 @@ from fiftyone_mwd.survey.store.table import R
 
 
 def connected(survey: Survey, files: Sequence[R]) -> list[R]:
-    found = survey.work.media_ids.of([file.path for file in files])
-    return [file for file, media_id in zip(files, found, strict=True) if media_id == file.media_id]
+    found = survey.work.media_ids.contents([file.path for file in files])
+    return [file for file, content in zip(files, found, strict=True) if file.identity.matches(content)]
 
 
 def is_connected(survey: Survey, file: File) -> bool:

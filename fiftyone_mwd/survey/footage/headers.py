@@ -6,10 +6,9 @@ from fiftyone.core.utils import iter_batches
 
 from fiftyone_mwd.media.info import Capture, MediaInfo
 from fiftyone_mwd.progress import OnProgress, counted, silent
-from fiftyone_mwd.survey.footage.connection import connected
 from fiftyone_mwd.survey.footage.tiles import not_scored_tile, set_failed, stand_in
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.metadata import has_a_false_rate, metadata_from
+from fiftyone_mwd.survey.store.metadata import has_a_false_rate, metadata_from, take_size
 from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
@@ -47,6 +46,7 @@ def read_headers(
             for file, infos, error in batch:
                 if not error:
                     take_header(survey, file, infos[0])
+                    take_size(file)
                 elif not file.is_readable:
                     set_failed(survey, file, error)
             table.save(file for file, _, _ in batch)
@@ -77,25 +77,41 @@ def take_header(survey: Survey, file: File, info: MediaInfo) -> None:
 
 def _identify(survey: Survey, files: list[File], report: OnProgress) -> list[File]:
     """Gives media ids to the samples that have none, and returns those whose file is what they say."""
-    new = [file for file in files if not file.media_id]
-    found = survey.work.media_ids.of([file.path for file in new])
-    for file, media_id in zip(new, counted(found, report, "Identifying files", total=len(new)), strict=True):
-        if isinstance(media_id, OSError):
-            set_failed(survey, file, media_id.strerror or str(media_id))
-        else:
-            set_media_id(file, media_id)
-    return connected(survey, files)
+    found, there = survey.work.media_ids.contents([file.path for file in files]), []
+    for file, content in zip(
+        files, counted(found, report, "Identifying files", total=len(files)), strict=True
+    ):
+        if isinstance(content, OSError):
+            if not file.media_id:
+                set_failed(survey, file, content.strerror or str(content))
+            continue
+        if not file.media_id:
+            set_media_id(file, content.media_id)
+        if file.identity.matches(content):
+            file.fingerprint, file.written = content.fingerprint, content.written
+            there.append(file)
+    return there
 
 
 def _take_capture(file: File, capture: Capture) -> None:
-    """A stored time that the file does not give is a person's correction, and stays."""
+    """A stored time or place that the file has never given is a person's correction, and stays."""
+    earlier = dict(file.header_capture)
     if capture.latitude is not None and capture.longitude is not None:
-        file.position = file.position or (capture.latitude, capture.longitude)
-    elif capture.fix_is_void:
+        if file.position is None or list(file.position) == earlier.get("position"):
+            file.position = (capture.latitude, capture.longitude)
+        earlier["position"] = [capture.latitude, capture.longitude]
+    elif capture.fix_is_void and file.header_version is None:
         file.position = None
     if capture.time:
         clock, offset = capture.time.replace(tzinfo=None), capture.time.utcoffset()
-        stored, readings = file.captured_at or clock, (clock, clock - (offset or timedelta()))
-        if any(abs(stored - reading) < timedelta(seconds=1) for reading in readings):
+        stored, readings = (
+            file.captured_at or clock,
+            (clock, clock - (offset or timedelta()), earlier.get("time")),
+        )
+        hours = None if offset is None else offset / timedelta(hours=1)
+        if any(reading and abs(stored - reading) < timedelta(seconds=1) for reading in readings):
             file.captured_at, file.clock_kind = clock, capture.clock_kind
-            file.utc_offset = None if offset is None else offset / timedelta(hours=1)
+            if file.header_version is None or file.utc_offset == earlier.get("utc_offset"):
+                file.utc_offset = hours
+        earlier |= {"time": clock, "utc_offset": hours}
+    file.header_capture = earlier

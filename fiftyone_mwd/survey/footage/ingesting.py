@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,11 @@ from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.files import Folder
+from fiftyone_mwd.media.content import Content
 from fiftyone_mwd.media.discovery import Discovery, discover, kind_of, recording_name
 from fiftyone_mwd.progress import OnProgress, Progress, counted, silent
 from fiftyone_mwd.survey.footage.headers import read_headers, set_media_id
-from fiftyone_mwd.survey.footage.tiles import stand_in
+from fiftyone_mwd.survey.footage.relinking import relink
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.datasets import Samples
 from fiftyone_mwd.survey.store.display import configure_app
@@ -24,16 +24,6 @@ from fiftyone_mwd.survey.store.opening import open_survey, survey_named
 from fiftyone_mwd.survey.store.records import File
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection, Table
-
-_FACTS = (
-    File.filepath,
-    File.media_id,
-    File.paths,
-    File.is_replaced,
-    File.recording,
-    File.browser_ready,
-    File.status,
-)
 
 
 @dataclass
@@ -133,29 +123,24 @@ def add_files(survey: Survey, root: Path, found: Discovery, report: OnProgress) 
             if not table.exists:
                 result.inaccessible.update(dict.fromkeys(paths, "an image dataset cannot hold videos"))
             elif paths:
-                _add(survey, table, _by_content(survey, paths, result, report), result)
+                _add(survey, table, _contents(survey, paths, result, report), result)
     return result
 
 
-def _by_content(
+def _contents(
     survey: Survey, paths: list[Path], result: IngestResult, report: OnProgress
-) -> dict[str, list[Path]]:
-    contents = defaultdict(list)
-    ids = counted(survey.work.media_ids.of(paths), report, "Identifying files", total=len(paths))
-    for path, media_id in zip(paths, ids, strict=True):
-        if isinstance(media_id, OSError):
-            result.inaccessible[path] = f"it cannot be read ({media_id.strerror})"
-        else:
-            contents[media_id].append(path)
-    return contents
+) -> dict[Path, Content]:
+    read = counted(survey.work.media_ids.contents(paths), report, "Identifying files", total=len(paths))
+    found = dict(zip(paths, read, strict=True))
+    errors = {path: error for path, error in found.items() if isinstance(error, OSError)}
+    result.inaccessible |= {path: f"it cannot be read ({error.strerror})" for path, error in errors.items()}
+    return {path: content for path, content in found.items() if isinstance(content, Content)}
 
 
-def _add(survey: Survey, table: Table[Any], contents: dict[str, list[Path]], result: IngestResult) -> None:
-    stored: list[File] = list(table.only(*_FACTS).find(Q.ORIGINALS))
-    files = {file.media_id: file for file in reversed(stored)}
+def _add(survey: Survey, table: Table[Any], found: dict[Path, Content], result: IngestResult) -> None:
+    files, contents, relinked = relink(survey, table, found)
     known = set(files)
-    result.relinked += _relink(survey, stored, contents)
-    table.save(stored)
+    result.relinked += relinked
     # A copy under another name still ties its chapters together, so every path counts.
     recordings: dict[tuple[Path, str], str] = {}
     new = []
@@ -166,6 +151,7 @@ def _add(survey: Survey, table: Table[Any], contents: dict[str, list[Path]], res
             metadata, all_paths = PLACEHOLDERS[table.record.kind], list(map(str, paths))
             files[media_id] = table.record.new(filepath=all_paths[0], paths=all_paths, metadata=metadata)
             set_media_id(files[media_id], media_id)
+            _, files[media_id].fingerprint, files[media_id].written = found[paths[0]]
             new.append((files[media_id], names[0]))
         recordings.update(dict.fromkeys(names, (media_id in known and files[media_id].recording) or shared))
     for file, name in new:
@@ -175,28 +161,3 @@ def _add(survey: Survey, table: Table[Any], contents: dict[str, list[Path]], res
     result.samples |= {
         path: str(files[media_id].id) for media_id, paths in contents.items() for path in paths
     }
-
-
-def _relink(survey: Survey, stored: Sequence[File], contents: dict[str, list[Path]]) -> int:
-    """Points samples at the paths that hold their content now, and counts those that moved."""
-    content_at = {str(path): media_id for media_id, paths in contents.items() for path in paths}
-    met = [
-        file
-        for file in stored
-        if file.media_id in contents or not content_at.keys().isdisjoint(file.all_paths)
-    ]
-    elsewhere = list({path for file in met for path in file.all_paths} - content_at.keys())
-    found = zip(elsewhere, survey.work.media_ids.of(list(map(Path, elsewhere))), strict=True)
-    content_at |= {path: media_id for path, media_id in found if isinstance(media_id, str)}
-    relinked = 0
-    for file in met:
-        candidates = dict.fromkeys([*file.all_paths, *map(str, contents.get(file.media_id, []))])
-        if holding := [path for path in candidates if content_at.get(path) == file.media_id]:
-            if holding[0] != file.filepath:
-                file.source_name, relinked = Path(holding[0]).name, relinked + 1
-            file.filepath, file.paths = holding[0], holding
-        if (is_replaced := not holding and file.filepath in content_at) != bool(file.is_replaced):
-            file.is_replaced = is_replaced or None
-            if file.status != "failed":
-                file.shown = stand_in(survey, file)
-    return relinked

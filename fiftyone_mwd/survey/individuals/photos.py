@@ -78,7 +78,7 @@ class Photos:
 
 
 def descriptor_folder(survey: Survey) -> Path:
-    return survey.work.cache / "identity"
+    return survey.work.descriptors
 
 
 def given_place(image: Image) -> str:

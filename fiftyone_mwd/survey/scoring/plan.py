@@ -26,7 +26,7 @@ class Plan:
     """The stride and gap, which differ for a time-lapse."""
 
     def add(self, file: File, job: ScoringJob, settings: ActiveModel) -> None:
-        self.jobs += [] if job.key in self.samples else [job]
+        self.jobs += [] if job.key in self.samples else [replace(job, identity=file.identity)]
         self.samples[job.key].append(file)
         self.settings.setdefault(job.key, settings)
 

@@ -14,7 +14,7 @@ from fiftyone_mwd.arguments import options_among
 from fiftyone_mwd.deployments.sheet import read_deployments
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.files import Folder
-from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.media.content import content_of
 from fiftyone_mwd.model.backends import Device
 from fiftyone_mwd.model.starter import ModelChoice
 from fiftyone_mwd.progress import OnProgress, silent
@@ -103,11 +103,14 @@ def _survey_that_moved_here(paths: list[Path]) -> str | None:
     for path in paths[:: -(-len(paths) // _FILES_THAT_IDENTIFY_A_DRIVE)]:
         with suppress(OSError):
             if path.stat().st_size:
-                here[media_id(path)] = str(path)
+                here[str(path)] = content_of(path)
+    query = Q.among(File.media_id, (one.media_id for one in here.values()))
+    query |= Q.among(File.fingerprint, filter(None, (one.fingerprint for one in here.values())))
     for survey in filter(None, map(find_in_any_state, survey_names())):
-        files = chain(*(table.having(File.media_id, here) for table in survey.tables))
-        ours = sum(f.is_replaced or f.filepath == here[f.media_id] or not f.path.exists() for f in files)
-        if survey.videos.exists and 2 * ours > len(here):
+        files = list(chain(*(table.find(query) for table in survey.tables)))
+        stayed = {f for f in files if f.filepath in here and f.identity.matches(here[f.filepath])}
+        ours = sum(f.is_replaced or f in stayed or not f.path.exists() for f in files)
+        if survey.videos.exists and 2 * ours > len(set(here.values())):
             return survey.name
     return None
 

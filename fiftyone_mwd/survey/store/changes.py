@@ -91,6 +91,22 @@ def past_verdicts(image: Image) -> list[tuple[Stamp, str | None]]:
     return [(_stamp_of(entry), entry["label"]) for entry in live]
 
 
+def withdraw_absence(image: Image) -> None:
+    """Any verdict but present on the whole of its file, and those that an undo would bring back."""
+
+    def is_void(verdict: Document | None) -> bool:
+        return bool(
+            verdict
+            and verdict.get("label") != "present"
+            and (image.is_original or verdict.get("scope") == "video")
+        )
+
+    for entry in _editable(image, Image.history):
+        entry["previous"] |= {_VERDICT: None} if is_void(entry["previous"].get(_VERDICT)) else {}
+    if is_void(image.verdict):
+        image.answer = None
+
+
 def changed_by(action: str) -> Q.Query:
     return Q.any_of(
         Q.equal(history, {"$elemMatch": {"action": action, "undone_at": None}}) for history in _LISTS

@@ -46,6 +46,22 @@ def listed_documents(survey: Survey, kind: Listing) -> Iterator[Document]:
     return {"videos": _videos, "images": _images, "frames": _frames}[kind](survey, survey.score_fields())
 
 
+def worked_on(survey: Survey) -> set[Any]:
+    """The media ids of the files with a person's work on an image, and the ids of the videos with any of their own."""
+    ours = _MACHINE_ONLY | {column.name for column in columns_of(Video)}
+    found = {image.get(Image.source.name) for image in listed_documents(survey, "images")}
+    if survey.videos.exists:
+        videos = (
+            v
+            for v in listed_documents(survey, "videos")
+            if any(v[n] not in (None, []) for n in v.keys() - ours)
+        )
+        found |= {video["_id"] for video in videos} | {
+            f["_sample_id"] for f in listed_documents(survey, "frames")
+        }
+    return found
+
+
 def add_listed(
     survey: Survey, kind: Listing, fields: list[Document], batches: Iterable[list[Document]]
 ) -> None:

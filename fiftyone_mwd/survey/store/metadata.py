@@ -42,9 +42,12 @@ def metadata_from(file: File, info: MediaInfo) -> Document:
             "total_frame_count": max(1, round(seconds * rate)),
             "encoding_str": info.encoding,
         }
-    with suppress(OSError):
-        ours["size_bytes"] = file.path.stat().st_size
     return ours | (stored if is_users_own else {}) | {"_cls": PLACEHOLDERS[file.kind]["_cls"]}
+
+
+def take_size(file: File) -> None:
+    with suppress(OSError):
+        file.metadata = {**file.metadata, "size_bytes": file.path.stat().st_size}
 
 
 def lengthen(video: Video, last_frame: int) -> None:

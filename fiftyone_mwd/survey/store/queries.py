@@ -13,7 +13,7 @@ from fiftyone_mwd.survey.store.records import DETECTED, File, Image, Origin
 from fiftyone_mwd.survey.store.scores import ScoreFields
 
 Name: TypeAlias = Column[Any] | str
-HEADER_VERSION = 2
+HEADER_VERSION = 3
 """A sample with a lower one lacks some of what we now read of a header."""
 
 

@@ -20,6 +20,7 @@ from fiftyone import (
 )
 
 from fiftyone_mwd.identity.records import Decision
+from fiftyone_mwd.media import content
 from fiftyone_mwd.media.info import ClockKind, ExtraTracks, Kind, Size, frame_number
 from fiftyone_mwd.resolver.answers import Answer, Box, Scope
 from fiftyone_mwd.survey.store.columns import Column, Document, Record
@@ -59,6 +60,10 @@ class File(Record):
         "mwd_media_id", StringField, "Identifies the content, wherever the file lies", default=""
     )
     """Empty in a user's own sample, until its header is read."""
+    fingerprint = Column[str | None](
+        "mwd_fingerprint", StringField, "Identifies its pictures, whatever its tags"
+    )
+    written = Column[str | None]("mwd_written", StringField, "Identifies its bytes as they were last seen")
     source_name = Column[str | None]("mwd_source_name", StringField, "The name of the file that it came from")
     status = Column[str | None]("mwd_status", StringField, "done, partial or failed; none until it is scored")
     error = Column[str | None]("mwd_error", StringField, "Why the file is partial or failed")
@@ -82,6 +87,9 @@ class File(Record):
     header_version = Column[int | None](
         "mwd_header_version", IntField, "How much of the file's header has been read"
     )
+    header_capture = Column[Mapping[str, Any]](
+        "mwd_header_capture", DictField, "The time and place as its header last gave them", default={}
+    )
     position = Column[tuple[float, float] | None](
         "mwd_location", fo.GeoLocation, "The position in the file", read=position_in, write=location_document
     )
@@ -94,6 +102,10 @@ class File(Record):
     @property
     def path(self) -> Path:
         return Path(self.filepath)
+
+    @property
+    def identity(self) -> content.Identity:
+        return content.Identity(self.media_id, self.fingerprint, self.written)
 
     @property
     def all_paths(self) -> list[str]:

@@ -19,7 +19,9 @@ def declare_files(survey: Survey) -> None:
             continue
         dataset.reload()
         declare(dataset, schema)
-        for indexed in {File.media_id.name, Image.source.name, Image.is_candidate.name} & schema.keys():
+        for indexed in (
+            schema_of([File.media_id, File.fingerprint, Image.source, Image.is_candidate]).keys() & schema
+        ):
             dataset.create_index(indexed)
         if table is survey.images:
             texts = dict.fromkeys(("by", "via", "scope"), fo.StringField)

@@ -43,7 +43,7 @@ def test_keywords_leave_verdicts_names_and_exports_whole_and_single(sorted_card,
     mwd.mark(videos.to_clips("mwd_sightings"), "present")
     sheet = tmp_path / "sites.csv"
     sheet.write_text(
-        "folder,site,start,latitude,longitude,species\n.,Reef,2024-07-01,-14.6,145.4,Chelonia mydas\n"
+        "folder,site,date,latitude,longitude,species\n.,Reef,2024-07-01,-14.6,145.4,Chelonia mydas\n"
     )
 
     def state():
@@ -132,7 +132,7 @@ def test_copies_that_have_finished_each_become_the_one_sample_of_their_file(tmp_
     assert again.complete and (len(videos), len(stills)) == (6, 2) and videos.values("id")[:5] == ids
     assert calls(videos, tmp_path) == dict.fromkeys((path.name for path in card.iterdir()), "present")
     assert videos.values("metadata.total_frame_count") == [90] * 6
-    assert named(videos, "indexed.mp4").values(["mwd_media_id", "mwd_shown"]) == [[half_id], [None]]
+    assert named(videos, "indexed.mp4").values(["mwd_media_id", "mwd_shown"]) == ([half_id], [None])
     assert len(videos.distinct("mwd_recording")) == 6
     assert mwd.sort(card, name=name).scored.frames_scored == 0
 
@@ -156,6 +156,17 @@ def test_what_was_said_of_a_half_covers_nothing_unseen(tmp_path, name, tiny):
     assert calls(videos, tmp_path) == {"a.ts": "present", "a.jpg": "present"}
     assert not any(path.exists() for path in made)
     assert all(Path(path).exists() for path in images.values("filepath"))
+
+
+def test_no_undo_brings_back_an_empty_that_was_said_of_a_half(tmp_path, name):
+    finish = half_copied(footage.write_still(tmp_path / "card" / "a.jpg", quality=95))
+    images = mwd.ingest(name, tmp_path / "card").images
+    mwd.mark(images, "empty")
+    mwd.mark(images, "present")
+    finish()
+    mwd.ingest(name, tmp_path / "card")
+    assert verdicts(images) == [("a.jpg", "frame", "present")]
+    assert mwd.undo(images).count == 1 and verdicts(images) == []
 
 
 @pytest.mark.parametrize("is_reviewed", [False, True])

@@ -4,7 +4,7 @@ import subprocess
 import psutil
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.media.content import Identity, content_of, media_id
 from fiftyone_mwd.model.backends import choose_device
 from fiftyone_mwd.scoring.cluster import ActorSlot, ScoringActor, slots_in
 from fiftyone_mwd.scoring.pipeline import DecoderPlan
@@ -14,6 +14,7 @@ from tests.support import footage
 from tests.support.commands import MWD, wait_until
 from tests.support.ray_cluster import LOOPBACK_ONLY, two_nodes
 from tests.support.snapshots import differences, snapshot
+from tests.support.tagging import tag_jpeg
 
 
 def node(name, alive=True, **resources):
@@ -44,6 +45,20 @@ def test_an_actor_fails_only_the_files_that_its_machine_sees_differently(card, t
     assert {one.key: (one.status, one.may_recover) for one in results} == {
         job.key: ("failed", True) if index else ("done", False) for index, job in enumerate(jobs)
     }
+
+
+def test_an_actor_scores_a_file_that_was_tagged_since_it_got_its_id(card, tiny):
+    still, weights = card / "animal.jpg", (tiny.folder / "model.safetensors").read_bytes()
+    job = ScoringJob(media_id(still), still, "still", identity=Identity(*content_of(still)))
+    tag_jpeg(still, keyword="whale")
+    actor = ScoringActor(
+        tiny.card, weights, BackendPlan(choose_device("torch")), {}, DecoderPlan(1, 0, 1), every=10
+    )
+    with actor._pipeline.pool:
+        results = actor.exchange([job])[1]
+        while not results:
+            results += actor.exchange([])[1]
+    assert [one.status for one in results] == ["done"]
 
 
 def test_a_cluster_that_loses_a_node_mid_run_gives_the_data_of_a_local_run(card, name, tiny):

@@ -35,7 +35,8 @@ def relink(
     survey: Survey, table: Table[Any], found: Mapping[Path, Content]
 ) -> tuple[dict[str, File], dict[str, list[Path]], int]:
     """Gives the stored files and the paths that were found, both by media id, and how many files have moved."""
-    stored = {file: _known(file) for file in table.only(*_FACTS).find(Q.ORIGINALS)}
+    parsed = {str(path): path for path in found}  # parsing a season's paths again takes seconds
+    stored = {file: _known(file, parsed) for file in table.only(*_FACTS).find(Q.ORIGINALS)}
     seen = scan(stored, found, survey.work.media_ids.contents)
     media_ids, finished = seen.recognition.media_ids, seen.recognition.finished
     paths_of, moved = defaultdict(list), 0
@@ -69,10 +70,12 @@ def relink(
     return {file.media_id: file for file in reversed(stored)}, paths_of, moved
 
 
-def _known(file: File) -> KnownFile:
-    paths, size = list(map(Path, file.all_paths)), file.metadata.get("size_bytes") or 0
+def _known(file: File, parsed: Mapping[str, Path]) -> KnownFile:
+    paths = [parsed.get(path) or Path(path) for path in file.all_paths]
     was_read = file.is_readable or file.header_version is not None
-    return KnownFile(file.identity, paths, bool(file.is_replaced), was_read, size)
+    return KnownFile(
+        file.identity, paths, bool(file.is_replaced), was_read, file.metadata.get("size_bytes") or 0
+    )
 
 
 def _start_again(survey: Survey, file: File, media_id: str) -> None:

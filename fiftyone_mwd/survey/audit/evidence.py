@@ -1,12 +1,15 @@
 """What shows that a model misses few enough animals for its low scores to be called empty."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
 from fiftyone_mwd.audit_statistics.estimate import estimate
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.audit.fair_test import fair_test
 from fiftyone_mwd.survey.audit.record import answers_by_band, blind_answers, stored_audits
+from fiftyone_mwd.survey.store.records import File, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.training.metrics import lowest_recall
@@ -20,14 +23,20 @@ FEWEST_ANIMALS = 36
 class RecallEvidence:
     doubt: str | None
     """None if the model may say empty. Otherwise why not, and what would change that."""
-    audited: frozenset[str] = frozenset()
-    """The media ids of the videos for which an audit shows the same."""
+    audited: Mapping[str, datetime]
+    """The videos for which an audit shows the same, by media id, with when the last such audit was drawn."""
+
+    def has_audited(self, file: File) -> bool:
+        """An audit of half a copy says nothing of the rest."""
+        finished = file.copy_finished_at if isinstance(file, Video) else None
+        return self.audited.get(file.media_id, datetime.min) > (finished or datetime.min)
 
 
 def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver) -> RecallEvidence:
     """For the field's current model, at its threshold."""
-    model, audited, shortfalls, is_shown = survey.require_model(fields.prefix), set(), [], False
-    for audit in stored_audits(survey):
+    model, shortfalls, is_shown = survey.require_model(fields.prefix), [], False
+    audited: dict[str, datetime] = {}
+    for audit in sorted(stored_audits(survey), key=lambda audit: audit.drawn_at):
         if (audit.field, audit.model_id) != (fields.prefix, model.model_id):
             continue
         answers, animals = answers_by_band(audit, blind_answers(survey, audit))
@@ -36,7 +45,7 @@ def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver) -> Rec
             continue
         # A lower threshold finds all that a higher one does.
         if recall.low >= LOWEST_RECALL and model.threshold <= audit.threshold:
-            audited.update(audit.videos)
+            audited |= dict.fromkeys(audit.videos, audit.drawn_at)
             # An audit of little footage can be sure of that footage, and still say nothing of any other.
             is_shown |= animals.sum() >= FEWEST_ANIMALS
         elif recall.value < LOWEST_RECALL and model.threshold >= audit.threshold:
@@ -44,14 +53,14 @@ def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver) -> Rec
     if shortfalls:
         doubt = f"an audit found that {model.model_name} keeps only {shortfalls[0]} of the animals"
         cure = "Lower the threshold or train again, then audit again"
-        return RecallEvidence(f"{doubt}. {cure}", frozenset(audited))
+        return RecallEvidence(f"{doubt}. {cure}", audited)
     found, missed = (0, 0) if is_shown else fair_test(survey, fields, model, resolver)
     if is_shown or lowest_recall(found, missed) >= LOWEST_RECALL:
-        return RecallEvidence(None, frozenset(audited))
+        return RecallEvidence(None, audited)
     tested = f"in a fair test it found {found:,} of {plural(found + missed, 'animal')}"
     return RecallEvidence(
         f"{model.model_name} has not been shown to find {LOWEST_RECALL:.0%} of the animals, as "
         f"{tested if found + missed else 'nothing tests it fairly yet'}. Run an audit, or import and score "
         f"labelled pictures, at least {FEWEST_ANIMALS} new ones with the animal",
-        frozenset(audited),
+        audited,
     )

@@ -14,7 +14,7 @@ from fiftyone_mwd.scoring.sightings import HISTOGRAM_BINS, histogram_bins
 from fiftyone_mwd.survey.footage.moments import Moment
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
-from fiftyone_mwd.survey.store.records import File, frame_id
+from fiftyone_mwd.survey.store.records import File, Video, frame_id
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
@@ -36,7 +36,14 @@ class Population:
         self._survey, self._fields, self._threshold = survey, fields, model.threshold
         self._edges, self._seen = band_edges(model.threshold), model.shaped_by()
         self._seen_videos = {key.partition("@")[0] for key in self._seen}
-        facts = (File.media_id, File.status, fields.prob, fields.run, fields.histogram)
+        facts = (
+            File.media_id,
+            File.status,
+            Video.copy_finished_at,
+            fields.prob,
+            fields.run,
+            fields.histogram,
+        )
         files = list(survey.files(Q.ORIGINALS, *facts, within=chosen))
         scored = {
             f.media_id: f for f in files if f.scores(fields).run and f.scores(fields).probability is not None
@@ -58,6 +65,7 @@ class Population:
         self._ends = counts.cumsum(0)
         self.bands = bands_of(self._edges, model.threshold, self._ends[-1].tolist())
         runs = "".join(f"{file.media_id}{file.scores(fields).run}" for file in self._files)
+        runs += "".join(str(f.copy_finished_at or "") for f in self._files if isinstance(f, Video))
         self.fingerprint = hashlib.sha256(f"{runs}{self.bands}".encode()).hexdigest()[:16]
 
     def picks(self, places: Sequence[tuple[int, int]], report: OnProgress) -> list[Pick]:

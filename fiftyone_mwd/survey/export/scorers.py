@@ -36,7 +36,7 @@ class FileScorers:
         current, rule = self._thresholds.active, self._thresholds.of(file)
         is_current = run.model_id == current.model_id
         coarsest = settings_for(file, self._at_the_default_stride, self._sheet).every
-        is_audited = is_current and file.media_id in self._evidence.audited
+        is_audited = is_current and self._evidence.has_audited(file)
         doubt: str | None
         if not is_current or rule.threshold > current.threshold:
             doubt = "it was scored with an earlier model or threshold. Score it again"

@@ -18,7 +18,7 @@ from fiftyone_mwd.survey.store.changes import PEOPLES_WORK, Stamp, note_changes,
 from fiftyone_mwd.survey.store.columns import now
 from fiftyone_mwd.survey.store.listings import worked_on
 from fiftyone_mwd.survey.store.metadata import PLACEHOLDERS
-from fiftyone_mwd.survey.store.records import File, Image
+from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Table
@@ -94,6 +94,8 @@ def _start_again(survey: Survey, file: File, media_id: str) -> None:
         survey.work.forget(file.media_id, frames_from=max(seconds, default=0) - _LAST_SECONDS_OF_A_HALF)
     file.status = file.error = file.browser_ready = file.shown = None
     file.metadata = PLACEHOLDERS[file.kind]
+    if isinstance(file, Video):
+        file.copy_finished_at = stamp.at
     for fields in survey.score_fields():
         file.scores(fields).run = file.scores(fields).probability = None
     if media_id != file.media_id:

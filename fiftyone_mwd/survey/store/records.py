@@ -147,6 +147,9 @@ class Video(File):
     clock_was_reset = Column[bool | None](
         "mwd_clock_reset", BooleanField, "The file's clock starts again part-way, so it cannot be sought in"
     )
+    copy_finished_at = Column[datetime | None](
+        "mwd_copy_finished_at", DateTimeField, "When it was found whole, after being sorted half copied"
+    )
     deployment = Column[str | None]("mwd_deployment", StringField, "Shared by one camera's time in the water")
     deployment_seconds = Column[float | None](
         "mwd_deployment_seconds", FloatField, "Where this chapter starts on its deployment's timeline"

@@ -4,6 +4,7 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
+import av
 import fiftyone as fo
 import pytest
 
@@ -12,7 +13,7 @@ from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.stills import read_still
 from tests.support import footage
 from tests.support.commands import read_csv
-from tests.support.surveys import calls, export, named, still, verdicts
+from tests.support.surveys import answer_the_audit, calls, export, named, reasons_to_keep, still, verdicts
 from tests.support.tagging import tag_jpeg, tag_mp4
 
 
@@ -198,3 +199,18 @@ def test_a_survey_without_fingerprints_gets_them_at_its_next_sort(sorted_card, c
     assert mwd.sort(card, name=name).scored.frames_scored == 0
     tag_all(card)
     assert mwd.sort(card, name=name).ingested.added == 0
+
+
+def test_an_audit_of_a_half_frees_no_finished_original(tmp_path, name, tiny):
+    path = footage.write_video(tmp_path / "card" / "a.ts", 120, animal=range(21))
+    with av.open(path) as video:  # a cut just before a key frame leaves a video that looks whole
+        cut = max(packet.pos for packet in video.demux(video=0) if packet.is_keyframe)
+    finish = half_copied(path, (cut + 1) / path.stat().st_size)
+    videos = mwd.sort(tmp_path / "card", name=name, model=tiny).scored.videos
+    answer_the_audit(videos, lambda file, seconds: seconds <= 0.7)
+    assert reasons_to_keep(videos, tmp_path) == {"a.ts": ""}
+    finish()
+    mwd.sort(tmp_path / "card", name=name)
+    assert "audit" in reasons_to_keep(videos, tmp_path)["a.ts"]
+    answer_the_audit(videos, lambda file, seconds: seconds <= 0.7)
+    assert reasons_to_keep(videos, tmp_path) == {"a.ts": ""}

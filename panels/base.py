@@ -8,6 +8,7 @@ import fiftyone.operators as foo
 from fiftyone.operators import types
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.payloads import Change
 from fiftyone_mwd.survey.answers import history
 from fiftyone_mwd.survey.store.opening import find_or_inherit, find_survey
 from fiftyone_mwd.survey.store.survey import Survey
@@ -16,7 +17,10 @@ Context: TypeAlias = foo.ExecutionContext
 
 
 def request(method: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
-    """Passes the component's arguments by name, and answers with a value or with a message for the user."""
+    """Passes the component's arguments by name, and answers with a value or with a message for the user.
+
+    `./run lint` checks the component's calls against the method's signature.
+    """
 
     @functools.wraps(method)
     def answer(panel: Any, ctx: Context) -> dict[str, Any]:
@@ -25,6 +29,7 @@ def request(method: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
         except (MwdError, OSError) as error:
             return {"problem": str(error)}
 
+    answer.__dict__["is_request"] = True
     return answer
 
 
@@ -53,15 +58,15 @@ class UndoingPanel(ComponentPanel):
     """A panel in which a person changes things. All share the survey's one history."""
 
     @request
-    def undo(self, ctx: Context) -> dict[str, Any] | None:
+    def undo(self, ctx: Context) -> Change | None:
         action = history.take_back(survey_of(ctx))
-        return _payload(action) if action.action else None
+        return change_of(action) if action.action else None
 
     @request
-    def last_action(self, ctx: Context) -> dict[str, Any] | None:
+    def last_action(self, ctx: Context) -> Change | None:
         survey = find_survey(ctx.dataset)
-        return _payload(action) if survey and (action := history.last_action(survey)) else None
+        return change_of(action) if survey and (action := history.last_action(survey)) else None
 
 
-def _payload(action: history.Action) -> dict[str, Any]:
+def change_of(action: history.Action) -> Change:
     return {"action": action.action, "summary": action.summary, "samples": action.sample_ids}

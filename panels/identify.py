@@ -3,11 +3,11 @@
 from typing import Any, ClassVar
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.payloads import Change, IndividualCard, NamingSummary, PhotoCard, QueryCard
 from fiftyone_mwd.resolver.answers import Box
 from fiftyone_mwd.survey.app import identity_cards
-from fiftyone_mwd.survey.app.identity_cards import Card
 
-from .base import Context, UndoingPanel, request, survey_of
+from .base import Context, UndoingPanel, change_of, request, survey_of
 
 
 class IdentifyPanel(UndoingPanel):
@@ -20,54 +20,54 @@ class IdentifyPanel(UndoingPanel):
     }
 
     @request
-    def standing(self, ctx: Context) -> Card:
+    def summary(self, ctx: Context) -> NamingSummary:
         return identity_cards.summary(ctx.dataset)
 
     @request
-    def card(self, ctx: Context, sample: str) -> Card:
+    def card(self, ctx: Context, sample: str) -> QueryCard:
         return identity_cards.query_card(survey_of(ctx), sample)
 
     @request
-    def match_again(self, ctx: Context, sample: str) -> Card:
+    def match_again(self, ctx: Context, sample: str) -> QueryCard:
         if problems := mwd.match_again(_images(ctx, [sample])).problems:
             ctx.ops.notify(problems[0], variant="warning")
         return identity_cards.query_card(survey_of(ctx), sample)
 
     @request
-    def catalogue(self, ctx: Context) -> list[Card]:
+    def catalogue(self, ctx: Context) -> list[IndividualCard]:
         return identity_cards.catalogue_cards(survey_of(ctx))
 
     @request
-    def individual(self, ctx: Context, name: str) -> list[Card]:
+    def individual(self, ctx: Context, name: str) -> list[PhotoCard]:
         return identity_cards.individual_cards(survey_of(ctx), name)
 
     @request
-    def confirm(self, ctx: Context, samples: list[str], name: str, new: bool) -> str:
-        return mwd.name_individual(_images(ctx, samples), name, new=new).action
+    def confirm(self, ctx: Context, samples: list[str], name: str, new: bool) -> Change:
+        return change_of(mwd.name_individual(_images(ctx, samples), name, new=new))
 
     @request
-    def unname(self, ctx: Context, samples: list[str]) -> str:
-        return mwd.name_individual(_images(ctx, samples), None, overwrite=True).action
+    def unname(self, ctx: Context, samples: list[str]) -> Change:
+        return change_of(mwd.name_individual(_images(ctx, samples), None, overwrite=True))
 
     @request
-    def rule_out(self, ctx: Context, samples: list[str], name: str) -> str:
-        return mwd.rule_out_individual(_images(ctx, samples), name).action
+    def rule_out(self, ctx: Context, samples: list[str], name: str) -> Change:
+        return change_of(mwd.rule_out_individual(_images(ctx, samples), name))
 
     @request
-    def locate(self, ctx: Context, sample: str, region: Box | None, direction: float | None) -> str:
-        return mwd.locate_animal(_images(ctx, [sample]), region=region, direction=direction).action
+    def locate(self, ctx: Context, sample: str, region: Box | None, direction: float | None) -> Change:
+        return change_of(mwd.locate_animal(_images(ctx, [sample]), region=region, direction=direction))
 
     @request
-    def rename(self, ctx: Context, name: str, new_name: str) -> str:
-        return mwd.rename_individual(ctx.dataset, name, new_name).action
+    def rename(self, ctx: Context, name: str, new_name: str) -> Change:
+        return change_of(mwd.rename_individual(ctx.dataset, name, new_name))
 
     @request
-    def merge(self, ctx: Context, name: str, into: str) -> str:
-        return mwd.merge_individuals(ctx.dataset, name, into=into).action
+    def merge(self, ctx: Context, name: str, into: str) -> Change:
+        return change_of(mwd.merge_individuals(ctx.dataset, name, into=into))
 
     @request
-    def split(self, ctx: Context, samples: list[str], new_name: str) -> str:
-        return mwd.split_individual(_images(ctx, samples), new_name).action
+    def split(self, ctx: Context, samples: list[str], new_name: str) -> Change:
+        return change_of(mwd.split_individual(_images(ctx, samples), new_name))
 
 
 def _images(ctx: Context, ids: list[str]) -> Any:

@@ -1,98 +1,187 @@
 // The catalogue: every individual, and one individual's photos, to rename, merge or split.
 const { React, __mui__: mui } = window;
-const { Button, Centred, Note, Problem, Row, h, plural } = await window.mwdLoad("kit.js");
-const { NameField, Tile, titleOf } = await window.mwdLoad("identify_parts.js");
+const { Button, Note, Row, Waiting, h, plural, toggled } = await window.mwdLoad("kit.js");
+const { messageOf } = await window.mwdLoad("requests.js");
+const { NameField, Tile, isConnected, titleOf } = await window.mwdLoad("identify_parts.js");
 
-const GRID = { flex: 1, minHeight: 0, overflow: "auto", alignItems: "flex-start", alignContent: "flex-start" };
+/**
+ * @typedef {object} Shared
+ * @property {import("./identify_state.js").Identify} identify
+ * @property {Payload.NamingSummary} summary
+ * @property {(name: string | null) => void} onOpen
+ * @property {(photo: import("./identify_parts.js").Photo) => void} onLocate
+ */
 
-/** The answer to a request, asked again after each change. */
-function useFetched(call, method, parameters, version) {
-  const [fetched, setFetched] = React.useState({});
+const GRID = {
+  flex: 1,
+  minHeight: 0,
+  overflow: "auto",
+  alignItems: "flex-start",
+  alignContent: "flex-start",
+};
+
+/**
+ * The answer to a request, asked again after each change.
+ * @template T
+ * @param {Shared["identify"]} identify
+ * @param {() => Promise<T>} request
+ */
+function useFetched({ call, version }, request) {
+  const [fetched, setFetched] = React.useState(/** @type {{value?: T, problem?: string}} */ ({}));
   React.useEffect(() => {
     let wanted = true;
-    call(method, parameters).then((value) => wanted && setFetched({ value }), (error) => wanted && setFetched({ problem: error.message }));
-    return () => void (wanted = false);
+    request().then(
+      (value) => wanted && setFetched({ value }),
+      (error) => wanted && setFetched({ problem: messageOf(error) }),
+    );
+    return () => {
+      wanted = false;
+    };
   }, [call, version]);
   return fetched;
 }
 
-const Waiting = ({ problem }) => h(Centred, null, problem ? h(Problem, { text: problem }) : h(mui.CircularProgress));
+/** @param {{individual: Payload.IndividualCard, onClick: () => void}} props */
+function IndividualTile({ individual: { name, photos, days, path }, onClick }) {
+  const years = [...new Set([days[0], days.at(-1)].map((day) => day?.slice(0, 4)))].join("–");
+  const note = plural(photos, "photo") + (years && `, ${years}`);
+  return h(Tile, { path, width: 160, title: name, note, "data-cy": "mwd-individual", onClick });
+}
 
-function Individuals({ call, identify, onOpen }) {
-  const { value: individuals, problem } = useFetched(call, "catalogue", {}, identify.version);
+/** @param {Shared} props */
+function Individuals({ identify, onOpen }) {
+  const { value: individuals, problem } = useFetched(identify, () => identify.call("catalogue"));
   const [search, setSearch] = React.useState("");
   if (!individuals) return h(Waiting, { problem });
-  const tile = ({ name, photos, days, path }) => {
-    const years = [...new Set([days[0], days.at(-1)].map((day) => day?.slice(0, 4)))].join("–");
-    return h(Tile, { key: name, path, width: 160, title: name, note: plural(photos, "photo") + (years && `, ${years}`), "data-cy": "mwd-individual", onClick: () => onOpen(name) });
-  };
-  const field = { size: "small", placeholder: "Find a name", value: search, inputProps: { style: { padding: "4px 8px" } } };
+  const field = h(mui.TextField, {
+    size: "small",
+    placeholder: "Find a name",
+    value: search,
+    inputProps: { style: { padding: "4px 8px" } },
+    onChange: ({ target }) => setSearch(target.value),
+    onKeyDown: (event) => event.stopPropagation(),
+  });
+  const tiles = individuals
+    .filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()))
+    .map((one) => h(IndividualTile, { key: one.name, individual: one, onClick: () => onOpen(one.name) }));
   return h(
     React.Fragment,
     null,
-    h(Row, null, h(mui.TextField, { ...field, onChange: ({ target }) => setSearch(target.value), onKeyDown: (event) => event.stopPropagation() }), h(Note, null, plural(individuals.length, "individual"))),
-    h(Row, GRID, individuals.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase())).map(tile)),
+    h(Row, null, field, h(Note, null, plural(individuals.length, "individual"))),
+    h(Row, GRID, tiles),
   );
 }
 
-function Individual({ call, identify, name, onOpen, onLocate }) {
-  const { value: photos, problem } = useFetched(call, "individual", { name }, identify.version);
-  const [clicked, setClicked] = React.useState([]);
-  const [asking, setAsking] = React.useState(null);
-  if (!photos) return h(Waiting, { problem });
-  const chosen = photos.filter((photo) => clicked.includes(photo.sample));
+/** @param {Shared & {name: string, chosen: Payload.PhotoCard[], allChosen: boolean}} props */
+function Changes({
+  identify: { call, change, pending },
+  summary,
+  name,
+  chosen,
+  allChosen,
+  onOpen,
+  onLocate,
+}) {
+  const [asking, setAsking] = React.useState(/** @type {"rename" | "merge" | "split" | null} */ (null));
   const samples = chosen.map((photo) => photo.sample);
   const some = plural(samples.length, "photo");
-  const following = (other) => (stored) => {
+  /** @type {(other: string) => (stored: boolean) => boolean} */
+  const follow = (other) => (stored) => {
     if (stored) onOpen(other.trim());
     return stored;
   };
+  /** @type {Record<NonNullable<typeof asking>, import("./identify_parts.js").Question>} */
   const questions = {
-    rename: { label: "New name", initial: name, confirm: "Rename", onName: (other) => identify.change("rename", { name, new_name: other }, `${name} renamed to ${other}`).then(following(other)) },
+    rename: {
+      label: "New name",
+      initial: name,
+      confirm: "Rename",
+      onName: (other) =>
+        change(`${name} renamed to ${other}`, () => call("rename", { name, new_name: other })).then(
+          follow(other),
+        ),
+    },
     merge: {
       label: `${name} is the same animal as`,
-      names: identify.standing.names.filter((other) => other !== name),
+      names: summary.names.filter((other) => other !== name),
       confirm: "Merge",
-      onName: (into) => identify.change("merge", { name, into }, `${name} merged into ${into}`).then(following(into)),
+      onName: (into) =>
+        change(`${name} merged into ${into}`, () => call("merge", { name, into })).then(follow(into)),
     },
-    split: { label: `New name for ${some}`, initial: identify.standing.free_name, confirm: "Split", onName: (other) => identify.change("split", { samples, new_name: other }, `${some} of ${name} split off as ${other}`) },
+    split: {
+      label: `New name for ${some}`,
+      initial: summary.free_name,
+      confirm: "Split",
+      onName: (other) =>
+        change(`${some} of ${name} split off as ${other}`, () => call("split", { samples, new_name: other })),
+    },
   };
-  const tile = (photo) => h(Tile, {
-    key: photo.sample,
-    path: photo.path,
-    width: 200,
-    title: photo.day ?? "No date",
-    note: titleOf(photo),
-    chosen: chosen.includes(photo),
-    "data-cy": "mwd-photo",
-    onClick: () => setClicked(chosen.includes(photo) ? samples.filter((other) => other !== photo.sample) : [...samples, photo.sample]),
-  });
-  const days = new Set(photos.map((photo) => photo.day).filter(Boolean)).size;
+  if (asking) return h(NameField, { key: asking, ...questions[asking], onClose: () => setAsking(null) });
+  const unname = () => change(`${some} no longer ${name}`, () => call("unname", { samples }));
+  const only = chosen.length === 1 && isConnected(chosen[0]) && chosen[0];
   return h(
-    React.Fragment,
-    null,
-    h(
-      Row,
-      null,
-      h(Button, { label: "All individuals", onClick: () => onOpen(null) }),
-      h(mui.Typography, { variant: "h6", "data-cy": "mwd-individual-name" }, name),
-      h(Note, null, `${plural(photos.length, "photo")} on ${plural(days, "day")}. Click photos to choose them.`),
-    ),
-    h(Row, GRID, photos.map(tile)),
-    asking
-      ? h(NameField, { key: asking, ...questions[asking], onClose: () => setAsking(null) })
-      : h(
-        Row,
-        { justifyContent: "center" },
-        h(Button, { label: "Rename", onClick: () => setAsking("rename") }),
-        h(Button, { label: "Merge into…", disabled: identify.standing.names.length < 2, onClick: () => setAsking("merge") }),
-        h(Button, { label: "Split off", disabled: !chosen.length || chosen.length === photos.length, onClick: () => setAsking("split") }),
-        h(Button, { label: "Take the name away", disabled: !chosen.length || identify.pending > 0, onClick: () => identify.change("unname", { samples }, `${some} no longer ${name}`) }),
-        h(Button, { label: "Correct region", disabled: chosen.length !== 1 || !chosen[0].path, onClick: () => onLocate(chosen[0]) }),
-      ),
+    Row,
+    { justifyContent: "center" },
+    h(Button, { label: "Rename", onClick: () => setAsking("rename") }),
+    h(Button, {
+      label: "Merge into…",
+      disabled: summary.names.length < 2,
+      onClick: () => setAsking("merge"),
+    }),
+    h(Button, {
+      label: "Split off",
+      disabled: !chosen.length || allChosen,
+      onClick: () => setAsking("split"),
+    }),
+    h(Button, { label: "Take the name away", disabled: !chosen.length || pending > 0, onClick: unname }),
+    h(Button, { label: "Correct region", disabled: !only, onClick: () => only && onLocate(only) }),
   );
 }
 
+/** @param {Shared & {name: string}} props */
+function Individual(props) {
+  const { identify, name, onOpen } = props;
+  const { value: photos, problem } = useFetched(identify, () => identify.call("individual", { name }));
+  const [clicked, setClicked] = React.useState(/** @type {string[]} */ ([]));
+  if (!photos) return h(Waiting, { problem });
+  const chosen = photos.filter((photo) => clicked.includes(photo.sample));
+  const samples = chosen.map((photo) => photo.sample);
+  const tiles = photos.map((photo) =>
+    h(Tile, {
+      key: photo.sample,
+      path: photo.path,
+      width: 200,
+      title: photo.day ?? "No date",
+      note: titleOf(photo),
+      chosen: chosen.includes(photo),
+      "data-cy": "mwd-photo",
+      onClick: () => setClicked(toggled(samples, photo.sample)),
+    }),
+  );
+  const days = new Set(photos.map((photo) => photo.day).filter(Boolean)).size;
+  const heading = h(
+    Row,
+    null,
+    h(Button, { label: "All individuals", onClick: () => onOpen(null) }),
+    h(mui.Typography, { variant: "h6", "data-cy": "mwd-individual-name" }, name),
+    h(
+      Note,
+      null,
+      `${plural(photos.length, "photo")} on ${plural(days, "day")}. Click photos to choose them.`,
+    ),
+  );
+  return h(
+    React.Fragment,
+    null,
+    heading,
+    h(Row, GRID, tiles),
+    h(Changes, { ...props, chosen, allChosen: chosen.length === photos.length }),
+  );
+}
+
+/** @param {Shared & {opened: string | null}} props */
 export function Catalogue({ opened, ...shared }) {
-  return shared.identify.standing.names.includes(opened) ? h(Individual, { key: opened, name: opened, ...shared }) : h(Individuals, shared);
+  return opened && shared.summary.names.includes(opened)
+    ? h(Individual, { key: opened, name: opened, ...shared })
+    : h(Individuals, shared);
 }

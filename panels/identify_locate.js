@@ -1,22 +1,25 @@
 // Correcting where the animal is, and which way its head points.
 const { React } = window;
-const { Button, COVER, HEAT, KeyArea, Note, Picture, Problem, Row, clamp, h, mediaUrl } = await window.mwdLoad("kit.js");
+const { Button, COVER, HEAT, KeyArea, Note, Problem, Row, h, pointOf } = await window.mwdLoad("kit.js");
+const { Picture } = await window.mwdLoad("picture.js");
 const { REGION_COLOUR } = await window.mwdLoad("identify_pair.js");
+
+/** @typedef {(from: number[], to: number[]) => void} OnDrag */
 
 const SMALLEST_DRAG = 0.02;
 const ADVICE = { region: "Drag a box around the animal.", direction: "Drag from the tail to the head." };
 
+/** @param {{size: number[], region: number[] | null, direction: number | null, onDrag: OnDrag}} props */
 function Marks({ size: [wide, high], region, direction, onDrag }) {
-  const start = React.useRef(null);
-  const pointOf = ({ clientX, clientY, currentTarget }) => {
-    const { left, top, width, height } = currentTarget.getBoundingClientRect();
-    return [clamp((clientX - left) / width, 0, 1), clamp((clientY - top) / height, 0, 1)];
-  };
+  const start = React.useRef(/** @type {number[] | null} */ (null));
+  /** @param {React.PointerEvent} event */
   const onPointerDown = (event) => {
     start.current = pointOf(event);
     event.currentTarget.setPointerCapture(event.pointerId);
   };
-  const [x, y, width, height] = (region ?? [0, 0, 1, 1]).map((part, index) => part * (index % 2 ? high : wide));
+  const [x, y, width, height] = (region ?? [0, 0, 1, 1]).map(
+    (part, index) => part * (index % 2 ? high : wide),
+  );
   const reach = 0.4 * Math.min(width, height);
   const stroke = { fill: "none", strokeWidth: 2.5, vectorEffect: "non-scaling-stroke" };
   return h(
@@ -27,26 +30,45 @@ function Marks({ size: [wide, high], region, direction, onDrag }) {
       "data-cy": "mwd-marks",
       onPointerDown,
       onPointerMove: (event) => start.current && onDrag(start.current, pointOf(event)),
-      onLostPointerCapture: () => (start.current = null),
+      onLostPointerCapture: () => {
+        start.current = null;
+      },
     },
     region && h("rect", { x, y, width, height, stroke: REGION_COLOUR, ...stroke }),
-    direction != null && h("path", { d: "M0 1V-1M-.2 -.7L0 -1L.2 -.7", transform: `translate(${x + width / 2} ${y + height / 2}) rotate(${direction}) scale(${reach})`, stroke: HEAT, ...stroke }),
+    direction != null &&
+      h("path", {
+        d: "M0 1V-1M-.2 -.7L0 -1L.2 -.7",
+        transform: `translate(${x + width / 2} ${y + height / 2}) rotate(${direction}) scale(${reach})`,
+        stroke: HEAT,
+        ...stroke,
+      }),
   );
 }
 
+/**
+ * @param {object} props
+ * @param {import("./identify_parts.js").Photo} props.photo
+ * @param {import("./identify_state.js").Identify} props.identify
+ * @param {boolean} props.large
+ * @param {() => void} props.onClose
+ */
 export function LocateEditor({ photo, identify, large, onClose }) {
   const [given, setGiven] = React.useState(photo.given);
-  const [tool, setTool] = React.useState("region");
+  const [tool, setTool] = React.useState(/** @type {keyof typeof ADVICE} */ ("region"));
+  /** @type {OnDrag} */
   const onDrag = ([x1, y1], [x2, y2]) => {
     const [across, down] = [Math.abs(x2 - x1), Math.abs(y2 - y1)];
     if (tool === "region" && Math.min(across, down) > SMALLEST_DRAG) {
       setGiven({ ...given, region: [Math.min(x1, x2), Math.min(y1, y2), across, down] });
     } else if (tool === "direction" && Math.max(across, down) > SMALLEST_DRAG) {
-      setGiven({ ...given, direction: (Math.atan2((x2 - x1) * photo.size[0], (y1 - y2) * photo.size[1]) * 180) / Math.PI });
+      const radians = Math.atan2((x2 - x1) * photo.size[0], (y1 - y2) * photo.size[1]);
+      setGiven({ ...given, direction: (radians * 180) / Math.PI });
     }
   };
   const store = async () => {
-    if (given === photo.given || (await identify.change("locate", { sample: photo.sample, ...given }, `the animal's place in ${photo.file}`))) onClose();
+    const locate = () => identify.call("locate", { sample: photo.sample, ...given });
+    if (given === photo.given || (await identify.change(`the animal's place in ${photo.file}`, locate)))
+      onClose();
   };
   const actions = {
     r: () => setTool("region"),
@@ -55,6 +77,8 @@ export function LocateEditor({ photo, identify, large, onClose }) {
     Enter: () => identify.pending || store(),
     Escape: onClose,
   };
+  const region = given.region ?? (photo.given.region ? null : photo.region) ?? null;
+  const marks = h(Marks, { size: photo.size, region, direction: given.direction, onDrag });
   return h(
     KeyArea,
     { name: "mwd-locate", actions, large },
@@ -67,11 +91,17 @@ export function LocateEditor({ photo, identify, large, onClose }) {
       h(Note, null, ADVICE[tool]),
     ),
     h(Problem, { text: identify.problem, onClose: identify.dismissProblem }),
-    h(Picture, { src: mediaUrl(photo.path), size: photo.size }, h(Marks, { size: photo.size, region: given.region ?? (photo.given.region ? null : photo.region), direction: given.direction, onDrag })),
+    h(Picture, { path: photo.path, size: photo.size }, marks),
     h(
       Row,
       { justifyContent: "center" },
-      h(Button, { label: "Store", hotkey: "Enter", filled: true, disabled: identify.pending > 0, onClick: store }),
+      h(Button, {
+        label: "Store",
+        hotkey: "Enter",
+        filled: true,
+        disabled: identify.pending > 0,
+        onClick: store,
+      }),
       h(Button, { label: "Back", hotkey: "Esc", onClick: onClose }),
     ),
   );

@@ -1,26 +1,26 @@
 // When the open video's proxy is missing, has it made and shows how far that is.
 const { React, ReactDOM, recoil, __fos__: state, __mui__: mui } = window;
-const { PLUGIN, h, mediaUrl, serverUrl } = await window.mwdLoad("kit.js");
+const { h } = await window.mwdLoad("kit.js");
+const { PLUGIN, mediaUrl, messageOf, pause, post } = await window.mwdLoad("requests.js");
 
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+/** @typedef {{progress?: number, error?: string}} Status */
 
+/** @type {(datasetName: string, sampleId: string, onProgress: (share: number) => void) => Promise<void>} */
 async function makeProxy(datasetName, sampleId, onProgress) {
-  const response = await fetch(serverUrl("/operators/execute/generator"), {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({
-      operator_uri: `${PLUGIN}/make_playable`,
-      dataset_name: datasetName,
-      current_sample: sampleId,
-      params: { scope: "open" },
-    }),
+  const response = await post("/operators/execute/generator", {
+    operator_uri: `${PLUGIN}/make_playable`,
+    dataset_name: datasetName,
+    current_sample: sampleId,
+    params: { scope: "open" },
   });
+  if (!response.body) throw new Error(`The server answered ${response.status}.`);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const lines = (unread + chunk.value).split("\n");
-    unread = lines.pop();
+    unread = lines.pop() ?? "";
     for (const line of lines.filter(Boolean)) {
+      /** @type {{variant?: string, message?: string, progress?: number}} */
       const params = JSON.parse(line).body?.params ?? {};
       if (params.variant === "error") throw new Error(params.message);
       if (params.progress) onProgress(params.progress);
@@ -28,16 +28,28 @@ async function makeProxy(datasetName, sampleId, onProgress) {
   }
 }
 
+/** @param {Status} props */
+function Cover({ progress = 0, error }) {
+  const sx = { position: "absolute", inset: 0, zIndex: 1000, bgcolor: "background.paper" };
+  return h(
+    mui.Stack,
+    { spacing: 2, alignItems: "center", justifyContent: "center", sx, "data-cy": "mwd-playback" },
+    h(mui.Typography, null, error ?? "Browsers cannot play this file, so a playable copy is being made."),
+    !error && h(mui.LinearProgress, { variant: "determinate", value: 100 * progress, sx: { width: 320 } }),
+  );
+}
+
 export default function Playback() {
   const { sample } = recoil.useRecoilValue(state.modalSample);
   const datasetName = recoil.useRecoilValue(state.datasetName);
   const setMediaField = recoil.useSetRecoilState(state.selectedMediaField(true));
-  const [status, setStatus] = React.useState(null);
+  const [status, setStatus] = React.useState(/** @type {Status | null} */ (null));
   const proxy = sample.mwd_shown?.endsWith(".mp4") ? sample.mwd_shown : null;
 
   React.useEffect(() => {
     if (!proxy) return undefined;
     let open = true;
+    /** @param {Status | null} next */
     const show = (next) => open && setStatus(next);
     (async () => {
       const found = await fetch(mediaUrl(proxy), { method: "HEAD" });
@@ -53,7 +65,7 @@ export default function Playback() {
       await pause(200);
       setMediaField("mwd_shown");
       show(null);
-    })().catch((error) => show({ error: error.message }));
+    })().catch((error) => show({ error: messageOf(error) }));
     return () => {
       open = false;
       setStatus(null);
@@ -61,15 +73,5 @@ export default function Playback() {
   }, [proxy]);
 
   const player = document.querySelector("[data-cy=modal-looker-container]");
-  if (!status || !player) return null;
-  const cover = { position: "absolute", inset: 0, zIndex: 1000, bgcolor: "background.paper" };
-  return ReactDOM.createPortal(
-    h(
-      mui.Stack,
-      { spacing: 2, alignItems: "center", justifyContent: "center", sx: cover, "data-cy": "mwd-playback" },
-      h(mui.Typography, null, status.error ?? "Browsers cannot play this file, so a playable copy is being made."),
-      !status.error && h(mui.LinearProgress, { variant: "determinate", value: 100 * status.progress, sx: { width: 320 } }),
-    ),
-    player,
-  );
+  return status && player && ReactDOM.createPortal(h(Cover, status), player);
 }

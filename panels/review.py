@@ -3,13 +3,13 @@
 from typing import Any, ClassVar
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.payloads import Card, Change, Entry, Queue, QueueKind, QueueModel, Regions, Side
 from fiftyone_mwd.survey.answers import answering
 from fiftyone_mwd.survey.app import blur_editing, review_cards, review_queues
-from fiftyone_mwd.survey.app.review_queues import Entry
 from fiftyone_mwd.survey.store.opening import open_survey
-from fiftyone_mwd.tables.labelled_files import verdict_of
+from fiftyone_mwd.tables.labelled_files import Verdict, verdict_of
 
-from .base import Context, UndoingPanel, request, survey_of
+from .base import Context, UndoingPanel, change_of, request, survey_of
 
 
 class AnsweringPanel(UndoingPanel):
@@ -20,10 +20,10 @@ class AnsweringPanel(UndoingPanel):
         self,
         ctx: Context,
         entries: list[Entry],
-        verdict: str | None,
-        kind: str | None = None,
+        verdict: Verdict | None,
+        kind: QueueKind | None = None,
         position: int = 0,
-    ) -> dict[str, Any]:
+    ) -> Change:
         """Returns once the verdicts are on disk. The panel has shown each verdict that this replaces."""
         survey = survey_of(ctx)
         subjects = list(filter(None, review_cards.subjects_of(survey, entries)))
@@ -34,18 +34,18 @@ class AnsweringPanel(UndoingPanel):
             raise MwdError("It is no longer in the survey.")
         if kind:
             review_queues.remember_position(survey, kind, position)
-        return {"action": result.action, "samples": result.sample_ids}
+        return change_of(result)
 
     @request
-    def cards(self, ctx: Context, entries: list[Entry], kind: str | None = None) -> list[dict[str, Any]]:
+    def cards(self, ctx: Context, entries: list[Entry], kind: QueueKind | None = None) -> list[Card]:
         return review_cards.cards_for(survey_of(ctx), entries, blind=kind == "audit")
 
     @request
-    def blur_preview(self, ctx: Context, sample: str, regions: list[Any]) -> str:
+    def blur_preview(self, ctx: Context, sample: str, regions: Regions) -> str:
         return blur_editing.preview(survey_of(ctx), sample, regions)
 
     @request
-    def blur_accept(self, ctx: Context, sample: str, regions: list[Any]) -> str:
+    def blur_accept(self, ctx: Context, sample: str, regions: Regions) -> str:
         return blur_editing.accept(survey_of(ctx), sample, regions)
 
     @request
@@ -63,20 +63,24 @@ class ReviewPanel(AnsweringPanel):
     }
 
     @request
-    def queue(self, ctx: Context, kind: str | None = None, redraw: bool = False) -> dict[str, Any]:
+    def queue(self, ctx: Context, kind: QueueKind | None = None, redraw: bool = False) -> Queue:
         survey = open_survey(ctx.dataset) if len(ctx.dataset) else survey_of(ctx)
         return review_queues.open_queue(
             survey, kind, lambda: ctx.view.select(ctx.selected) if ctx.selected else ctx.view, redraw=redraw
         )
 
     @request
-    def scorer(self, ctx: Context) -> dict[str, Any]:
+    def scorer(self, ctx: Context) -> QueueModel:
         return review_queues.current_scorer(survey_of(ctx))
 
     @request
-    def neighbours(self, ctx: Context, sample: str) -> dict[str, str]:
+    def neighbours(self, ctx: Context, sample: str) -> dict[Side, str]:
         return review_cards.neighbours_of(survey_of(ctx), sample)
 
     @request
-    def move(self, ctx: Context, kind: str, position: int) -> None:
+    def entries_about(self, ctx: Context, entries: list[Entry], samples: list[str]) -> list[int]:
+        return review_cards.entries_about(survey_of(ctx), entries, samples)
+
+    @request
+    def move(self, ctx: Context, kind: QueueKind, position: int) -> None:
         review_queues.remember_position(survey_of(ctx), kind, position)

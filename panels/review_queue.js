@@ -1,136 +1,233 @@
 // The Review panel's state: a queue, the cards fetched ahead of the curator, and verdicts on their way to disk.
 const { React, recoil, __fos__: state } = window;
-const { clamp, mediaUrl, usePolling, useSaving } = await window.mwdLoad("kit.js");
+const { clamp, plural } = await window.mwdLoad("kit.js");
+const { mediaUrl, messageOf, usePolling } = await window.mwdLoad("requests.js");
+const { changedSomething, useHistory } = await window.mwdLoad("history.js");
 
 const CARDS_PER_REQUEST = 4;
 const CARDS_BEFORE_NEIGHBOURS = 9;
 const PICTURES_KEPT = 40;
 const POLL_MILLISECONDS = 4000;
 
-/** Holding the decoded images is what makes the next one appear at once. */
+/**
+ * @typedef {Payload.Call<"mwd_review">} Call
+ * @typedef {Payload.Card & {pending?: number, neighbours?: Partial<Record<"before" | "after", string>>}} Card
+ * @typedef {ReturnType<typeof useReviewQueue>} ReviewQueue
+ */
+
+/**
+ * @typedef {object} Held
+ * @property {(Card | undefined)[]} cards
+ * @property {boolean} [outdated] The model or its threshold has changed since the queue was drawn.
+ * @property {object | null} [cardRequest] The request for cards whose answer is awaited.
+ * @property {boolean} [fetchingNeighbours]
+ * @typedef {Payload.Queue & Held} Queue
+ */
+
+/**
+ * Holding the decoded images is what makes the next one appear at once.
+ * @type {Map<string, HTMLImageElement>}
+ */
 const decoded = new Map();
+
+/** @param {string | null | undefined} path */
 async function preload(path) {
   if (!path || decoded.has(path)) return;
   const image = Object.assign(new Image(), { src: mediaUrl(path) });
   decoded.set(path, image);
-  if (decoded.size > PICTURES_KEPT) decoded.delete(decoded.keys().next().value);
+  const [oldest] = decoded.keys();
+  if (decoded.size > PICTURES_KEPT) decoded.delete(oldest);
   await image.decode().catch(() => {});
 }
 
+/** @type {(queue: Queue, count: number) => number[]} */
+export const upcoming = ({ position, entries }, count) =>
+  Array.from({ length: count }, (_, step) => position + step).filter((index) => index < entries.length);
+
+/** @type {(call: Call, queue: Queue, indices: number[]) => Promise<Card[]>} */
+async function fetchCards(call, { entries, kind }, indices) {
+  /** @type {Card[]} */
+  const cards = await call("cards", { entries: indices.map((index) => entries[index]), kind }).catch(
+    (error) => indices.map(() => ({ name: "", problem: messageOf(error) })),
+  );
+  await Promise.all(cards.map((card) => preload(card.path)));
+  return cards;
+}
+
+/** @type {(call: Call, queue: Queue, count: number) => Promise<boolean>} */
+async function fetchCardsAhead(call, queue, count) {
+  const missing = upcoming(queue, count).filter((index) => !queue.cards[index]);
+  if (queue.cardRequest || !missing.length) return false;
+  const indices = missing.slice(0, queue.cards.length ? CARDS_PER_REQUEST : 1);
+  queue.cardRequest = indices;
+  const cards = await fetchCards(call, queue, indices);
+  if (queue.cardRequest !== indices) return false;
+  for (const [at, index] of indices.entries()) queue.cards[index] = cards[at];
+  queue.cardRequest = null;
+  return true;
+}
+
+/**
+ * Neighbours wait for the next cards, which would otherwise share the decoder's time with them.
+ * @type {(call: Call, queue: Queue) => Promise<boolean>}
+ */
+async function fetchNeighbours(call, queue) {
+  const cards = upcoming(queue, CARDS_BEFORE_NEIGHBOURS).map((index) => queue.cards[index]);
+  const card = cards.slice(0, 2).find((one) => one?.origin === "frame" && !one.neighbours);
+  if (queue.fetchingNeighbours || !cards.every(Boolean) || !card?.sample) return false;
+  queue.fetchingNeighbours = true;
+  card.neighbours = await call("neighbours", { sample: card.sample }).catch(() => ({}));
+  Object.values(card.neighbours).forEach(preload);
+  queue.fetchingNeighbours = false;
+  return true;
+}
+
+/**
+ * A new round or threshold relabels the cards that we hold. It never swaps the picture on screen.
+ * @type {(call: Call, queue: Queue | null) => Promise<boolean>}
+ */
+async function followModel(call, queue) {
+  if (!queue?.entries.length || queue.kind === "audit") return false;
+  const now = await call("scorer");
+  if (now.model === queue.scorer.model && now.threshold === queue.scorer.threshold) return false;
+  for (const card of queue.cards.filter((one) => one !== undefined)) {
+    card.threshold = now.threshold ?? undefined;
+    card.stale ||= card.model !== now.model;
+  }
+  queue.scorer = now;
+  queue.outdated = queue.kind !== "view";
+  return true;
+}
+
+/** Changes whenever the grid's view, filters or selection does. */
+function useGridKey() {
+  const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
+  return JSON.stringify([recoil.useRecoilValue(state.view), recoil.useRecoilValue(state.filters), selected]);
+}
+
+/**
+ * @param {Call} call
+ * @param {number} cardsAhead
+ */
 export function useReviewQueue(call, cardsAhead) {
   const [, redraw] = React.useReducer((count) => count + 1, 0);
-  const [problem, setProblem] = React.useState(null);
-  const [save, saving] = useSaving();
-  // Keys can come faster than React renders, so the queue lives outside its state.
-  const held = React.useRef(null);
+  const [problem, setProblem] = React.useState(/** @type {string | null} */ (null));
+  const [stored, setStored] = React.useState("");
+  const history = useHistory(call);
+  // Keys can come faster than React renders, so these live outside its state.
+  const held = React.useRef(/** @type {Queue | null} */ (null));
+  const latestOpening = React.useRef(0);
+  const undosUnderWay = React.useRef(0);
+  const isUndoing = () => undosUnderWay.current > 0;
   const queue = held.current;
 
+  /** @type {(kind?: Payload.QueueKind, anew?: boolean) => void} */
   const open = (kind, anew) => {
     held.current = null;
     setProblem(null);
-    redraw();
-    save(() => call("queue", { kind, redraw: anew }, { withView: true })).then(
-      (opened) => (held.current = { ...opened, cards: [], done: [], fetching: false, asking: false }),
-      (error) => {
-        held.current = { kind: kind ?? "view", entries: [], cards: [], done: [], position: 0 };
-        setProblem(error.message);
-      },
-    ).finally(redraw);
-  };
-  React.useEffect(() => open(), [call]);
-  const { view, filters, selectedSamples } = state;
-  const inGrid = JSON.stringify([recoil.useRecoilValue(view), recoil.useRecoilValue(filters), [...recoil.useRecoilValue(selectedSamples).keys()]]);
-  React.useEffect(() => void (held.current?.kind === "view" && open("view")), [inGrid]);
-
-  // A new round or threshold relabels the cards that we hold. It never swaps the picture under the curator's finger.
-  const followScorer = async () => {
-    const asking = held.current;
-    if (!asking?.scorer || asking.kind === "audit") return;
-    const [earlier, now] = [asking.scorer, await call("scorer")];
-    if (now.model === earlier.model && now.threshold === earlier.threshold) return;
-    asking.cards.forEach((card) => Object.assign(card, { threshold: now.threshold, stale: card.stale || card.model !== now.model }));
-    Object.assign(asking, { scorer: now, outdated: asking.kind !== "view" });
-    redraw();
-  };
-  usePolling(followScorer, POLL_MILLISECONDS, [call]);
-
-  const upcoming = (count) => Array.from({ length: count }, (_, step) => queue.position + step).filter((index) => index < queue.entries.length);
-
-  React.useEffect(() => {
-    if (!queue || queue.fetching) return;
-    const missing = upcoming(cardsAhead).filter((index) => !queue.cards[index]);
-    const indices = missing.slice(0, missing[0] === queue.position && !queue.cards.length ? 1 : CARDS_PER_REQUEST);
-    if (!indices.length) return;
-    queue.fetching = true;
-    call("cards", { entries: indices.map((index) => queue.entries[index]), kind: queue.kind })
-      .catch((error) => indices.map(() => ({ name: "", problem: error.message })))
-      .then(async (cards) => {
-        await Promise.all(cards.map((card) => preload(card.path)));
-        indices.forEach((index, at) => (queue.cards[index] = cards[at]));
-        queue.fetching = false;
-        redraw();
+    setStored("");
+    const turn = ++latestOpening.current;
+    history.save(async () => {
+      const opened = await call("queue", { kind, redraw: anew }, { withView: true }).catch((error) => {
+        if (turn === latestOpening.current) setProblem(messageOf(error));
+        return { kind: kind ?? "view", entries: [], position: 0, scorer: { model: null, threshold: null } };
       });
-  });
-
-  React.useEffect(() => {
-    // Neighbours wait for the next cards, which would otherwise share the decoder's time with them.
-    const free = queue && !queue.asking && upcoming(CARDS_BEFORE_NEIGHBOURS).every((index) => queue.cards[index]);
-    const card = free && upcoming(2).map((index) => queue.cards[index]).find((one) => one?.origin === "frame" && !one.neighbours);
-    if (!card) return;
-    queue.asking = true;
-    call("neighbours", { sample: card.sample }).catch(() => ({})).then((neighbours) => {
-      Object.values(neighbours).forEach(preload);
-      Object.assign(card, { neighbours });
-      queue.asking = false;
+      // A queue that is about to be replaced would take keys that are meant for the next.
+      if (turn === latestOpening.current) held.current = { ...opened, cards: [] };
       redraw();
     });
+  };
+  React.useEffect(() => open(), [call]);
+  React.useEffect(() => {
+    if (held.current?.kind === "view") open("view");
+  }, [useGridKey()]);
+
+  /** @param {boolean} changed */
+  const redrawIf = (changed) => changed && redraw();
+  usePolling(() => followModel(call, held.current).then(redrawIf), POLL_MILLISECONDS, [call]);
+  React.useEffect(() => {
+    if (!queue) return;
+    fetchCardsAhead(call, queue, cardsAhead).then(redrawIf);
+    fetchNeighbours(call, queue).then(redrawIf);
   });
 
-  const show = (position) => {
+  /** @type {(queue: Queue, position: number) => void} */
+  const show = (queue, position) => {
     queue.position = clamp(position, 0, queue.entries.length);
     redraw();
   };
-  const move = (position) => {
-    show(position);
-    save(() => call("move", { kind: queue.kind, position: queue.position })).catch(() => {});
+  /** @param {Queue} queue */
+  const storePosition = ({ kind, position }) => call("move", { kind, position }).catch(() => {});
+
+  /** @param {number} by */
+  const step = (by) => {
+    if (!queue) return;
+    show(queue, queue.position + by);
+    history.save(() => storePosition(queue));
   };
 
-  /** Moves on at once, but a card shows its verdict only when the server has stored it. */
+  /**
+   * Moves on at once, but a card shows its verdict only when the server has stored it.
+   * @type {(indices: number[], verdict: Payload.Verdict | null, next: number, onFailed: () => void) => void}
+   */
   const answer = (indices, verdict, next, onFailed) => {
-    const step = { indices, position: queue.position, before: [] };
+    // An undo is about to show another picture, and this key may be meant for either.
+    if (!queue || isUndoing()) return;
     const entries = indices.map((index) => queue.entries[index]);
-    const cards = indices.map((index) => queue.cards[index]);
-    cards.forEach((card) => (card.pending = (card.pending ?? 0) + 1));
-    queue.done.push(step);
-    show(next);
-    const position = queue.position;
-    save(async () => {
-      const { action, samples } = await call("answer", { entries, verdict, kind: queue.kind, position })
-        .finally(() => cards.forEach((card) => (card.pending -= 1)));
-      Object.assign(step, { action, before: cards.map((card) => card.verdict) });
-      cards.forEach((card) => (card.verdict = verdict));
-      queue.lastStored = { verdict, cards };
-      const unscored = (_, at) => verdict && queue.kind !== "audit" && cards[at].origin === "frame" && cards[at].probability == null;
-      samples.filter(unscored).forEach((sample) => call("score", { sample }).catch(() => {}));
-    }).catch((error) => {
-      setProblem(`Not stored: ${verdict ?? "the withdrawal"} for ${queue.cards[indices[0]].name}. ${error.message} Answer it again.`);
-      queue.done = queue.done.filter((other) => other !== step);
-      onFailed();
-      show(Math.min(queue.position, step.position));
+    const cards = indices.flatMap((index) => queue.cards[index] ?? []);
+    const from = queue.position;
+    for (const card of cards) card.pending = (card.pending ?? 0) + 1;
+    show(queue, next);
+    const { kind, position } = queue;
+    history.save(async () => {
+      try {
+        const request = call("answer", { entries, verdict, kind, position });
+        const { samples } = await history.track(request, changedSomething);
+        for (const card of cards) card.verdict = verdict;
+        const what = cards.length === 1 ? cards[0].name : plural(cards.length, "picture");
+        setStored(verdict ? `Stored: ${what} as ${verdict}` : `Stored: ${what} has no verdict now`);
+        const unscored = samples.filter(
+          (_, at) => cards[at]?.origin === "frame" && cards[at].probability == null,
+        );
+        if (verdict && kind !== "audit")
+          for (const sample of unscored) call("score", { sample }).catch(() => {});
+      } catch (error) {
+        const what = `${verdict ?? "the withdrawal"} for ${cards[0].name}`;
+        setProblem(`Not stored: ${what}. ${messageOf(error)} Answer it again.`);
+        onFailed();
+        show(queue, Math.min(queue.position, from));
+      } finally {
+        for (const card of cards) card.pending = (card.pending ?? 1) - 1;
+      }
     });
   };
 
-  const undo = () => {
-    const step = queue.done.pop();
-    if (!step) return;
-    move(step.position);
-    save(async () => {
-      if (!step.action) return;
-      await call("undo", { action: step.action });
-      step.indices.forEach((index, at) => (queue.cards[index].verdict = step.before[at]));
-      queue.lastStored = null;
-    }).catch((error) => setProblem(`Not undone. ${error.message}`));
+  /**
+   * Fetches anew the cards that an undo changed, and goes back to the first.
+   * @type {(queue: Queue, samples: string[]) => Promise<void>}
+   */
+  const revisit = async (queue, samples) => {
+    const indices = await call("entries_about", { entries: queue.entries, samples });
+    if (!indices.length) return;
+    const cards = await fetchCards(call, queue, indices.slice(0, CARDS_PER_REQUEST));
+    for (const [at, index] of indices.entries()) queue.cards[index] = cards.at(at);
+    queue.cardRequest = null; // its cards may be from before the undo
+    show(queue, indices[0]);
+    await storePosition(queue);
   };
 
-  return { queue, open, move, answer, undo, upcoming, saving, redraw, problem, setProblem };
+  const undo = async () => {
+    undosUnderWay.current += 1;
+    await history
+      .save(async () => {
+        const { words, samples } = await history.undo();
+        setStored(words);
+        if (!held.current || !samples.length) return;
+        await revisit(held.current, samples).catch((error) => setProblem(messageOf(error)));
+      })
+      .catch((error) => setProblem(`Not undone. ${messageOf(error)}`));
+    undosUnderWay.current -= 1;
+  };
+
+  return { queue, history, open, step, answer, undo, isUndoing, stored, setStored, problem, setProblem };
 }

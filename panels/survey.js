@@ -1,83 +1,149 @@
 // The Survey panel.
 const { React, recoil, __fos__: state, __foo__: operators, __mui__: mui } = window;
-const { Button, COLOURS, Centred, Note, PLUGIN, Problem, Row, h, openPanel, percent, plural, sum, useCall } = await window.mwdLoad("kit.js");
+const kit = await window.mwdLoad("kit.js");
+const { Button, COLOURS, Note, Problem, Row, WHOLE_PANEL, Waiting, h, openPanel, plural, sum } = kit;
+const { PLUGIN, messageOf, useCall } = await window.mwdLoad("requests.js");
 const { BarChart, ThresholdChart } = await window.mwdLoad("survey_charts.js");
+const { Rounds } = await window.mwdLoad("survey_rounds.js");
 const { showDataset } = await window.mwdLoad("datasets.js");
 const { Jobs, useJobs } = await window.mwdLoad("survey_jobs.js");
+
+/**
+ * @typedef {Payload.SurveyPanel["summary"]["value"]} Summary
+ * @typedef {(bar: Payload.SurveyPanel["filter_grid"]["arguments"]) => void} OnPick
+ */
 
 const FILE_COLOURS = { done: "#2e9e5b", partial: "#b8860b", failed: "#d84a4a", waiting: "#808080" };
 const OUTCOME_COLOURS = { TP: "#2e9e5b", TN: "#4a86d8", FP: "#b8860b", FN: "#d84a4a" };
 const FEWEST_OF_A_CLASS = 5;
 const REFRESH_MILLISECONDS = 8000;
 
-/** The step to take next, and why. */
-function advice({ files, model, verdicts = {}, rounds = [], stale }) {
-  if (!sum(Object.values(files))) return ["add", "There is no footage here yet. Add a folder of videos and stills."];
-  if (!model || files.waiting) return ["score", "Some files have no score yet."];
+/** @type {(summary: Summary) => [nextStep: string, why: string]} */
+function advice(summary) {
+  if (!sum(Object.values(summary.files)))
+    return ["add", "There is no footage here yet. Add a folder of videos and stills."];
+  if (!("model" in summary) || summary.files.waiting) return ["score", "Some files have no score yet."];
+  const { verdicts, rounds, stale } = summary;
   if (Math.min(verdicts.present ?? 0, verdicts.empty ?? 0) < FEWEST_OF_A_CLASS) {
-    return ["review", `Review some pictures. Training needs at least ${FEWEST_OF_A_CLASS} present and ${FEWEST_OF_A_CLASS} empty; a few dozen do better.`];
+    const needed = `${FEWEST_OF_A_CLASS} present and ${FEWEST_OF_A_CLASS} empty`;
+    return ["review", `Review some pictures. Training needs at least ${needed}; a few dozen do better.`];
   }
   if (!rounds.length) return ["train", "There are enough verdicts to train a model for your animal."];
-  if (stale) return ["review", `Review and train again until the errors are rare. Then score again: ${plural(stale, "file")} still hold an older model's scores.`];
-  return ["review", "Review the sightings, then identify individuals or export."];
+  if (!stale) return ["review", "Review the sightings, then identify individuals or export."];
+  const older = `${plural(stale, "file")} still hold an older model's scores`;
+  return ["review", `Review and train again until the errors are rare. Then score again: ${older}.`];
 }
 
+/** @param {React.PropsWithChildren<{title: string}>} props */
 function Section({ title, children }) {
   return h(mui.Stack, { spacing: 0.75 }, h(mui.Typography, { fontWeight: "bold" }, title), children);
 }
 
-function Steps({ next }) {
-  const prompt = operators.usePromptOperatorInput();
-  const form = (name) => () => prompt(`${PLUGIN}/${name}`);
-  const steps = {
-    add: ["Add a folder", form("add_folder")],
-    score: ["Score", form("score_footage")],
-    labels: ["Import labels", form("import_labels")],
-    review: ["Review", () => openPanel("mwd_review")],
-    train: ["Train", form("train_model")],
-    compare: ["Compare", form("evaluate_model")],
-    identify: ["Identify", () => openPanel("mwd_identify")],
-    audit: ["Audit", form("draw_audit")],
-    sheet: ["Deployments", form("import_deployments")],
-    export: ["Export", form("export_results")],
-    backup: ["Back up", form("back_up_survey")],
-  };
-  return h(Row, null, Object.entries(steps).map(([key, [label, onClick]]) => h(Button, { key, label, onClick, filled: key === next, "data-cy": `mwd-step-${key}` })));
-}
-
-function Rounds({ rounds }) {
-  const latestSet = rounds.at(-1).validation_set;
-  const columns = {
-    Round: (round) => `${round.number} (${round.recipe})${round.validation_set === latestSet ? "" : " *"}`,
-    Present: (round) => round.present,
-    Empty: (round) => round.empty,
-    Blurred: (round) => round.negatives,
-    Recall: (round) => percent(round.validation.recall) + (round.validation_is_independent ? "" : " †"),
-    Precision: (round) => percent(round.validation.precision),
-    AUC: (round) => round.validation.auc?.toFixed(3),
-  };
-  const cells = (textOf) => Object.keys(columns).map((key) => h(mui.TableCell, { key, sx: { px: 0.5, borderColor: "divider" } }, textOf(key)));
-  const counts = rounds.at(-1).validation;
-  const size = counts.true_positives + counts.false_positives + counts.false_negatives + counts.true_negatives;
+/** @param {{name: string, overview: Payload.Overview | null, onShow: (dataset: string) => void}} props */
+function Heading({ name, overview, onShow }) {
+  const open = recoil.useRecoilValue(state.datasetName);
+  const [kind, other] = Object.entries(overview?.datasets ?? {}).find(([, one]) => one !== open) ?? [];
   return h(
-    React.Fragment,
-    null,
-    h(
-      mui.Table,
-      { size: "small", "data-cy": "mwd-rounds" },
-      h(mui.TableHead, null, h(mui.TableRow, null, cells((key) => key))),
-      h(mui.TableBody, null, rounds.map((round) => h(mui.TableRow, { key: round.number }, cells((key) => columns[key](round))))),
-    ),
-    h(Note, null, `Measured on the same ${plural(size, "picture")}, which no round trains on.`, rounds.some((round) => !round.validation_is_independent) && " † They also chose its threshold, which flatters it.", rounds[0].validation_set !== latestSet && " * On another set."),
+    Row,
+    { justifyContent: "space-between" },
+    h(mui.Typography, { variant: "h6" }, name, overview?.target && `: ${overview.target}`),
+    other && h(Button, { label: `Show the ${kind}s`, onClick: () => onShow(other) }),
   );
 }
 
-function UnconfirmedTag({ tag, onSettle }) {
-  return h(
+/** @param {{next: string}} props */
+function Steps({ next }) {
+  const prompt = operators.usePromptOperatorInput();
+  /** @param {string} name */
+  const form = (name) => () => prompt(`${PLUGIN}/${name}`);
+  const steps = {
+    add: { label: "Add a folder", onClick: form("add_folder") },
+    score: { label: "Score", onClick: form("score_footage") },
+    labels: { label: "Import labels", onClick: form("import_labels") },
+    review: { label: "Review", onClick: () => openPanel("mwd_review") },
+    train: { label: "Train", onClick: form("train_model") },
+    compare: { label: "Compare", onClick: form("evaluate_model") },
+    identify: { label: "Identify", onClick: () => openPanel("mwd_identify") },
+    audit: { label: "Audit", onClick: form("draw_audit") },
+    sheet: { label: "Deployments", onClick: form("import_deployments") },
+    export: { label: "Export", onClick: form("export_results") },
+    backup: { label: "Back up", onClick: form("back_up_survey") },
+  };
+  const buttons = Object.entries(steps).map(([key, step]) =>
+    h(Button, { key, ...step, filled: key === next, "data-cy": `mwd-step-${key}` }),
+  );
+  return h(Row, null, buttons);
+}
+
+/** @param {{count: number, onCollect: () => void}} props */
+const WaitingTags = ({ count, onCollect }) =>
+  h(
+    Row,
+    { "data-cy": "mwd-tags" },
+    h(Note, null, `${plural(count, "tag")} ${count === 1 ? "is" : "are"} waiting to be stored as verdicts.`),
+    h(Button, { label: "Collect tags", "data-cy": "mwd-collect-tags", onClick: onCollect }),
+  );
+
+/** @param {{tag: Payload.TagQuestion, onSettle: (confirm: boolean) => void}} props */
+const UnconfirmedTag = ({ tag, onSettle }) =>
+  h(
     mui.Alert,
     { severity: "warning", variant: "outlined", sx: { color: "text.primary" } },
     `The tag ${tag.text}: did you mean all of them?`,
-    h(Row, { mt: 1 }, h(Button, { label: "Yes, all", onClick: () => onSettle(true) }), h(Button, { label: "No, discard it", onClick: () => onSettle(false) })),
+    h(
+      Row,
+      { mt: 1 },
+      h(Button, { label: "Yes, all", onClick: () => onSettle(true) }),
+      h(Button, { label: "No, discard it", onClick: () => onSettle(false) }),
+    ),
+  );
+
+/** @param {{overview: Payload.ScoredOverview, onPick: OnPick}} props */
+function Scores({ overview, onPick }) {
+  const { model, stale, doubt } = overview;
+  const [sightings, stills] = [
+    plural(overview.sightings, "sighting"),
+    plural(overview.positive_stills, "still"),
+  ];
+  const evidence = doubt
+    ? `Its low scores are not called empty: ${doubt}.`
+    : "It finds enough of the animals for its low scores to be called empty.";
+  return h(
+    Section,
+    { title: `Scores by ${model.name}` },
+    h(
+      Note,
+      { "data-cy": "mwd-findings" },
+      `${sightings} in the videos, and ${stills} at or above ${model.threshold}.`,
+      stale > 0 && ` Another model's scores, in ${plural(stale, "file")}, are not counted.`,
+    ),
+    h(ThresholdChart, {
+      key: `${model.name}/${model.threshold}`,
+      overview,
+      onPick: (value) => onPick({ chart: "probability", value }),
+      onApply: (threshold) => operators.executeOperator(`${PLUGIN}/apply_threshold`, { threshold }),
+    }),
+    h(Note, { "data-cy": "mwd-evidence" }, evidence),
+  );
+}
+
+/** @param {{overview: Payload.Overview, onPick: OnPick}} props */
+function Verdicts({ overview: { verdicts, outcomes, disputed, negatives }, onPick }) {
+  const charts = [
+    h(BarChart, { key: "verdicts", chart: "verdicts", counts: verdicts, colours: COLOURS, onPick }),
+    h(BarChart, { key: "outcomes", chart: "outcomes", counts: outcomes, colours: OUTCOME_COLOURS, onPick }),
+  ];
+  const showDisputed = h(Button, {
+    label: `People disagree on ${plural(disputed, "picture")}`,
+    "data-cy": "mwd-disputed",
+    onClick: () => onPick({ chart: "disputed", value: null }),
+  });
+  return h(
+    Section,
+    { title: "Verdicts" },
+    Object.keys(verdicts).length ? charts : h(Note, null, "None yet. Press Review."),
+    disputed > 0 && h(Row, null, showDisputed),
+    negatives > 0 && h(Note, null, `And ${plural(negatives, "blurred negative")}.`),
   );
 }
 
@@ -86,60 +152,59 @@ export default function Survey() {
   const datasetName = recoil.useRecoilValue(state.datasetName);
   const changes = recoil.useRecoilValue(state.refresher);
   const spaces = recoil.useRecoilValue(state.sessionSpaces);
-  const [survey, setSurvey] = React.useState(null);
-  const [problem, setProblem] = React.useState(null);
-  const attempt = (promise) => promise.catch((error) => setProblem(error.message));
-  const refresh = () => attempt(call("standing").then(setSurvey));
-  const jobs = useJobs(call, () => operators.executeOperator("reload_dataset", {}).then(refresh));
+  const [summary, setSummary] = React.useState(/** @type {Summary | null} */ (null));
+  const [problem, setProblem] = React.useState(/** @type {string | null} */ (null));
+  /** @param {Promise<unknown>} promise */
+  const attempt = (promise) => promise.catch((error) => setProblem(messageOf(error)));
+  const refresh = () => attempt(call("summary").then(setSummary));
+  const reload = () => operators.executeOperator("reload_dataset", {}).then(refresh);
+  const jobs = useJobs(call, reload);
   React.useEffect(() => {
     refresh();
-    const timer = setInterval(() => document.hidden || call("standing").then(setSurvey, () => {}), REFRESH_MILLISECONDS);
+    const poll = () => document.hidden || call("summary").then(setSummary, () => {});
+    const timer = setInterval(poll, REFRESH_MILLISECONDS);
     return () => clearInterval(timer);
   }, [call, changes]);
 
-  if (!survey) return h(Centred, null, problem ? h(Problem, { text: problem }) : h(mui.CircularProgress));
-  const [next, why] = advice(survey);
-  const filter = (chart) => (value) => attempt(call("filter_grid", { chart, value }).then(async ({ dataset, view, remark }) => {
-    await (dataset === datasetName ? operators.executeOperator("set_view", { view }) : showDataset(dataset, spaces, view));
+  if (!summary) return h(Waiting, { problem });
+  const overview = "rounds" in summary ? summary : null;
+  const scored = "model" in summary ? summary : null;
+  const [next, why] = advice(summary);
+  /** @param {Payload.GridView} found */
+  const showInGrid = async ({ dataset, view, remark }) => {
+    if (dataset === datasetName) await operators.executeOperator("set_view", { view });
+    else await showDataset(dataset, spaces, view);
     if (remark) operators.executeOperator("notify", { message: remark });
-  }));
-  const [otherKind, otherName] = Object.entries(survey.datasets ?? {}).find(([, name]) => name !== datasetName) ?? [];
-  const bars = (chart, colours) => h(BarChart, { name: chart, counts: survey[chart] ?? {}, colours, onPick: filter(chart) });
+  };
+  /** @type {OnPick} */
+  const onPick = (bar) => attempt(call("filter_grid", bar).then(showInGrid));
+  const onCollect = () => attempt(call("collect_tags").then(reload));
+  const questions = overview?.unconfirmed.map((tag) =>
+    h(UnconfirmedTag, {
+      key: tag.key,
+      tag,
+      onSettle: (confirm) => attempt(call("settle_tag", { key: tag.key, confirm }).then(refresh)),
+    }),
+  );
+  const jobList = h(Jobs, {
+    list: jobs.list,
+    workers: jobs.workers,
+    onAct: (action, job) => attempt(jobs.act(action, job)),
+  });
+  const files = h(BarChart, { chart: "files", counts: summary.files, colours: FILE_COLOURS, onPick });
   return h(
     mui.Stack,
-    { spacing: 2, "data-cy": "mwd-survey", sx: { position: "absolute", inset: 0, p: 2, overflow: "auto", color: "text.primary" } },
-    h(
-      Row,
-      { justifyContent: "space-between" },
-      h(mui.Typography, { variant: "h6" }, survey.name, survey.target && `: ${survey.target}`),
-      otherName && h(Button, { label: `Show the ${otherKind}s`, onClick: () => showDataset(otherName, spaces) }),
-    ),
+    { spacing: 2, "data-cy": "mwd-survey", sx: { ...WHOLE_PANEL, p: 2 } },
+    h(Heading, { name: summary.name, overview, onShow: (dataset) => showDataset(dataset, spaces) }),
     h(Problem, { text: problem, onClose: () => setProblem(null) }),
     h(Section, { title: "Next" }, h(Note, null, why), h(Steps, { next })),
-    (survey.unconfirmed ?? []).map((tag) =>
-      h(UnconfirmedTag, { key: tag.key, tag, onSettle: (confirm) => attempt(call("settle_tag", { key: tag.key, confirm }).then(refresh)) })),
-    (jobs.list.length > 0 || !jobs.workers) && h(Section, { title: "Jobs" }, h(Jobs, { jobs, onAct: (action, job) => attempt(call(action, { job }).then(jobs.refresh)) })),
-    next !== "add" && h(Section, { title: "Files" }, bars("files", FILE_COLOURS)),
-    survey.model && h(
-      Section,
-      { title: `Scores by ${survey.model.name}` },
-      h(Note, { "data-cy": "mwd-findings" }, `${plural(survey.sightings, "sighting")} in the videos, and ${plural(survey.positive_stills, "still")} at or above ${survey.model.threshold}.`, survey.stale > 0 && ` Another model's scores, in ${plural(survey.stale, "file")}, are not counted.`),
-      h(ThresholdChart, {
-        key: `${survey.model.name}/${survey.model.threshold}`,
-        survey,
-        onPick: filter("probability"),
-        onApply: (threshold) => operators.executeOperator(`${PLUGIN}/apply_threshold`, { threshold }),
-      }),
-      h(Note, { "data-cy": "mwd-evidence" }, survey.doubt ? `Its low scores are not called empty: ${survey.doubt}.` : "It finds enough of the animals for its low scores to be called empty."),
-    ),
-    survey.model && h(
-      Section,
-      { title: "Verdicts" },
-      Object.keys(survey.verdicts).length ? [bars("verdicts", COLOURS), bars("outcomes", OUTCOME_COLOURS)].map((chart, key) => h("div", { key }, chart)) : h(Note, null, "None yet. Press Review."),
-      survey.disputed > 0 && h(Row, null, h(Button, { label: `People disagree on ${plural(survey.disputed, "picture")}`, "data-cy": "mwd-disputed", onClick: () => filter("disputed")(null) })),
-      survey.negatives > 0 && h(Note, null, `And ${plural(survey.negatives, "blurred negative")}.`),
-    ),
-    survey.rounds?.length > 0 && h(Section, { title: "Rounds" }, h(Rounds, { rounds: survey.rounds })),
-    survey.audit && h(Section, { title: "Audit" }, h(Note, null, survey.audit)),
+    overview && overview.tags > 0 && h(WaitingTags, { count: overview.tags, onCollect }),
+    questions,
+    (jobs.list.length > 0 || !jobs.workers) && h(Section, { title: "Jobs" }, jobList),
+    next !== "add" && h(Section, { title: "Files" }, files),
+    scored && h(Scores, { overview: scored, onPick }),
+    scored && h(Verdicts, { overview: scored, onPick }),
+    overview?.rounds[0] && h(Section, { title: "Rounds" }, h(Rounds, { rounds: overview.rounds })),
+    overview?.audit && h(Section, { title: "Audit" }, h(Note, null, overview.audit)),
   );
 }

@@ -1,8 +1,8 @@
 """The Survey panel: where things stand, and a button for each next step."""
 
-from dataclasses import asdict
 from typing import Any, ClassVar
 
+from fiftyone_mwd.payloads import Chart, FileCounts, GridView, JobList, JobRow, Overview, ScoredOverview
 from fiftyone_mwd.survey.answers.tags import collect_survey_tags
 from fiftyone_mwd.survey.answers.unconfirmed_tags import settle, unconfirmed_tags
 from fiftyone_mwd.survey.app import jobs
@@ -25,21 +25,26 @@ class SurveyPanel(ComponentPanel):
     }
 
     @request
-    def standing(self, ctx: Context) -> dict[str, Any]:
+    def summary(self, ctx: Context) -> FileCounts | Overview | ScoredOverview:
         survey = find_or_inherit(ctx.dataset)
         if survey is None:
             return {
                 "name": ctx.dataset.name,
                 "files": {"waiting": len(ctx.dataset)} if len(ctx.dataset) else {},
             }
-        estimate = audit_estimate(survey)
-        return overview(survey) | {"audit": estimate and str(estimate)}
+        summary, estimate = overview(survey), audit_estimate(survey)
+        summary["audit"] = str(estimate) if estimate else None
+        return summary
 
     @request
-    def job_list(self, ctx: Context) -> dict[str, Any]:
+    def job_list(self, ctx: Context) -> JobList:
         survey = find_survey(ctx.dataset)
         datasets = [table.dataset for table in survey.tables] if survey else [ctx.dataset]
-        return {"jobs": list(map(asdict, jobs.jobs_on(datasets))), "workers": jobs.workers_are_running()}
+        rows = [
+            JobRow(id=job.id, label=job.label, state=job.state, message=job.message, fraction=job.fraction)
+            for job in jobs.jobs_on(datasets)
+        ]
+        return {"jobs": rows, "workers": jobs.workers_are_running()}
 
     @request
     def cancel(self, ctx: Context, job: str) -> None:
@@ -50,7 +55,7 @@ class SurveyPanel(ComponentPanel):
         jobs.resume_job(job)
 
     @request
-    def filter_grid(self, ctx: Context, chart: str, value: Any) -> dict[str, Any]:
+    def filter_grid(self, ctx: Context, chart: Chart, value: str | list[int] | None) -> GridView:
         found = chart_view(survey_of(ctx), ctx.dataset, chart, value)
         return {"dataset": found.view.dataset_name, "view": stages_of(found.view), "remark": found.remark}
 

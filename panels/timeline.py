@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+from fiftyone_mwd.payloads import Curve, Heatmaps, Mark
 from fiftyone_mwd.survey.app import timeline
 
 from .base import Context, request, survey_of
@@ -18,13 +19,13 @@ class TimelinePanel(AnsweringPanel):
     }
 
     @request
-    def curve(self, ctx: Context, video: str) -> dict[str, Any]:
+    def curve(self, ctx: Context, video: str) -> Curve:
         return timeline.timeline(survey_of(ctx), video)
 
     @request
-    def verdicts(self, ctx: Context, video: str) -> list[dict[str, Any]]:
+    def verdicts(self, ctx: Context, video: str) -> list[Mark]:
         return timeline.verdicts_on(survey_of(ctx), video)
 
     @request
-    def heatmaps(self, ctx: Context, video: str, first: int, last: int) -> dict[str, Any] | None:
+    def heatmaps(self, ctx: Context, video: str, first: int, last: int) -> Heatmaps | None:
         return timeline.heatmaps_between(survey_of(ctx), video, first, last)

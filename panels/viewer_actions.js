@@ -8,5 +8,10 @@ export default function ViewerActions() {
   const { sample } = recoil.useRecoilValue(state.modalSample);
   const { show: showTimeline } = useTimelineLayout();
   if (!sample.mwd_thumbnail) return null;
-  return h(React.Fragment, null, h(Playback), h(Button, { label: "Timeline", onClick: showTimeline, "data-cy": "mwd-show-timeline" }));
+  return h(
+    React.Fragment,
+    null,
+    h(Playback),
+    h(Button, { label: "Timeline", onClick: showTimeline, "data-cy": "mwd-show-timeline" }),
+  );
 }

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from fiftyone_mwd.media.info import frame_number
+from fiftyone_mwd.tables.labelled_files import Verdict
 
 Box = tuple[float, float, float, float]
 """x, y, width and height in 0..1 of the upright picture."""
@@ -24,7 +25,7 @@ class SpeciesAnswer:
 class Answer:
     """A person's word on a picture, and with a `span` on the sighting or video that it stands for."""
 
-    label: str
+    label: Verdict
     seconds: float = 0.0
     scope: Scope = "frame"
     span: Span | None = None

@@ -117,7 +117,7 @@ def test_an_import_that_fails_is_shown_while_a_photo_waits(visit, name, tmp_path
     expect(cy(page, "mwd-position")).to_have_text("1 of 1")
     page.evaluate(
         "source => __foo__.executeOperator('@fiftyone-mwd/mwd/import_names', {source})",
-        str(tmp_path / "names.csv"),
+        {"absolute_path": str(tmp_path / "names.csv")},
     )
     expect(cy(page, "mwd-job")).to_contain_text("there is no file 'nowhere.jpg'")
     expect(cy(page, "mwd-position")).to_be_visible()

@@ -102,14 +102,20 @@ def test_two_tabs_lose_no_verdict_undo_works_and_markup_stays_text(visit, name, 
                 cy(tab, "mwd-picture").evaluate("async image => (await image.decode(), image.naturalWidth)")
                 == 256
             )
+            if index == 2:  # so that these two are the last answers, in this order
+                wait_until(lambda key=key: len(answers(images)) == {"p": 4, "e": 5}[key])
             tab.keyboard.press(key)
     for tab, file, verdict in zip(tabs, (order[2], order[5]), ("present", "empty"), strict=True):
         expect(cy(tab, "mwd-stored")).to_have_text(f"Stored: {file} as {verdict}")
     assert answers(images) == dict(zip(order, ["present"] * 3 + ["empty"] * 3, strict=True))
     assert not any(tab.evaluate("window.hacked") for tab in tabs)
 
-    tabs[0].keyboard.press("z")  # its own last answer, not the other tab's later one
+    tabs[0].keyboard.press("z")  # a person has one history, in whichever tab
     wait_until(lambda: len(answers(images)) == 5)
+    assert order[5] not in answers(images)
+    tabs[0].keyboard.press("z")
+    expect(cy(tabs[0], "mwd-stored")).to_have_text(f"Undone: present for {order[2]}")
+    expect(cy(tabs[0], "mwd-name")).to_have_text(order[2])
     assert order[2] not in answers(images)
     resumed = visit(images.name)
     show_panels(resumed, "mwd_review")

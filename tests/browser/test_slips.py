@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import fiftyone_mwd as mwd
 from fiftyone_mwd.survey.app import jobs
 from tests.support import footage
-from tests.support.browser import choose_queue, cy, drag, open_timeline, show_panels
+from tests.support.browser import choose_queue, cy, drag, open_review, open_timeline, show_panels
 from tests.support.commands import wait_until
 from tests.support.labelled import SMALL_QUICK, write_class_folders
 from tests.support.surveys import named, still, verdicts
@@ -23,13 +23,6 @@ def tag_in_the_grid(page, tag):
     page.get_by_text("Apply", exact=True).first.click()
 
 
-def review(visit, images, queue="The current view", **options):
-    page = visit(images.name, **options)
-    show_panels(page, "Samples", "mwd_review")
-    choose_queue(page, queue)
-    return page
-
-
 def test_a_tag_with_nothing_selected_asks_before_it_replaces_answers(visit, sorted_card, tmp_path):
     images = sorted_card.images
     mwd.import_labels(images, write_class_folders(tmp_path / "labelled", 12))
@@ -37,6 +30,9 @@ def test_a_tag_with_nothing_selected_asks_before_it_replaces_answers(visit, sort
     page = visit(images.name)
     show_panels(page, "Samples", "mwd_survey")
     tag_in_the_grid(page, "FN")
+    expect(cy(page, "mwd-tags")).to_contain_text("16 tags are waiting")
+    assert images.count_sample_tags()["FN"] == 16, "looking converts nothing"
+    cy(page, "mwd-collect-tags").click()
     expect(cy(page, "mwd-survey")).to_contain_text("FN on 16 pictures, which would replace 6 earlier answers")
     page.get_by_role("button", name="No, discard it").click()
     expect(cy(page, "mwd-survey")).not_to_contain_text("FN on 16")
@@ -55,7 +51,7 @@ def test_an_answer_in_review_outranks_an_older_tag_and_can_be_withdrawn(visit, s
     images = sorted_card.images
     first = images.first()
     images.select(first.id).tag_samples("FN")
-    page = review(visit, images)
+    page = open_review(visit, images)
     expect(cy(page, "mwd-name")).to_have_text(first.mwd_source_name)
     page.keyboard.press("e")
     expect(cy(page, "mwd-stored")).to_contain_text("as empty")
@@ -74,7 +70,7 @@ def test_a_contact_sheet_brings_back_what_was_left_out_and_keeps_what_was_stored
     for seed in range(14):
         footage.write_still(tmp_path / "card" / f"{seed:02}.jpg", seed=seed)
     images = mwd.sort(tmp_path / "card", name=name, model=tiny).scored.images
-    page = review(visit, images)
+    page = open_review(visit, images)
     page.keyboard.press("c")
     expect(cy(page, "mwd-tile")).to_have_count(12)
     for index in (2, 5):
@@ -94,7 +90,7 @@ def test_a_contact_sheet_brings_back_what_was_left_out_and_keeps_what_was_stored
 
 
 def test_the_blur_editor_stays_open_until_its_negative_is_stored(visit, sorted_card):
-    page = review(visit, sorted_card.images, theme="light")
+    page = open_review(visit, sorted_card.images, theme="light")
     expect(cy(page, "mwd-picture")).to_be_visible()
     page.keyboard.press("b")
     drag(page, cy(page, "mwd-regions"), (0.02, 0.7), (0.2, 0.9))
@@ -167,7 +163,7 @@ def test_the_panels_stay_open_between_videos_and_images_and_a_bar_finds_its_samp
 def test_the_current_view_queue_follows_the_grid_and_an_audit_covers_it(visit, sorted_card):
     images = sorted_card.images
     mwd.audit(images, size=5, seed=0)
-    page = review(visit, images)
+    page = open_review(visit, images)
     expect(cy(page, "mwd-position")).to_have_text(re.compile(r"1 of \d\d"))
     page.evaluate(
         "view => __foo__.executeOperator('set_view', {view})", still(images, "water.jpg")._serialize()

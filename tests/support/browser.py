@@ -122,6 +122,27 @@ def choose_queue(page, label):
     cy(page, "mwd-review").focus()
 
 
+def open_review(visit, samples, queue="The current view", **options):
+    page = visit(samples.name, **options)
+    show_panels(page, "Samples", "mwd_review")
+    choose_queue(page, queue)
+    return page
+
+
+def hold_request(page, method):
+    """Keeps a panel's next call of `method` from the server. Gives a function that waits for its route."""
+    held = []
+
+    def hold(route):
+        if route.request.post_data_json["params"].get("__method__") == method and not held:
+            held.append(route)
+        else:
+            route.continue_()
+
+    page.route("**/operators/execute", hold)
+    return lambda: wait_until(lambda: page.wait_for_timeout(50) or held)[0]
+
+
 def drag(page, target, start, end):
     """Between two points in 0..1 of `target`."""
     box = target.bounding_box()

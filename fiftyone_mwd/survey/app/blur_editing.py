@@ -1,13 +1,13 @@
 """What the blur editor asks of a survey: a preview, the negative, and the model's score on it."""
 
 import base64
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.stills import read_still
+from fiftyone_mwd.payloads import Regions
 from fiftyone_mwd.survey.answers.answering import answer
 from fiftyone_mwd.survey.answers.history import new_stamp
 from fiftyone_mwd.survey.answers.resolver import Resolver
@@ -23,14 +23,14 @@ from fiftyone_mwd.training.blurring import blur_out, outline_of
 _PREVIEW_SIDE = 1024
 
 
-def preview(survey: Survey, sample_id: str, regions: Sequence[Sequence]) -> str:
+def preview(survey: Survey, sample_id: str, regions: Regions) -> str:
     """A data URL, made by the very blur that the negative will get."""
     picture = read_still(_source(survey, sample_id)[1], longest_side=_PREVIEW_SIDE, salvage=True)
     blurred = blur_out(picture, [outline_of(region) for region in regions])
     return f"data:image/jpeg;base64,{base64.b64encode(cv2.imencode('.jpg', blurred[..., ::-1])[1]).decode()}"
 
 
-def accept(survey: Survey, sample_id: str, regions: Sequence[Sequence]) -> str:
+def accept(survey: Survey, sample_id: str, regions: Regions) -> str:
     """Spawns the negative. Outlining an animal also says that this frame shows one."""
     if not regions:
         raise MwdError("Draw a region around each animal first")

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import count
-from typing import Any
 
 import fiftyone as fo
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.payloads import CandidateCard, IndividualCard, NamingSummary, PhotoCard, QueryCard
 from fiftyone_mwd.survey.app.review_cards import shown_path
 from fiftyone_mwd.survey.footage.pictures import picture_paths
 from fiftyone_mwd.survey.footage.places import days_of
@@ -18,10 +18,8 @@ from fiftyone_mwd.survey.store.opening import find_survey
 from fiftyone_mwd.survey.store.records import Image
 from fiftyone_mwd.survey.store.survey import Survey
 
-Card = dict[str, Any]
 
-
-def summary(dataset: fo.Dataset) -> Card:
+def summary(dataset: fo.Dataset) -> NamingSummary:
     """The unnamed pictures that wait for an answer: large groups first, then the surest matches."""
     if (survey := find_survey(dataset)) is None:
         return {
@@ -46,7 +44,7 @@ def summary(dataset: fo.Dataset) -> Card:
     }
 
 
-def query_card(survey: Survey, sample_id: str) -> Card:
+def query_card(survey: Survey, sample_id: str) -> QueryCard:
     if (image := survey.images.plus(Image.matches).get(sample_id)) is None:
         raise MwdError("That picture is no longer in the survey.")
     matches, names, decision = image.matches or Matches(), survey.images.names_by_photo(), image.decision
@@ -63,7 +61,8 @@ def query_card(survey: Survey, sample_id: str) -> Card:
     moved = image.matches is not None and matches.given != given_place(image)
     # A sure match can be confirmed at once. Any other may be an individual that was named a moment ago.
     behind = decision != "match" and matches.catalogue != catalogue_key(survey)
-    return photo | {
+    return {
+        **photo,
         "decision": decision,
         "ratio": image.match_ratio,
         "region": image.animal_region or matches.region,
@@ -73,7 +72,7 @@ def query_card(survey: Survey, sample_id: str) -> Card:
     }
 
 
-def catalogue_cards(survey: Survey) -> list[Card]:
+def catalogue_cards(survey: Survey) -> list[IndividualCard]:
     named, photos = list(survey.images.find(Q.NAMED)), defaultdict(list)
     for image in named:
         photos[str(image.individual)].append(image)
@@ -89,34 +88,40 @@ def catalogue_cards(survey: Survey) -> list[Card]:
     ]
 
 
-def individual_cards(survey: Survey, name: str) -> list[Card]:
+def individual_cards(survey: Survey, name: str) -> list[PhotoCard]:
     cards = _photo_cards(survey, list(survey.images.find(Q.named(name))))
     return sorted(cards, key=lambda card: (card["day"] or "", card["file"]))
 
 
-def _candidates(survey: Survey, stored: Sequence[Match], ruled_out: Collection[str | None]) -> list[Card]:
+def _candidates(survey: Survey, stored: Sequence[Match], ruled_out: set[str | None]) -> list[CandidateCard]:
     """Under today's names: after a merge two candidates are one, and a photo that lost its name is none."""
     photos = list(survey.images.having(Image.media_id, [match.photo for match in stored], Q.NAMED))
     cards = dict(zip((photo.media_id for photo in photos), _photo_cards(survey, photos), strict=True))
-    candidates: dict[str, Card] = {}
+    names, candidates = {photo.media_id: photo.individual for photo in photos}, dict[str, CandidateCard]()
     for match in stored:
-        if card := cards.get(match.photo):
-            evidence = match.model_dump(exclude={"label", "photo"})
-            candidates.setdefault(card["name"], card | evidence | {"ruled_out": card["name"] in ruled_out})
+        if (name := names.get(match.photo)) and name not in candidates:
+            candidates[name] = {
+                **cards[match.photo],
+                "name": name,
+                "ruled_out": name in ruled_out,
+                "score": match.score,
+                "region": match.region,
+                "points": match.points,
+                "query_points": match.query_points,
+            }
     return list(candidates.values())
 
 
-def _photo_cards(survey: Survey, images: Sequence[Image]) -> list[Card]:
+def _photo_cards(survey: Survey, images: Sequence[Image]) -> list[PhotoCard]:
     """A photo that a user named in a dataset of their own may not have been read yet."""
     paths = {image.id: image.path for image in images if not image.media_id} | picture_paths(survey, images)
     days = days_of(survey, images)
     return [
         {
             "sample": str(image.id),
-            "name": image.individual,
             "file": image.name,
             "seconds": image.seconds if image.origin == "frame" else None,
-            "day": days[image.id] and str(days[image.id]),
+            "day": str(days[image.id]) if days[image.id] else None,
             "path": shown_path(image, paths.get(image.id)),
             "size": image.size if image.is_readable else (4, 3),
             "given": {"region": image.animal_region, "direction": image.direction},

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import fiftyone as fo
 from bson import ObjectId
@@ -14,6 +14,7 @@ from fiftyone.operators.executor import ExecutionContext, ExecutionResult
 from filelock import FileLock, Timeout
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.payloads import JobState
 from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.survey.app.installing import PLUGIN_NAME
 from fiftyone_mwd.survey.store.job_records import (
@@ -40,8 +41,7 @@ class JobCancelled(Exception):
 class Job:
     id: str
     label: str
-    state: str
-    """queued, running, stopping, done, failed, cancelled or interrupted."""
+    state: JobState
     message: str
     fraction: float | None
 
@@ -117,7 +117,7 @@ def _job(record: JobRecord) -> Job:
         if (latest := job_record(record.id)) and latest.state != "running":  # it has finished meanwhile
             return _job(latest)
         state, message = "interrupted", "Its worker stopped."
-    return Job(record.id, record.label, state, message, record.fraction)
+    return Job(record.id, record.label, cast(JobState, state), message, record.fraction)
 
 
 def _has_worker(job_id: str) -> bool:

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
+from fiftyone_mwd.payloads import Overview, RoundRow, ScoredOverview, Scores
 from fiftyone_mwd.scoring.sightings import probability_histogram
 from fiftyone_mwd.survey.answers.claims import disputed
 from fiftyone_mwd.survey.answers.resolver import Resolver
@@ -15,7 +15,7 @@ from fiftyone_mwd.survey.audit.evidence import evidence_for
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import File, Image, Video
-from fiftyone_mwd.survey.store.rounds import rounds_of
+from fiftyone_mwd.survey.store.rounds import Round, rounds_of
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.store.survey import Survey
 
@@ -25,7 +25,7 @@ _SIGHTINGS = [
 ]
 
 
-def overview(survey: Survey) -> dict[str, Any]:
+def overview(survey: Survey) -> Overview | ScoredOverview:
     model, resolver = survey.model(), Resolver(survey, MAIN_SCORES)
     stills = survey.images.still_scores(MAIN_SCORES)
     videos = list(survey.videos.only(File.status, MAIN_SCORES, MAIN_SCORES.histogram, *_SIGHTINGS).find())
@@ -33,28 +33,41 @@ def overview(survey: Survey) -> dict[str, Any]:
     statuses = Counter(
         chain((file.status for file in (*videos, *unread)), (status for status, _, _ in stills))
     )
-    summary = {
+    summary: Overview = {
         "name": survey.name,
         "target": survey.target,
         "datasets": {
             table.dataset.media_type: table.dataset.name for table in survey.tables if table.only().first()
         },
         "files": {status or "waiting": count for status, count in statuses.items()},
-        "verdicts": Counter(image.label for image in resolver.reviewed),
+        "verdicts": Counter(filter(None, (image.label for image in resolver.reviewed))),
         "outcomes": Counter(filter(None, (image.scores().outcome for image in resolver.reviewed))),
         "disputed": len(disputed(survey)),
         "negatives": survey.images.count(Q.NEGATIVES & Q.has(Image.verdict)),
-        "rounds": [one.model_dump(mode="json") for one in rounds_of(survey)],
+        "rounds": list(map(_row, rounds_of(survey))),
         "tags": len(stored_tags(survey)),
         "unconfirmed": [{"key": waiting.key, "text": str(waiting)} for waiting in unconfirmed_tags(survey)],
     }
     if model is None:
         return summary
-    return (
-        summary
-        | _scores(model, videos, stills, resolver)
-        | {"doubt": evidence_for(survey, MAIN_SCORES, resolver).doubt}
-    )
+    doubt = evidence_for(survey, MAIN_SCORES, resolver).doubt
+    return ScoredOverview({**summary, **_scores(model, videos, stills, resolver), "doubt": doubt})
+
+
+def _row(one: Round) -> RoundRow:
+    return {
+        "number": one.number,
+        "recipe": one.recipe,
+        "present": one.present,
+        "empty": one.empty,
+        "negatives": one.negatives,
+        "recall": one.validation.recall,
+        "precision": one.validation.precision,
+        "auc": one.validation.auc,
+        "validation_size": one.validation.count,
+        "validation_set": one.validation_set,
+        "validation_is_independent": one.validation_is_independent,
+    }
 
 
 def _scores(
@@ -62,7 +75,7 @@ def _scores(
     videos: list[Video],
     stills: list[tuple[str | None, str, float | None]],
     resolver: Resolver,
-) -> dict[str, Any]:
+) -> Scores:
     current = [p for _, run, p in stills if p is not None and run.startswith(model.model_id)]
     own = [scores for video in videos if (scores := video.scores()).probability_by(model) is not None]
     scored = sum(p is not None for _, _, p in stills) + sum(
@@ -80,7 +93,7 @@ def _scores(
         if i.label == "present" and i.media_id not in seen
     )
     return {
-        "model": {"name": model.model_name, "threshold": model.threshold, "is_starter": model.is_starter},
+        "model": {"name": model.model_name, "threshold": model.threshold},
         "sightings": len(kept),
         "positive_stills": positive_stills,
         "kept": positive_stills + sum(filter(None, kept)) if is_counted else None,

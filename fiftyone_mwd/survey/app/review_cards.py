@@ -2,15 +2,15 @@
 
 import base64
 from collections.abc import Sequence
+from itertools import chain, compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from bson import ObjectId
 
+from fiftyone_mwd.payloads import Card, Entry, Heatmaps, Side
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.survey.answers.holders import Holders
-from fiftyone_mwd.survey.app.review_queues import Entry
 from fiftyone_mwd.survey.footage.connection import is_connected
 from fiftyone_mwd.survey.footage.headers import read_headers
 from fiftyone_mwd.survey.footage.moments import Moment, Subject, frame_moment, span_moment
@@ -26,7 +26,7 @@ from fiftyone_mwd.survey.teaching.negatives import proposal_for
 from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import run_all
 
-_NEIGHBOUR_SECONDS = 0.4
+_NEIGHBOUR_SECONDS: dict[Side, float] = {"before": -0.4, "after": 0.4}
 
 
 def subjects_of(survey: Survey, entries: Sequence[Entry]) -> list[Subject | None]:
@@ -34,9 +34,8 @@ def subjects_of(survey: Survey, entries: Sequence[Entry]) -> list[Subject | None
 
     A sample with a verdict on a sighting or a video goes on standing for that, and its card says so.
     """
-    chosen = Selection(
-        *([ObjectId(one[kind]) for one in entries if kind in one] for kind in ("video", "sample"))
-    )
+    video_ids = [ObjectId(one["video"]) for one in entries if "video" in one]
+    chosen = Selection(video_ids, [ObjectId(one["sample"]) for one in entries if "sample" in one])
     read_headers(survey, chosen)
     videos = {str(video.id): video for video in survey.videos.with_ids(chosen.videos, Q.READABLE)}
     holders = survey.images.with_ids(chosen.images, Q.ON_A_SPAN)
@@ -61,7 +60,26 @@ def subjects_of(survey: Survey, entries: Sequence[Entry]) -> list[Subject | None
     return list(map(subject, entries))
 
 
-def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[dict[str, Any]]:
+def entries_about(survey: Survey, entries: Sequence[Entry], sample_ids: Sequence[str]) -> list[int]:
+    """The places of the entries that show these images, their negatives, or a stretch of video with one."""
+    images = survey.images.with_ids(sample_ids)
+    pictures = {image.media_id for image in images}
+    kin = (survey.images.only().having(column, pictures) for column in (Image.media_id, Image.source))
+    videos = survey.videos.only().by_media_id(image.source for image in images)
+    ids = {str(sample.id) for sample in chain(*kin, videos.values())}
+    near = {index: one for index, one in enumerate(entries) if one.get("sample", one.get("video")) in ids}
+
+    def is_affected(subject: Subject | None) -> bool:
+        if not isinstance(subject, Moment):
+            return subject is not None
+        start, end = (round(time, 6) for time in subject.span or (subject.seconds, subject.seconds))
+        frames = (i for i in images if i.source in videos and videos[i.source].id == subject.video_id)
+        return any(start <= round(frame.seconds, 6) <= end for frame in frames)
+
+    return list(compress(near, map(is_affected, subjects_of(survey, list(near.values())))))
+
+
+def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[Card]:
     """Pulls the frames that are needed. A `blind` card holds nothing of the model's opinion or an earlier verdict."""
     subjects = subjects_of(survey, entries)
     pulled = pulled_samples(survey, [subject for subject in subjects if isinstance(subject, Moment)])
@@ -69,12 +87,12 @@ def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[
     table = survey.images.plus(MAIN_SCORES, MAIN_SCORES.heatmap, Image.regions, DETECTED)
     images = {image.id: image for image in table.with_ids(filter(None, ids))}
     paths, model = picture_paths(survey, list(images.values())), survey.model()
-    holders, cards = Holders(survey, list(filter(None, subjects))), list[dict[str, Any]]()
+    holders, cards = Holders(survey, list(filter(None, subjects))), list[Card]()
     for subject, sample_id in zip(subjects, ids, strict=True):
         if subject is None or sample_id is None or (image := images.get(sample_id)) is None:
             cards.append({"name": "", "problem": "This is no longer in the survey, or cannot be read."})
             continue
-        card = {
+        card: Card = {
             "sample": str(image.id),
             "name": image.name,
             "origin": image.origin,
@@ -85,8 +103,10 @@ def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[
             "scope": subject.scope if isinstance(subject, Moment) else "frame",
             "span": subject.span if isinstance(subject, Moment) else None,
         }
-        said = holders.answer_on(subject)
-        cards.append(card if blind else card | {"verdict": said and said.label} | _opinion(image, model))
+        if not blind:
+            card["verdict"] = said.label if (said := holders.answer_on(subject)) else None
+            _add_opinion(card, image, model)
+        cards.append(card)
     return cards
 
 
@@ -96,34 +116,31 @@ def shown_path(image: Image, path: Path | None) -> str | None:
     return (image.shown if has_a_preview else str(path)) if path else None
 
 
-def _opinion(image: Image, model: ActiveModel | None) -> dict[str, Any]:
+def _add_opinion(card: Card, image: Image, model: ActiveModel | None) -> None:
     scores = image.scores()
-    opinion: dict[str, Any] = {
-        "regions": image.regions or image.outlines(DETECTED.name) or proposal_for(scores)
-    }
+    card["regions"] = image.regions or image.outlines(DETECTED.name) or proposal_for(scores)
     if model and scores.heatmap is not None:
-        opinion |= {
+        card |= {
             "probability": scores.probability,
             "model": model.model_id,
             "threshold": model.threshold,
             "stale": scores.probability_by(model) is None,
             "heatmap": encoded(scores.heatmap[None]),
         }
-    return opinion
 
 
-def encoded(heatmaps: np.ndarray) -> dict[str, Any]:
+def encoded(heatmaps: np.ndarray) -> Heatmaps:
     """Some heatmaps of one shape, for a panel."""
     _, rows, columns = heatmaps.shape
     return {"rows": rows, "columns": columns, "bytes": base64.b64encode(heatmaps.tobytes()).decode()}
 
 
-def neighbours_of(survey: Survey, sample_id: str) -> dict[str, str]:
+def neighbours_of(survey: Survey, sample_id: str) -> dict[Side, str]:
     """Small pictures of the moments just before and after a frame. Movement gives a faint animal away."""
     frame = survey.images.get(sample_id)
     if frame is None or (video := survey.videos.first(Q.equal(Video.media_id, frame.source))) is None:
         return {}
-    times = {"before": frame.seconds - _NEIGHBOUR_SECONDS, "after": frame.seconds + _NEIGHBOUR_SECONDS}
+    times = {side: frame.seconds + offset for side, offset in _NEIGHBOUR_SECONDS.items()}
     folder = survey.work.cache / "neighbours" / video.media_id
     pulls = {
         side: tasks.Pull(seconds, folder / f"{seconds:.3f}.jpg", longest_side=960)

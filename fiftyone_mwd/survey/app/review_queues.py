@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
 
 from fiftyone.core.collections import SampleCollection
 from fiftyone.core.utils import iter_batches
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.payloads import Entry, Queue, QueueKind, QueueModel
 from fiftyone_mwd.survey.answers.history import reviewer
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.audit.auditing import waiting_for_audit
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.internals import is_clips, is_frames, is_generated
 from fiftyone_mwd.survey.store.records import Image, Video
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
@@ -22,17 +21,14 @@ from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.thresholds import Thresholds
 from fiftyone_mwd.survey.teaching.queue import most_instructive
 
-Entry = dict[str, Any]
-"""`sample` names an image. `video` comes with `seconds` or `frame`, with a sighting's `support`, or alone."""
-
 QUEUE_LENGTH, LONGEST_VIEW_QUEUE = 100, 5000
 _LONE = 0.6
 """The share of a frame's neighbours that must disagree with it."""
 
 
 def open_queue(
-    survey: Survey, kind: str | None, view: Callable[[], SampleCollection], *, redraw: bool
-) -> dict[str, Any]:
+    survey: Survey, kind: QueueKind | None, view: Callable[[], SampleCollection], *, redraw: bool
+) -> Queue:
     """Without a `kind`, the queue that this person used last."""
     kind = kind or survey.settings.get(_key("kind")) or ("instructive" if survey.model() else "view")
     model = survey.model()
@@ -50,16 +46,13 @@ def open_queue(
         survey.settings.set(_key(kind), queue)
         remember_position(survey, kind, 0)
     survey.settings.set(_key("kind"), kind)
-    return {"kind": kind, "entries": queue["entries"], "position": position, "scorer": _scorer(model)}
+    return {"kind": kind, "entries": queue["entries"], "position": position, "scorer": current_scorer(survey)}
 
 
-def current_scorer(survey: Survey) -> dict[str, Any]:
+def current_scorer(survey: Survey) -> QueueModel:
     """An open panel compares this with what its queue was drawn under."""
-    return _scorer(survey.model())
-
-
-def _scorer(model: ActiveModel | None) -> dict[str, Any]:
-    return {"model": model and model.model_id, "threshold": model and model.threshold}
+    model = survey.model()
+    return {"model": model.model_id if model else None, "threshold": model.threshold if model else None}
 
 
 def remember_position(survey: Survey, kind: str, position: int) -> None:
@@ -112,7 +105,7 @@ def _in_view(view: SampleCollection) -> list[Entry]:
         return [{"video": str(video_id), "frame": part[0]} for video_id, part in parts_in(view)]
     readable = (~Q.FAILED).view(view)
     ids = dict.fromkeys(readable.values("sample_id" if is_generated(view) else "id"))
-    return [{"video" if view.media_type == "video" else "sample": sample_id} for sample_id in ids]
+    return [{"video": one} if view.media_type == "video" else {"sample": one} for one in ids]
 
 
 def _images(survey: Survey, resolver: Resolver, query: Q.Query) -> Iterator[tuple[float, Entry]]:

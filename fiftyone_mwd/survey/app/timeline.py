@@ -1,18 +1,17 @@
 """What the Timeline panel shows of one video."""
 
-from typing import Any
-
 import numpy as np
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.payloads import Curve, Heatmaps, Mark
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.app.review_cards import encoded
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.store.survey import Survey
 
 
-def timeline(survey: Survey, video_id: str) -> dict[str, Any]:
+def timeline(survey: Survey, video_id: str) -> Curve:
     if not survey.videos.exists:
         raise MwdError("The timeline is for videos. Open one.")
     video = survey.videos.plus(MAIN_SCORES, MAIN_SCORES.sightings).get(video_id)
@@ -42,7 +41,7 @@ def timeline(survey: Survey, video_id: str) -> dict[str, Any]:
     }
 
 
-def verdicts_on(survey: Survey, video_id: str) -> list[dict[str, Any]]:
+def verdicts_on(survey: Survey, video_id: str) -> list[Mark]:
     sources = [video.media_id for video in survey.videos.with_ids([video_id])]
     answers = filter(None, (image.answer for image in Resolver(survey, sources=sources).reviewed))
     return [
@@ -51,9 +50,7 @@ def verdicts_on(survey: Survey, video_id: str) -> list[dict[str, Any]]:
     ]
 
 
-def heatmaps_between(
-    survey: Survey, video_id: str, first_frame: int, last_frame: int
-) -> dict[str, Any] | None:
+def heatmaps_between(survey: Survey, video_id: str, first_frame: int, last_frame: int) -> Heatmaps | None:
     """The scored frames' small maps. The panel blends between them, so no other frame needs one."""
     frames = survey.videos.scored_frames(
         ObjectId(video_id), MAIN_SCORES, between=(first_frame, last_frame), heatmaps=True

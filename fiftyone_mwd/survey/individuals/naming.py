@@ -84,7 +84,7 @@ def merge_individuals(samples: Samples, name: str, *, into: str, by: str | None 
         name, into = _known(survey, name), _known(survey, into)
         if name == into:
             raise MwdError(f"{name!r} cannot be merged into itself.")
-        stamp = new_stamp("merge", by, f"the merging of {name} into {into}")
+        stamp = new_stamp("merge", by, f"{name} merged into {into}")
         return _give(survey, list(images.find(Q.named(name))), into, stamp)
 
 

@@ -1,0 +1,218 @@
+"""What the panels send and receive. `./run lint` checks their JavaScript against these."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NotRequired, Required
+
+from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
+
+from fiftyone_mwd.identity.records import Decision
+from fiftyone_mwd.resolver.answers import Box, Scope
+from fiftyone_mwd.tables.labelled_files import Verdict
+
+QueueKind = Literal["instructive", "sightings", "misses", "view", "detections", "audit"]
+Chart = Literal["files", "probability", "verdicts", "outcomes", "disputed"]
+JobState = Literal["queued", "running", "stopping", "done", "failed", "cancelled", "interrupted"]
+Side = Literal["before", "after"]
+Numbers = Sequence[float]
+Regions = Sequence[Sequence[Numbers]]
+
+
+class Entry(TypedDict, total=False):
+    """`sample` names an image. `video` comes with `seconds` or `frame`, with a sighting's `support`, or alone."""
+
+    sample: str
+    video: str
+    seconds: float
+    frame: int
+    support: list[int]
+
+
+class QueueModel(TypedDict):
+    model: str | None
+    threshold: float | None
+
+
+class Queue(TypedDict):
+    kind: QueueKind
+    entries: list[Entry]
+    position: int
+    scorer: QueueModel
+
+
+class Heatmaps(TypedDict):
+    rows: int
+    columns: int
+    bytes: str
+
+
+class Card(TypedDict, total=False):
+    """Without a `path`, `problem` says why. An audit's cards end at `span`."""
+
+    name: Required[str]
+    problem: str | None
+    sample: str
+    origin: str | None
+    seconds: float | None
+    size: Numbers
+    path: str | None
+    scope: Scope
+    span: Numbers | None
+    verdict: Verdict | None
+    regions: Regions
+    probability: float | None
+    model: str
+    threshold: float
+    stale: bool
+    heatmap: Heatmaps
+
+
+class Change(TypedDict):
+    action: str
+    summary: str
+    samples: list[str]
+
+
+class Mark(TypedDict):
+    label: Verdict
+    scope: Scope
+    start: float
+    end: float
+
+
+class Band(TypedDict):
+    support: list[int]
+    best_seconds: float
+
+
+class Curve(TypedDict):
+    rate: float
+    last_frame: int
+    frames: list[int]
+    seconds: list[float]
+    probabilities: list[float]
+    threshold: float | None
+    stale: bool
+    sightings: list[Band]
+    verdicts: list[Mark]
+
+
+class RoundRow(TypedDict):
+    number: int
+    recipe: str
+    present: int
+    empty: int
+    negatives: int
+    recall: float | None
+    precision: float | None
+    auc: float | None
+    validation_size: int
+    validation_set: str
+    validation_is_independent: bool
+
+
+class TagQuestion(TypedDict):
+    key: str
+    text: str
+
+
+class ModelBadge(TypedDict):
+    name: str
+    threshold: float
+
+
+class Scores(TypedDict):
+    model: ModelBadge
+    sightings: int
+    positive_stills: int
+    kept: int | None
+    stale: int
+    footage: list[int]
+    animals: list[float]
+
+
+class FileCounts(TypedDict):
+    name: str
+    files: dict[str, int]
+
+
+class Overview(FileCounts):
+    target: str | None
+    datasets: dict[str, str]
+    verdicts: Mapping[str, int]
+    outcomes: Mapping[str, int]
+    disputed: int
+    negatives: int
+    rounds: list[RoundRow]
+    unconfirmed: list[TagQuestion]
+    tags: int
+    audit: NotRequired[str | None]
+
+
+class ScoredOverview(Overview, Scores):
+    doubt: str | None
+
+
+class GridView(TypedDict):
+    dataset: str
+    view: list[dict[str, object]]
+    remark: str | None
+
+
+class JobRow(TypedDict):
+    id: str
+    label: str
+    state: JobState
+    message: str
+    fraction: float | None
+
+
+class JobList(TypedDict):
+    jobs: list[JobRow]
+    workers: bool
+
+
+class NamingSummary(TypedDict):
+    waiting: list[str]
+    names: list[str]
+    free_name: NotRequired[str]
+    pictures: int
+    matched: bool
+
+
+class Placement(TypedDict):
+    region: Box | None
+    direction: float | None
+
+
+class PhotoCard(TypedDict):
+    sample: str
+    file: str
+    seconds: float | None
+    day: str | None
+    path: str | None
+    size: Numbers
+    given: Placement
+    region: NotRequired[Numbers | None]
+
+
+class CandidateCard(PhotoCard):
+    name: str
+    score: float
+    points: Numbers
+    query_points: Numbers
+    ruled_out: bool
+
+
+class QueryCard(PhotoCard):
+    decision: Decision | None
+    ratio: float | None
+    candidates: list[CandidateCard]
+    companions: list[PhotoCard]
+    stale: bool
+
+
+class IndividualCard(TypedDict):
+    name: str
+    photos: int
+    days: list[str]
+    path: str | None

@@ -1,0 +1,111 @@
+// Pictures, and the heatmaps over them.
+const { React, __mui__: mui } = window;
+const { COVER, HEAT, Note, Row, h, useRemembered } = await window.mwdLoad("kit.js");
+const { mediaUrl } = await window.mwdLoad("requests.js");
+
+/** @typedef {{rows: number, columns: number, values: Uint8Array}} Heatmap */
+/** @typedef {{shown: boolean, opacity: number}} Heat */
+
+/** @returns {[Heat, (heat: Heat) => void]} */
+export const useHeat = () => useRemembered("heatmap", /** @type {Heat} */ ({ shown: true, opacity: 0.5 }));
+
+/** @type {(encoded: Payload.Heatmaps) => Heatmap[]} */
+export function heatmapsOf({ rows, columns, bytes }) {
+  const values = Uint8Array.from(atob(bytes), (letter) => letter.charCodeAt(0));
+  const size = rows * columns;
+  return Array.from({ length: values.length / size }, (_, index) => ({
+    rows,
+    columns,
+    values: values.subarray(index * size, (index + 1) * size),
+  }));
+}
+
+/**
+ * Paints at the map's own size, and leaves the smoothing to the browser. `share` blends towards `next`.
+ * @param {HTMLCanvasElement} canvas
+ * @param {Heatmap} heatmap
+ * @param {Heatmap} [next]
+ */
+export function paintHeatmap(canvas, { rows, columns, values }, next, share = 0) {
+  const pixels = new ImageData(columns, rows);
+  values.forEach((value, index) => {
+    pixels.data.set([255, 0, 140, value + share * ((next?.values[index] ?? value) - value)], 4 * index);
+  });
+  if (canvas.width !== columns || canvas.height !== rows)
+    Object.assign(canvas, { width: columns, height: rows });
+  canvas.getContext("2d")?.putImageData(pixels, 0, 0);
+}
+
+/** @param {{heatmap: Payload.Heatmaps, opacity: number}} props */
+function HeatmapCanvas({ heatmap, opacity }) {
+  const canvas = React.useRef(/** @type {HTMLCanvasElement | null} */ (null));
+  React.useLayoutEffect(() => {
+    if (canvas.current) paintHeatmap(canvas.current, heatmapsOf(heatmap)[0]);
+  }, [heatmap]);
+  return h("canvas", {
+    ref: canvas,
+    style: { ...COVER, opacity, pointerEvents: "none" },
+    "data-cy": "mwd-heatmap",
+  });
+}
+
+/** @type {React.CSSProperties} */
+const ROOM = {
+  flex: 1,
+  minHeight: 0,
+  minWidth: 0,
+  containerType: "size",
+  display: "grid",
+  placeItems: "center",
+};
+
+/**
+ * As large a box of the picture's shape as fits, with the picture, its heatmap and any children on top.
+ * @typedef {{path: string, size: number[], heatmap?: Payload.Heatmaps, heat?: Heat}} PictureProps
+ * @param {React.PropsWithChildren<PictureProps>} props
+ */
+export function Picture({ path, size, heatmap, heat, children }) {
+  const [src, shape] = [mediaUrl(path), size[0] / size[1]];
+  const box = h(
+    "div",
+    { style: { position: "relative", width: `min(100cqw, ${100 * shape}cqh)`, aspectRatio: String(shape) } },
+    h("img", {
+      key: src,
+      src,
+      style: COVER,
+      draggable: false,
+      decoding: "sync",
+      alt: "",
+      "data-cy": "mwd-picture",
+    }),
+    heatmap && heat?.shown && h(HeatmapCanvas, { heatmap, opacity: heat.opacity }),
+    children,
+  );
+  return h("div", { style: ROOM }, box);
+}
+
+/** @param {{heat: Heat, onChange: (heat: Heat) => void}} props */
+export function HeatmapControls({ heat: { shown, opacity }, onChange }) {
+  return h(
+    Row,
+    { flexWrap: "nowrap", pr: 1 },
+    h(mui.Checkbox, {
+      size: "small",
+      checked: shown,
+      style: { color: HEAT, padding: 2 },
+      inputProps: { "aria-label": "Heatmap" },
+      onChange: () => onChange({ shown: !shown, opacity }),
+    }),
+    h(Note, null, "Heatmap"),
+    h(mui.Slider, {
+      size: "small",
+      min: 0.1,
+      max: 1,
+      step: 0.05,
+      value: opacity,
+      "aria-label": "Heatmap opacity",
+      sx: { color: HEAT, width: 70 },
+      onChange: (_, value) => onChange({ shown: true, opacity: Number(value) }),
+    }),
+  );
+}

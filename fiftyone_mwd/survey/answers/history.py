@@ -11,6 +11,7 @@ from bson import ObjectId
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey.answers.negative_samples import refresh_negatives
 from fiftyone_mwd.survey.answers.outcomes import refresh_outcomes
+from fiftyone_mwd.survey.answers.tag_finding import MEANING
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.changes import (
     PEOPLES_WORK,
@@ -22,10 +23,12 @@ from fiftyone_mwd.survey.store.changes import (
     once_named,
     respell,
     take_back_changes,
+    was_named_before,
 )
 from fiftyone_mwd.survey.store.columns import now
 from fiftyone_mwd.survey.store.datasets import Samples
 from fiftyone_mwd.survey.store.image_table import ImageTable
+from fiftyone_mwd.survey.store.migration import migrate
 from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.survey.store.records import Image
 from fiftyone_mwd.survey.store.schema import declare_identity
@@ -102,10 +105,15 @@ def take_back(
             stamp = last_stamp(images, names_only=names_only, by=reviewer(by))
         if stamp is None:
             return Action(action or "", [], "nothing")
+        if not stamp.summary:  # it came with a merge from format 1
+            migrate(survey)
+            stamp = last_stamp(images, action=stamp.action) or stamp
         changed = {image.id: image for image in images.find(changed_by(stamp.action))}
         exchange = _name_given_up(survey, stamp, changed)
         for image in changed.values():
             take_back_changes(image, stamp.action, reviewer(by))
+            if Image.verdict.name in image.previous and (tags := image.verdict.get("tags")):
+                image.verdict["tags"] = [tag for tag in tags if tag.upper() not in MEANING]  # they are spent
         if exchange:
             for image in images.find(once_named(exchange[0])):
                 respell(changed.setdefault(image.id, image), *exchange, since=stamp.at)
@@ -117,7 +125,8 @@ def _name_given_up(survey: Survey, stamp: Stamp, changed: Mapping[ObjectId, Imag
     old, new = names_exchanged(next(iter(changed.values())), stamp.action) or (None, None)
     if stamp.via not in ("rename", "split") or not (old and new):
         return None
-    if stamp.via == "rename" and set(survey.images.ids(Q.equal(Image.individual, old))) - changed.keys():
+    others = survey.images.only(Image.identity_history).find(Q.equal(Image.individual, old))
+    if stamp.via == "rename" and not all(i.id in changed or was_named_before(i, stamp.at) for i in others):
         raise MwdError(
             f"{old!r} is now the name of another animal. Rename that one, then undo {stamp.summary}."
         )

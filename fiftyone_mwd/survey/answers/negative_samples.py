@@ -1,9 +1,11 @@
 """Keeping the samples of blurred negatives in step with what their pictures record.
 
-A negative is in the survey while its picture is marked present. Otherwise its JPEG waits, and an undo brings it back.
+A negative is in the survey while its picture is marked present. Otherwise its JPEG and its sample wait in the work
+folder, and an undo brings them back.
 """
 
-from collections.abc import Collection
+import shutil
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from bson import ObjectId
@@ -29,7 +31,14 @@ def refresh_negatives(survey: Survey, sources: Collection[str]) -> None:
         n.id: n for n in survey.images.having(Image.source, {p.media_id for p in pictures}, Q.NEGATIVES)
     }
     for sample in (stored[key] for key in stored.keys() - wanted.keys()):
-        _move(survey.work.negative(sample.media_id), survey.work.spare_negative(sample.media_id))
+        survey.images.write_out(sample.id, _spare_sample(survey, sample.id))
+        # In a clone, the JPEG is still its origin's.
+        is_own = sample.path.is_relative_to(survey.work.path)
+        _move(
+            sample.path,
+            survey.work.spare_negative(sample.media_id),
+            Path.replace if is_own else shutil.copyfile,
+        )
     survey.images.delete(stored.keys() - wanted.keys())
     for sample_id, (picture, negative) in wanted.items():
         spare = survey.work.spare_negative(negative.media_id)
@@ -37,7 +46,7 @@ def refresh_negatives(survey: Survey, sources: Collection[str]) -> None:
             continue  # a person has deleted it
         sample = stored.get(sample_id) or _new_sample(survey, picture, negative)
         at, by, via = negative.accepted_at, negative.accepted_by, negative.accepted_via
-        if at != (sample.answer and sample.answer.at):
+        if at != sample.verdict.get("at"):  # a verdict from the App's own editor has no time, and stays
             sample.answer = Answer("empty", by=by, at=at, via=via) if at else None
         (survey.images.save if sample_id in stored else survey.images.insert)([sample])
         _move(spare, survey.work.negative(negative.media_id))
@@ -53,7 +62,7 @@ def answer_negative(picture: Image, label: str | None, stamp: Stamp) -> None:
 
 
 def _new_sample(survey: Survey, picture: Image, negative: Negative) -> Image:
-    return Image.new(
+    sample = Image.new(
         id=ObjectId(negative.sample_id),
         filepath=str(survey.work.negative(negative.media_id)),
         metadata=jpeg_metadata(negative.size),
@@ -65,9 +74,16 @@ def _new_sample(survey: Survey, picture: Image, negative: Negative) -> Image:
         browser_ready=True,
         regions=negative.outlines,
     )
+    earlier = survey.images.read_in(_spare_sample(survey, sample.id))
+    return Image(sample.document | earlier | {Image.filepath.name: sample.filepath})
 
 
-def _move(file: Path, destination: Path) -> None:
+def _spare_sample(survey: Survey, sample_id: ObjectId) -> Path:
+    """It holds the negative's scores, and any tags and fields that people gave it."""
+    return survey.work.spare_negative(str(sample_id)).with_suffix(".bson")
+
+
+def _move(file: Path, destination: Path, move: Callable[[Path, Path], object] = Path.replace) -> None:
     if file.exists():
-        destination.parent.mkdir(exist_ok=True)
-        file.replace(destination)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        move(file, destination)

@@ -14,7 +14,7 @@ from fiftyone_mwd.survey.store.image_table import ImageTable
 from fiftyone_mwd.survey.store.labels import ANY_ANIMAL
 from fiftyone_mwd.survey.store.records import Image
 
-_VERDICT = Image.verdict.name
+_VERDICT, CLASS = Image.verdict.name, "mwd_class"
 _LISTS = {
     Image.history: (Image.verdict, Image.regions, Image.negative),
     Image.identity_history: (
@@ -60,6 +60,7 @@ def take_back_changes(image: Image, action: str, by: str) -> None:
             for name, value in undone["values"].items():
                 if later := next((entry for entry in live[index:] if name in entry["values"]), None):
                     if _essence(later["previous"][name]) == _essence(value):
+                        later.setdefault("found", dict(later["previous"]))
                         later["previous"][name] = undone["previous"][name]
                 elif _essence(packed(image.stored(name))) == _essence(
                     value
@@ -71,15 +72,23 @@ def take_back_changes(image: Image, action: str, by: str) -> None:
 def names_exchanged(image: Image, action: str) -> tuple[str | None, str | None] | None:
     """The name that an action found on the image, and the one that it left."""
     name, entries = Image.individual.name, image.identity_history
-    found = (entry for entry in entries if entry["action"] == action and name in entry["values"])
-    return next(((entry["previous"][name], entry["values"][name]) for entry in found), None)
+    own = (entry for entry in entries if entry["action"] == action and name in entry["values"])
+    return next((((one.get("found") or one["previous"])[name], one["values"][name]) for one in own), None)
+
+
+def was_named_before(image: Image, time: datetime) -> bool:
+    """Whether its name goes back to before that time, though it may have had another for a while."""
+    live = (entry for entry in image.identity_history if not entry.get("undone_at"))
+    return max((e["at"] for e in live if Image.individual.name in e["values"]), default=time) < time
 
 
 def respell(image: Image, old: str, new: str, *, since: datetime) -> None:
     """In its name, and in its changes from that time on."""
     name = Image.individual.name
     for entry in _editable(image, Image.identity_history):
-        for side in (entry["values"], entry["previous"]) if entry["at"] >= since else ():
+        for side in (
+            (entry["values"], entry["previous"], entry.get("found", {})) if entry["at"] >= since else ()
+        ):
             side |= {name: new} if side.get(name) == old else {}
     image.individual = new if image.individual == old else image.individual
     image.stored_animals = image.animals
@@ -87,7 +96,7 @@ def respell(image: Image, old: str, new: str, *, since: datetime) -> None:
 
 def past_verdicts(image: Image) -> list[tuple[Stamp, str | None]]:
     """Those that were not undone, oldest first. None is a withdrawal."""
-    live = (entry for entry in image.history if not entry.get("undone_at") and _VERDICT in entry["values"])
+    live = (e for e in image.history if not e.get("undone_at") and _VERDICT in e.get("values", [_VERDICT]))
     return [(_stamp_of(entry), entry["label"]) for entry in live]
 
 
@@ -142,14 +151,14 @@ def last_stamp(images: ImageTable, *, names_only: bool = False, **matching: str)
 def packed(value: Any) -> Any:
     """Without `_cls`, which FiftyOne would take for a label nested in the history."""
     if isinstance(value, dict):
-        return {"class_name" if k == "_cls" else k: packed(item) for k, item in value.items() if k != "_id"}
+        return {CLASS if k == "_cls" else k: packed(item) for k, item in value.items() if k != "_id"}
     return list(map(packed, value)) if isinstance(value, list | tuple) else value
 
 
 def _unpacked(value: Any) -> Any:
     if isinstance(value, dict):
-        own = {"_cls" if key == "class_name" else key: _unpacked(item) for key, item in value.items()}
-        return own | ({"_id": ObjectId()} if "label" in own and "_cls" in own else {})
+        own = {"_cls" if key == CLASS else key: _unpacked(item) for key, item in value.items()}
+        return own | ({"_id": ObjectId()} if "_cls" in own and own.keys() & {"label", "tags"} else {})
     return list(map(_unpacked, value)) if isinstance(value, list) else value
 
 
@@ -161,7 +170,7 @@ def _essence(value: Any) -> Any:
         return None if value == "" else value
     if value.get("is_main"):
         value = {"view": value.get("view"), "label": None if value["label"] == ANY_ANIMAL else value["label"]}
-    items = ((key, _essence(item)) for key, item in value.items() if key not in ("tags", "class_name"))
+    items = ((key, _essence(item)) for key, item in value.items() if key not in ("tags", CLASS))
     return {key: item for key, item in items if item is not None} or None
 
 
@@ -173,4 +182,5 @@ def _editable(image: Image, history: Column[Sequence[Document]]) -> list[Documen
 
 
 def _stamp_of(entry: Document) -> Stamp:
-    return Stamp(*(entry[name] for name in ("action", "via", "by", "at", "summary")))
+    """One of format 1, which a merge can bring into a migrated survey, has no summary."""
+    return Stamp(entry["action"], entry["via"], entry["by"], entry["at"], entry.get("summary", ""))

@@ -1,12 +1,15 @@
 """The images dataset, and the questions that only it can answer."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+import bson
 import fiftyone as fo
 from bson import ObjectId
 
+from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.columns import columns_of
+from fiftyone_mwd.survey.store.columns import Document, columns_of
 from fiftyone_mwd.survey.store.records import File, Image
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.table import Table
@@ -35,6 +38,17 @@ class ImageTable(Table[Image]):
         twin = Image(original.document | {"_id": ObjectId()})
         self.insert([twin])
         return twin
+
+    def write_out(self, sample_id: ObjectId, file: Path) -> None:
+        with written_whole(file) as draft:
+            draft.write_bytes(bson.encode(self.samples.find_one(sample_id)))
+
+    def read_in(self, file: Path) -> Document:
+        """What `write_out` wrote, if anything, without the fields that the dataset no longer has."""
+        document = bson.decode(file.read_bytes()) if file.exists() else {}
+        return {
+            name: value for name, value in document.items() if self.dataset.has_field(name) and name[0] != "_"
+        }
 
     def names(self) -> list[str]:
         return sorted(self.distinct(Image.individual, Q.NAMED))

@@ -11,6 +11,7 @@ from pathlib import Path
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.datasets import FORMAT_KEY
 from fiftyone_mwd.survey.store.internals import add_fields
 from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields
@@ -76,6 +77,7 @@ def _take_over(survey: Survey, origin: Survey) -> None:
     sources = {video.media_id for video in videos} - {"", *survey.images.distinct(Image.source)}
     whole = origin.images.samples.find(Q.among(Image.source, sources).where, {"_dataset_id": 0})
     if frames := [Image(frame | {"filepath": copied(frame["filepath"])}) for frame in whole]:
+        survey.settings.delete(FORMAT_KEY)  # they may be older, and are migrated even if this is killed
         add_fields(survey.images.dataset, origin.images.dataset.get_field_schema())
         survey.images.insert(frames)
 

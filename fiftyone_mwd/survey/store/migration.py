@@ -15,7 +15,7 @@ from pymongo import UpdateMany
 
 from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.changes import PEOPLES_WORK, packed
+from fiftyone_mwd.survey.store.changes import CLASS, PEOPLES_WORK, packed
 from fiftyone_mwd.survey.store.columns import Document, columns_of, declare, now
 from fiftyone_mwd.survey.store.datasets import FORMAT_KEY, SURVEY_FORMAT, lock_file, stamp_format
 from fiftyone_mwd.survey.store.labels import Negative
@@ -37,7 +37,7 @@ def migrate(survey: Survey, report: OnProgress = silent) -> None:
             if table.dataset.info.get(FORMAT_KEY, SURVEY_FORMAT) != SURVEY_FORMAT:
                 table.dataset.reload()  # another process may have migrated it meanwhile
             stamp_format(table.dataset)  # first, so that an older release no longer writes to it
-        declare_files(survey)
+        declare_files(survey, again=True)  # a killed migration may have left fields without their indexes
         if any(images.has_field(column.name) for column in columns_of(Identity)):
             declare_identity(survey)
         _migrate_peoples_work(survey, report)
@@ -49,7 +49,7 @@ def migrate(survey: Survey, report: OnProgress = silent) -> None:
 
 
 def _migrate_peoples_work(survey: Survey, report: OnProgress) -> None:
-    ids = survey.images.ids(Q.REAL & Q.any_of(map(Q.has, PEOPLES_WORK)))
+    ids = survey.images.ids(Q.any_of(map(Q.has, PEOPLES_WORK)))
     for some in iter_batches(
         counted(ids, report, "Upgrading the survey", unit="pictures"), _SAMPLES_PER_WRITE
     ):
@@ -87,7 +87,7 @@ def _verdict_changes(image: Image) -> list[Document]:
 
 
 def _packed_verdict(verdict: Document) -> Document:
-    return _with_by_is_given(verdict) | {"class_name": "Classification"}
+    return _with_by_is_given(verdict) | {CLASS: "Classification"}
 
 
 def _with_by_is_given(verdict: Document) -> Document:
@@ -105,14 +105,17 @@ def _migrate_negatives(survey: Survey) -> None:
         if not holders:
             continue
         if not any(holder.negative for holder in holders):
-            source = max(
-                holders, key=lambda one: (one.label == "present", bool(one.regions), one.scope == "frame")
-            )
+            source = max(holders, key=_likeness_to_a_source)
             _record_negative(source, sample)
             images.save([source], durably=True)
         if sample.history:
             sample.history = []
             images.save([sample])
+
+
+def _likeness_to_a_source(image: Image) -> tuple[bool, ...]:
+    """Its regions are not parsed, as a person may have drawn anything there."""
+    return image.label == "present", bool(image.stored(Image.regions.name)), image.scope == "frame"
 
 
 def _record_negative(source: Image, sample: Image) -> None:
@@ -131,7 +134,7 @@ def _record_negative(source: Image, sample: Image) -> None:
             side: {_NEGATIVE: packed(state(entry[side][_VERDICT]).model_dump())}
             for side in ("values", "previous")
         }
-        for entry in _verdict_changes(sample)
+        for entry in sample.history
     ]
     source.history = sorted([*source.history, *changes], key=lambda entry: entry["at"])
 

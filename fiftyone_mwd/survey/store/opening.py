@@ -35,11 +35,10 @@ HALF_RESTORED = "half_restored"
 def find_in_any_state(samples: Samples) -> Survey | None:
     dataset = root_dataset(as_collection(samples))
     require_known_format(dataset)
-    partner = partner_of(dataset)
+    if (partner := partner_of(dataset)) is not None:
+        require_known_format(partner)
     if dataset.media_type != "video":
         return Survey(partner, dataset) if settings_of(dataset).has("work_dir") else None
-    if partner is not None:
-        require_known_format(partner)
     return None if partner is None else Survey(dataset, partner)
 
 
@@ -91,7 +90,7 @@ def open_survey(samples: Samples, *, work_dir: Folder | None = None, report: OnP
         with survey.work.lock("inheriting"):
             for fields in _without_a_model(survey):
                 inherit(survey, fields, others)
-        migrate(survey, report)  # what it has taken over may be older
+        find_survey(dataset, report)  # migrates what it has taken over
     return survey
 
 

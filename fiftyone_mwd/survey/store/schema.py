@@ -12,10 +12,10 @@ from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.tags import index_frame_tags
 
 
-def declare_files(survey: Survey) -> None:
+def declare_files(survey: Survey, *, again: bool = False) -> None:
     for table in survey.tables:
         dataset, schema = table.dataset, schema_of(columns_of(File, table.record))
-        if schema.keys() <= dataset.get_field_schema().keys():
+        if not again and schema.keys() <= dataset.get_field_schema().keys():
             continue
         dataset.reload()
         declare(dataset, schema)
@@ -53,19 +53,15 @@ def declare_scores(survey: Survey, fields: ScoreFields) -> None:
 
 def declare_identity(survey: Survey) -> None:
     images, schema = survey.images.dataset, schema_of(columns_of(Identity))
-    if schema.keys() <= images.get_field_schema().keys():
+    animals = f"{Image.stored_animals.name}.detections"
+    if schema.keys() <= images.get_field_schema().keys() and images.has_field(f"{animals}.is_main"):
         return
     with FileLock(lock_file(images, "identity")):
         images.reload()
-        _declare_identity(images, declare(images, schema))
-
-
-def _declare_identity(images: fo.Dataset, new: list[str]) -> None:
-    if Image.matches.name in new:
+        declare(images, schema)
         declare_attributes(images, f"{Image.matches.name}.classifications", score=fo.FloatField)
         images.create_index(Image.individual.name)
-    if Image.stored_animals.name in new:
+        show_names(images)
         texts = dict.fromkeys(("individual", "view"), fo.StringField)
         others = {"direction": fo.FloatField, "is_main": fo.BooleanField}
-        declare_attributes(images, f"{Image.stored_animals.name}.detections", **texts, **others)
-        show_names(images)
+        declare_attributes(images, animals, **texts, **others)  # last, so that a killed call is repeated

@@ -20,6 +20,7 @@ from fiftyone_mwd.media.stills import write_jpeg
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.records import FileScores
 from fiftyone_mwd.scoring.sightings import find_sightings
+from fiftyone_mwd.survey.answers.history import undoable
 from fiftyone_mwd.survey.app import identity_cards, review_cards, review_queues, timeline
 from fiftyone_mwd.survey.app.overview import overview
 from fiftyone_mwd.survey.footage.headers import take_header
@@ -148,6 +149,8 @@ def report(share, scratch, model):
             entries = review_queues.open_queue(survey, kind, videos.view, redraw=True)["entries"]
     with measured("the Review panel's first card", times):
         review_cards.cards_for(survey, [entry for entry in entries if "sample" in entry][:1], blind=False)
+    with measured("what undo would take back", times):
+        undoable(survey)
     with measured("the Timeline panel's curve", times):
         timeline.timeline(survey, videos.first().id)
     with measured("the Identify panel's list", times):

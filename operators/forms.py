@@ -8,7 +8,7 @@ import fiftyone as fo
 from fiftyone.operators import types
 
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.survey.answers.history import last_action
+from fiftyone_mwd.survey.answers.history import undoable
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.internals import stages_in
 from fiftyone_mwd.survey.store.opening import find_or_inherit, find_survey
@@ -43,9 +43,9 @@ def ask_for_choice(
 
 def say_what_would_be_undone(ctx: Context, inputs: types.Object, *, names_only: bool = False) -> None:
     survey = find_survey(ctx.dataset)
-    if survey is None or (action := last_action(survey, names_only=names_only)) is None:
+    if survey is None or (summary := undoable(survey, names_only=names_only)) is None:
         raise MwdError("You have nothing to undo here.")
-    inputs.view("about", types.Notice(label=f"Takes back {action.summary}. The history keeps both."))
+    inputs.view("about", types.Notice(label=f"Takes back {summary}. The history keeps both."))
 
 
 def ask_to_overwrite(inputs: types.Object, label: str) -> None:

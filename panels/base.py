@@ -63,9 +63,9 @@ class UndoingPanel(ComponentPanel):
         return change_of(action) if action.action else None
 
     @request
-    def last_action(self, ctx: Context) -> Change | None:
+    def last_action(self, ctx: Context) -> str | None:
         survey = find_survey(ctx.dataset)
-        return change_of(action) if survey and (action := history.last_action(survey)) else None
+        return history.undoable(survey) if survey else None
 
 
 def change_of(action: history.Action) -> Change:

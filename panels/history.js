@@ -13,7 +13,7 @@ export const changedSomething = ({ samples }) => samples.length > 0;
 /** @param {Payload.Call<"mwd_review" | "mwd_timeline" | "mwd_identify">} call */
 export function useHistory(call) {
   const { save, saving } = useSaving();
-  const [last, setLast] = React.useState(/** @type {Payload.Change | null} */ (null));
+  const [last, setLast] = React.useState(/** @type {string | null} */ (null));
   const [version, markChanged] = React.useReducer((count) => count + 1, 0);
   // Whether each change tried here was stored. A Z meant for one that was not must spare the one before.
   const attempts = React.useRef(/** @type {boolean[]} */ ([]));
@@ -62,7 +62,7 @@ export const UndoButton = ({ history: { last, saving }, onClick }) =>
   h(Button, {
     label: "Undo",
     hotkey: "Z",
-    title: last ? `Undo: ${last.summary}` : undefined,
+    title: last ? `Undo: ${last}` : undefined,
     disabled: !last && !saving,
     "data-cy": "mwd-undo",
     onClick,
@@ -77,5 +77,5 @@ export const StatusLine = ({ history: { last }, text }) =>
     Note,
     { noWrap: true, textAlign: "center", height: 20, flex: "none", maxWidth: "100%" },
     h("span", { "data-cy": "mwd-stored" }, text),
-    !text && last && h("span", { "data-cy": "mwd-undoable" }, `Z would undo: ${last.summary}`),
+    !text && last && h("span", { "data-cy": "mwd-undoable" }, `Z would undo: ${last}`),
   );

@@ -66,9 +66,8 @@ def _of_tags(survey: Survey) -> Iterator[tuple[str, Claim]]:
         yield image.source_key, Claim(words, None if image.is_original else (image.seconds, image.seconds))
     for waiting in (one for one in unconfirmed_tags(survey) if one.tag == "FN"):
         sources = {image.source_key for image in survey.images.only(Image.source).with_ids(waiting.images)}
-        yield from (
-            (source, Claim(_TAG_WAITS)) for source in sources | {source for source, _ in waiting.stretches}
-        )
+        sources.update(source for source, _ in waiting.stretches)
+        yield from ((source, Claim(_TAG_WAITS)) for source in sources)
 
 
 def _is_disputed(image: Image) -> bool:

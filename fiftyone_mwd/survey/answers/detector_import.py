@@ -6,7 +6,6 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 import fiftyone as fo
@@ -28,6 +27,7 @@ from fiftyone_mwd.survey.store.datasets import Samples, as_collection
 from fiftyone_mwd.survey.store.records import DETECTED, File, Image, Video
 from fiftyone_mwd.survey.store.selection import everything
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import run_apart
 
@@ -82,25 +82,19 @@ def import_detections(
     entries, chosen = _matched(survey, batch, root, result), within or everything(survey)
     boxes: dict[Subject, list[Detection]] = {}
     sources = []
-    for file in chain(
-        *(t.with_ids(key for key in chosen.ids_in(t) if key in entries) for t in survey.tables)
-    ):
+    listed = Selection(*([key for key in ids if key in entries] for ids in (chosen.videos, chosen.images)))
+    for file in [*survey.videos.within(listed), *survey.images.within(listed)]:
         entry = entries[file.id]
         if entry.detections is None or not file.is_readable:
             result.skipped["files that the detector or we could not read"] += 1
             continue
         sources.append(file.media_id)
-        found = [
-            d
-            for d in entry.detections
-            if d.category in wanted and d.conf >= min_confidence and min(d.bbox[2:]) > 0
-        ]
-        if found:
-            boxes |= (
-                _by_frame(survey, file, entry, found, per_video, result)
-                if file.kind == "video"
-                else {file.id: found}
-            )
+        found = [d for d in entry.detections if d.category in wanted and d.conf >= min_confidence]
+        found = [detection for detection in found if min(detection.bbox[2:]) > 0]
+        if found and isinstance(file, Video):
+            boxes |= _by_frame(survey, file, entry, found, per_video, result)
+        elif found:
+            boxes[file.id] = found
     _store(survey, boxes, sources, batch, result, progress)
     return result
 
@@ -212,7 +206,6 @@ def _store(
         ]
         for subject, sample_id in ids.items()
     }
-    images.set(
-        DETECTED, dict.fromkeys(earlier) | {key: fo.Detections(detections=own) for key, own in labels.items()}
-    )
+    detected = {sample_id: fo.Detections(detections=own) for sample_id, own in labels.items()}
+    images.set(DETECTED, dict.fromkeys(earlier) | detected)
     result.sample_ids, result.boxes = list(map(str, labels)), sum(map(len, labels.values()))

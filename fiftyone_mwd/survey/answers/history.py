@@ -86,12 +86,10 @@ def undo_naming(samples: Samples, action: Action | str | None = None, *, by: str
     return take_back(open_survey(samples), action, by=by, names_only=True)
 
 
-def last_action(survey: Survey, *, names_only: bool = False) -> Action | None:
-    """What `undo` would take back."""
+def undoable(survey: Survey, *, names_only: bool = False) -> str | None:
+    """In words, what `undo` would take back."""
     stamp = last_stamp(survey.images, names_only=names_only, by=reviewer())
-    if stamp is None:
-        return None
-    return Action(stamp.action, list(map(str, survey.images.ids(changed_by(stamp.action)))), stamp.summary)
+    return stamp.summary if stamp else None
 
 
 def take_back(

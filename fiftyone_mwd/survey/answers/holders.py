@@ -24,13 +24,9 @@ class Holders:
         moments = [subject for subject in subjects if isinstance(subject, Moment)]
         videos = survey.videos.only(Video.media_id).with_ids({moment.video_id for moment in moments})
         self._sources = {video.id: video.media_id for video in videos}
-        self.named = {
-            image.id: image for image in images.with_ids(s for s in subjects if isinstance(s, ObjectId))
-        }
-        pictures = {
-            *map(self._picture, moments),
-            *(i.media_id for i in self.named.values() if i.origin == "frame"),
-        }
+        self.named = {one.id: one for one in images.with_ids(s for s in subjects if isinstance(s, ObjectId))}
+        frames = (image for image in self.named.values() if image.origin == "frame")
+        pictures = {*map(self._picture, moments), *(frame.media_id for frame in frames)}
         spanned = {self._sources.get(moment.video_id, "") for moment in moments if moment.span}
         near = (*images.having(Image.media_id, pictures), *images.having(Image.source, spanned, Q.ON_A_SPAN))
         self._of_picture: dict[str, list[Image]] = defaultdict(list)
@@ -52,23 +48,18 @@ class Holders:
 
     def affected_by(self, subject: Subject, label: str | None) -> Image | None:
         """A new verdict on a sample is about its picture alone, but withdrawing takes away whichever it shows."""
-        return (
-            self.named.get(subject)
-            if label is None and isinstance(subject, ObjectId)
-            else self.existing(subject)
-        )
+        if label is None and isinstance(subject, ObjectId):
+            return self.named.get(subject)
+        return self.existing(subject)
 
     def home(self, subject: Subject) -> Image | None:
         """The sample to put the verdict on: its holder, a free sample of its frame, or a new one."""
         if (holder := self.existing(subject)) or not (images := self._of_picture[self._picture(subject)]):
             return holder
-        home = min(
-            (image for image in images if not image.label), key=lambda i: i.id != subject, default=None
-        )
-        self._held[self._key(subject)] = home or self._survey.images.add_copy(
-            images[0], self._survey.score_fields()
-        )
-        return self._held[self._key(subject)]
+        free = sorted((image for image in images if not image.label), key=lambda image: image.id != subject)
+        home = free[0] if free else self._survey.images.add_copy(images[0], self._survey.score_fields())
+        self._held[self._key(subject)] = home
+        return home
 
     def _picture(self, subject: Subject) -> str:
         if isinstance(subject, Moment):
@@ -82,6 +73,6 @@ class Holders:
 
 
 def _key(picture: str, source: str, about: Answer | Moment) -> tuple:
-    return (
-        (picture,) if about.scope == "frame" else (source, about.span if about.scope == "sighting" else None)
-    )
+    if about.scope == "frame":
+        return (picture,)
+    return source, about.span if about.scope == "sighting" else None

@@ -50,11 +50,7 @@ def import_labels(
     Files that the survey lacks are added. Verdicts that are there already stand, unless `overwrite`.
     `target` is the label that means present. It also becomes the target of a survey that has none.
     """
-    with importing(samples, source, from_field, read_labelled_files, progress) as (
-        survey,
-        labels,
-        unread_columns,
-    ):
+    with importing(samples, source, from_field, read_labelled_files, progress) as (survey, labels, unread):
         verdicts = agreed(survey, labels, partial(_verdict, target=target or survey.target), "labels")
         subjects: list[Subject] = [image.id for image in survey.images.only().with_ids(verdicts)]
         if videos := [str(video.id) for video in survey.videos.only().with_ids(verdicts)]:
@@ -68,17 +64,9 @@ def import_labels(
     new = [(subject, label) for subject, label in answers.items() if subject not in earlier]
     action = answer(survey, new, overwrite=True, by=by, via="import", report=progress)
     configure_app(survey)
-    same, unreadable = (
-        sum(answers[one] == label for one, label in earlier.items()),
-        len(verdicts) - len(answers),
-    )
-    return ImportedLabels(
-        **vars(action),
-        same=same,
-        kept=len(earlier) - same,
-        unread_columns=unread_columns,
-        unreadable=unreadable,
-    )
+    same = sum(answers[subject] == label for subject, label in earlier.items())
+    kept, unreadable = len(earlier) - same, len(verdicts) - len(answers)
+    return ImportedLabels(**vars(action), same=same, kept=kept, unread_columns=unread, unreadable=unreadable)
 
 
 def _verdict(one: Imported, target: str | None) -> Verdict:

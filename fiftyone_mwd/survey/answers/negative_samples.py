@@ -27,18 +27,14 @@ def refresh_negatives(survey: Survey, sources: Collection[str]) -> None:
         return
     present = Resolver(survey, sources={picture.source for picture in pictures}).with_an_animal
     wanted = {ObjectId(n.sample_id): (p, n) for p in pictures if (n := p.negative) and p.media_id in present}
-    stored = {
-        n.id: n for n in survey.images.having(Image.source, {p.media_id for p in pictures}, Q.NEGATIVES)
-    }
+    samples = survey.images.having(Image.source, {picture.media_id for picture in pictures}, Q.NEGATIVES)
+    stored = {sample.id: sample for sample in samples}
     for sample in (stored[key] for key in stored.keys() - wanted.keys()):
         survey.images.write_out(sample.id, _spare_sample(survey, sample.id))
         # In a clone, the JPEG is still its origin's.
         is_own = sample.path.is_relative_to(survey.work.path)
-        _move(
-            sample.path,
-            survey.work.spare_negative(sample.media_id),
-            Path.replace if is_own else shutil.copyfile,
-        )
+        spare = survey.work.spare_negative(sample.media_id)
+        _move(sample.path, spare, Path.replace if is_own else shutil.copyfile)
     survey.images.delete(stored.keys() - wanted.keys())
     for sample_id, (picture, negative) in wanted.items():
         spare = survey.work.spare_negative(negative.media_id)
@@ -55,10 +51,8 @@ def refresh_negatives(survey: Survey, sources: Collection[str]) -> None:
 def answer_negative(picture: Image, label: str | None, stamp: Stamp) -> None:
     """Empty accepts the picture's negative, None makes it a proposal again, and any other verdict rejects it."""
     acceptance = {f"accepted_{name}": getattr(stamp, name) if label else None for name in ("by", "at", "via")}
-    is_kept = picture.negative and label in (None, "empty")
-    picture.negative = (
-        picture.negative.model_copy(update=acceptance) if picture.negative and is_kept else None
-    )
+    negative = picture.negative if label in (None, "empty") else None
+    picture.negative = negative.model_copy(update=acceptance) if negative else None
 
 
 def _new_sample(survey: Survey, picture: Image, negative: Negative) -> Image:

@@ -33,9 +33,8 @@ def _outcome(
     if answer.span:  # a span is found if any of its frames is
         highest = video.scores(fields).probability_by(model) if video else None
         if video and highest is not None and answer.scope == "sighting":
-            frames = survey.videos.scored_frames(
-                video.id, fields, between=list(map(video.number_at, answer.span))
-            )
+            support = list(map(video.number_at, answer.span))
+            frames = survey.videos.scored_frames(video.id, fields, between=support)
             highest = max((frame.probability for frame in frames), default=0)
         if highest is None and (score or 0) < model.threshold:
             return None  # this model has seen only one of its frames

@@ -18,9 +18,7 @@ class Resolver:
     def __init__(self, survey: Survey, *extra: Extra, sources: Iterable[str] | None = None) -> None:
         """Of all files, or of those media ids. Its images are read with the `extra` fields."""
         table = survey.images.plus(*extra)
-        found = (
-            table.find(Q.WORKED_ON) if sources is None else table.having(Image.source, sources, Q.WORKED_ON)
-        )
+        found = table.find(Q.WORKED_ON if sources is None else Q.among(Image.source, sources) & Q.WORKED_ON)
         self._said = sorted(((_said_on(image), image) for image in found), key=lambda pair: pair[0].at)
         answers = defaultdict(list)
         for answer, image in self._said:
@@ -72,7 +70,6 @@ def _said_on(image: Image) -> Answer:
     if image.individual:
         answer = replace(answer, individual=image.individual, elsewhere=False)
     if image.has_loaded(Image.regions.name) and (outlines := list(map(np.array, image.regions))):
-        answer = replace(
-            answer, boxes=tuple((*o.min(0).tolist(), *np.ptp(o, axis=0).tolist()) for o in outlines)
-        )
+        boxes = tuple((*points.min(0).tolist(), *np.ptp(points, axis=0).tolist()) for points in outlines)
+        answer = replace(answer, boxes=boxes)
     return answer

@@ -16,17 +16,13 @@ Tags = dict[StoredTag, Subject]
 
 def stored_tags(survey: Survey, images: Q.Query = Q.ALL, videos: Q.Query | None = Q.ALL) -> list[StoredTag]:
     """By default everywhere."""
-    return [
-        *tags_on_images(survey, MEANING, images),
-        *(tags_in_videos(survey, MEANING, videos) if videos else ()),
-    ]
+    in_videos = tags_in_videos(survey, MEANING, videos) if videos else ()
+    return [*tags_on_images(survey, MEANING, images), *in_videos]
 
 
 def find_tags(survey: Survey, images: Q.Query = Q.ALL, videos: Q.Query | None = Q.ALL) -> Tags:
-    return {
-        tag: subject_of(survey, tag.sample, tag.kind, tag.support, tag.fields)
-        for tag in stored_tags(survey, images, videos)
-    }
+    tags = stored_tags(survey, images, videos)
+    return {tag: subject_of(survey, tag.sample, tag.kind, tag.support, tag.fields) for tag in tags}
 
 
 def subject_of(
@@ -38,8 +34,6 @@ def subject_of(
 ) -> Subject:
     if not isinstance(file, Video):
         return file.id
-    return (
-        frame_moment(survey, file, support[0])
-        if support and kind == "frame"
-        else span_moment(survey, file, fields, support)
-    )
+    if support and kind == "frame":
+        return frame_moment(survey, file, support[0])
+    return span_moment(survey, file, fields, support)

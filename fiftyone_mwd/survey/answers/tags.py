@@ -52,19 +52,14 @@ def collect_tags(samples: Samples, *, confirm: bool | None = None, by: str | Non
     survey = open_survey(samples)
     result = collect_survey_tags(survey, by=by)
     if confirm is not None:
-        result.verdicts += sum(
-            settle(survey, waiting, confirm=confirm, by=by) for waiting in result.unconfirmed
-        )
+        result.verdicts += sum(settle(survey, one, confirm=confirm, by=by) for one in result.unconfirmed)
         result.unconfirmed = unconfirmed_tags(survey)
     return result
 
 
 def unsettled_sentence(count: int) -> str:
-    return (
-        f"{plural(count, 'FN or FP tag')} did not count: settle them in the Survey panel, or with collect_tags."
-        if count
-        else ""
-    )
+    cure = "settle them in the Survey panel, or with collect_tags"
+    return f"{plural(count, 'FN or FP tag')} did not count: {cure}." if count else ""
 
 
 def collect_survey_tags(survey: Survey, *, by: str | None = None) -> TagResult:
@@ -88,10 +83,8 @@ def collect_tags_on(
 ) -> Tags:
     """Cheap if these have no tags. Otherwise collects all, to tell a sweep. Returns those left on these."""
     sources = [video.media_id for video in survey.videos.only(Video.media_id).with_ids(videos)]
-    near = (
-        Q.among(File.id, images) | Q.among(Image.source, sources),
-        Q.among(File.id, videos) if videos else None,
-    )
+    pictures = Q.among(File.id, images) | Q.among(Image.source, sources)
+    near = pictures, Q.among(File.id, videos) if videos else None
     if not stored_tags(survey, *near):
         return {}
     collect_survey_tags(survey)

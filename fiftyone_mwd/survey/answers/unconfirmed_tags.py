@@ -55,15 +55,10 @@ def settle(survey: Survey, waiting: UnconfirmedTag, *, confirm: bool, by: str | 
     videos, made = survey.videos.by_media_id(sources), 0
     if confirm:
         subjects: list[Subject] = [*map(ObjectId, waiting.images)]
-        subjects += [
-            subject_of(survey, videos[key], waiting.kind, part)
-            for key, part in waiting.stretches
-            if key in videos
-        ]
+        parts = ((videos[source], support) for source, support in waiting.stretches if source in videos)
+        subjects += [subject_of(survey, video, waiting.kind, support) for video, support in parts]
         holders, tagged_at = Holders(survey, subjects), waiting.at or now()
-        unanswered = (
-            one for one in subjects if not ((said := holders.answer_on(one)) and said.at > tagged_at)
-        )
+        unanswered = (s for s in subjects if not ((said := holders.answer_on(s)) and said.at > tagged_at))
         made = record(survey, [(one, MEANING[waiting.tag]) for one in unanswered], by=by, via="tag").count
     if not confirm or sources <= videos.keys():
         survey.settings.delete(waiting.key)

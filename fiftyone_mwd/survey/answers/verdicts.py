@@ -54,15 +54,12 @@ def record(
     report: OnProgress = silent,
 ) -> Action:
     """Stores the verdicts as one action, or as `part_of` a larger one. `via` says how the question came up."""
-    pulled_samples(
-        survey, [subject for subject, label in verdicts if label and isinstance(subject, Moment)], report
-    )
+    moments = [subject for subject, label in verdicts if label and isinstance(subject, Moment)]
+    pulled_samples(survey, moments, report)
     with editing(survey) as images:
         holders = Holders(survey, [subject for subject, _ in verdicts], MAIN_SCORES, *PEOPLES_WORK)
         stamp = replace(part_of, at=now()) if part_of else new_stamp(via, by, "")
-        is_on_a_video = any(
-            isinstance(subject, Moment) and subject.scope == "video" for subject, _ in verdicts
-        )
+        is_on_a_video = any(moment.scope == "video" for moment in moments)
         thresholds = Thresholds(survey) if is_on_a_video and survey.model() else None
         answered: list[tuple[Image, Verdict | None]] = []
         for subject, label in verdicts:
@@ -81,9 +78,8 @@ def record(
         on_negatives = {image.source: label for image, label in answered if image.origin == "negative"}
         for picture in images.having(Image.media_id, on_negatives, Q.has(Image.negative)):
             answer_negative(changed.setdefault(picture.id, picture), on_negatives[picture.media_id], stamp)
-        action = commit(
-            survey, changed.values(), replace(stamp, summary=stamp.summary or _summary(answered, via))
-        )
+        stamp = replace(stamp, summary=stamp.summary or _summary(answered, via))
+        action = commit(survey, changed.values(), stamp)
     keep_pictures(survey, [image.id for image, label in answered if label], report)
     return replace(action, sample_ids=[str(image.id) for image, _ in answered])
 

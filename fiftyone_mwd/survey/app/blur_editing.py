@@ -37,9 +37,8 @@ def accept(survey: Survey, sample_id: str, regions: Regions) -> str:
     outlines = [outline_of(region) for region in regions]
     image, path = _source(survey, sample_id)
     stamp = new_stamp("blur", None, f"the blurring of {image.name}")
-    if not (
-        image.label == "present" and image.media_id in Resolver(survey, sources=[image.source]).with_an_animal
-    ):
+    present = Resolver(survey, sources=[image.source]).with_an_animal
+    if image.label != "present" or image.media_id not in present:
         (image,) = survey.images.with_ids(answer(survey, [(image.id, "present")], part_of=stamp).sample_ids)
     return spawn(survey, image, path, outlines, stamp, accepted=True)
 

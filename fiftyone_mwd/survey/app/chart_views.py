@@ -31,11 +31,8 @@ def chart_view(survey: Survey, open_now: fo.Dataset, chart: str, value: Any) -> 
 
 
 def _views(survey: Survey, chart: str, value: Any) -> list[fo.DatasetView]:
-    fields, images, videos = (
-        MAIN_SCORES,
-        survey.images.dataset,
-        [table.dataset for table in survey.tables[:-1]],
-    )
+    fields, images = MAIN_SCORES, survey.images.dataset
+    videos = [survey.videos.dataset] if survey.videos.exists else []
     if chart == "files":
         files = Q.ORIGINALS & Q.equal(File.status, None if value == "waiting" else str(value))
         return list(map(files.view, (images, *videos)))

@@ -22,12 +22,8 @@ from fiftyone_mwd.survey.store.survey import Survey
 def summary(dataset: fo.Dataset) -> NamingSummary:
     """The unnamed pictures that wait for an answer: large groups first, then the surest matches."""
     if (survey := find_survey(dataset)) is None:
-        return {
-            "waiting": [],
-            "names": [],
-            "pictures": len(dataset) * (dataset.media_type == "image"),
-            "matched": False,
-        }
+        pictures = len(dataset) if dataset.media_type == "image" else 0
+        return {"waiting": [], "names": [], "pictures": pictures, "matched": False}
     waiting = list(survey.images.only(Image.match_group, Image.match_ratio).find(Q.WAITING_FOR_A_NAME))
     sizes, names = Counter(filter(None, (image.match_group for image in waiting))), survey.images.names()
 
@@ -49,12 +45,9 @@ def query_card(survey: Survey, sample_id: str) -> QueryCard:
         raise MwdError("That picture is no longer in the survey.")
     matches, names, decision = image.matches or Matches(), survey.images.names_by_photo(), image.decision
     ruled_out = {names.get(photo) for photo in image.not_same}
-    others = (
-        Q.WAITING_FOR_A_NAME & Q.equal(Image.match_group, image.match_group) & ~Q.equal(Image.id, image.id)
-    )
-    photo, *companions = _photo_cards(
-        survey, [image, *(survey.images.find(others) if image.match_group else ())]
-    )
+    group = Q.equal(Image.match_group, image.match_group) & ~Q.equal(Image.id, image.id)
+    others = survey.images.find(Q.WAITING_FOR_A_NAME & group) if image.match_group else ()
+    photo, *companions = _photo_cards(survey, [image, *others])
     leader = names.get(image.candidates[0].photo) if image.candidates else None
     if decision == "match" and (leader is None or leader in ruled_out):
         decision = "unsure"

@@ -57,9 +57,8 @@ def _serve(lane: str) -> None:
     service = DelegatedOperationService()
     while True:
         for job in sorted(service.get_queued_operations(), key=lambda queued: queued.id):
-            if job.operator.startswith(f"{PLUGIN_NAME}/") and (job.operator in _SCORING) == (
-                lane == "scoring"
-            ):
+            is_in_this_lane = (job.operator in _SCORING) == (lane == "scoring")
+            if is_in_this_lane and job.operator.startswith(f"{PLUGIN_NAME}/"):
                 with suppress(Timeout), running_lock(job.id, timeout=1):
                     service.execute_operation(job)
         time.sleep(_POLL_SECONDS)

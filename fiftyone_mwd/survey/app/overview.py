@@ -1,7 +1,6 @@
 """Where a survey stands, in the figures that the Survey panel shows. No query here touches the frames."""
 
 from collections import Counter
-from itertools import chain
 
 import numpy as np
 
@@ -30,9 +29,7 @@ def overview(survey: Survey) -> Overview | ScoredOverview:
     stills = survey.images.still_scores(MAIN_SCORES)
     videos = list(survey.videos.only(File.status, MAIN_SCORES, MAIN_SCORES.histogram, *_SIGHTINGS).find())
     unread = survey.images.only(File.status).find(Q.lacks(File.media_id))
-    statuses = Counter(
-        chain((file.status for file in (*videos, *unread)), (status for status, _, _ in stills))
-    )
+    statuses = Counter([*(file.status for file in (*videos, *unread)), *(status for status, _, _ in stills)])
     summary: Overview = {
         "name": survey.name,
         "target": survey.target,
@@ -78,26 +75,20 @@ def _scores(
 ) -> Scores:
     current = [p for _, run, p in stills if p is not None and run.startswith(model.model_id)]
     own = [scores for video in videos if (scores := video.scores()).probability_by(model) is not None]
-    scored = sum(p is not None for _, _, p in stills) + sum(
-        v.scores().probability is not None for v in videos
-    )
+    scored = [*(still[2] for still in stills), *(video.scores().probability for video in videos)]
     kept = [sighting.kept_frames for scores in own for sighting in scores.model_sightings]
     positive_stills, seen = sum(probability >= model.threshold for probability in current), model.shaped_by()
     # The histograms' bins are a hundredth wide, and a trained model's threshold lies inside one.
-    is_counted = None not in kept and all(
-        s.sighting_rule and s.sighting_rule.threshold == model.threshold for s in own
-    )
-    animals = (
-        i.scores().probability_by(model)
-        for i in resolver.judged
-        if i.label == "present" and i.media_id not in seen
-    )
+    rules = {scores.sighting_rule and scores.sighting_rule.threshold for scores in own}
+    is_counted = None not in kept and rules <= {model.threshold}
+    unseen = (image for image in resolver.judged if image.label == "present" and image.media_id not in seen)
+    animals = (image.scores().probability_by(model) for image in unseen)
     return {
         "model": {"name": model.model_name, "threshold": model.threshold},
         "sightings": len(kept),
         "positive_stills": positive_stills,
         "kept": positive_stills + sum(filter(None, kept)) if is_counted else None,
-        "stale": scored - len(own) - len(current),
+        "stale": len(scored) - scored.count(None) - len(own) - len(current),
         "footage": np.sum(
             [probability_histogram(current), *(scores.histogram for scores in own)], 0
         ).tolist(),

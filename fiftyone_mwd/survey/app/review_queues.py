@@ -36,12 +36,8 @@ def open_queue(
     queue = None if redraw or kind == "audit" else survey.settings.get(_key(kind))
     position = survey.settings.get(_key(f"{kind}:position")) or 0
     in_view = _in_view(view().limit(LONGEST_VIEW_QUEUE)) if kind == "view" else None
-    if (
-        not queue
-        or queue["basis"] != basis
-        or position >= len(queue["entries"])
-        or in_view not in (None, queue["entries"])
-    ):
+    is_current = queue and queue["basis"] == basis and in_view in (None, queue["entries"])
+    if not (queue and is_current) or position >= len(queue["entries"]):
         queue, position = {"basis": basis, "entries": _draw(survey, kind) if in_view is None else in_view}, 0
         survey.settings.set(_key(kind), queue)
         remember_position(survey, kind, 0)
@@ -65,10 +61,8 @@ def _key(name: str) -> str:
 
 def _draw(survey: Survey, kind: str) -> list[Entry]:
     if kind == "detections":
-        return [
-            _entry(image.id)
-            for image in survey.images.only().find(Q.WITH_DETECTIONS & Q.UNREVIEWED, limit=QUEUE_LENGTH)
-        ]
+        found = survey.images.only().find(Q.WITH_DETECTIONS & Q.UNREVIEWED, limit=QUEUE_LENGTH)
+        return [_entry(image.id) for image in found]
     if kind == "audit":
         return list(map(_entry, waiting_for_audit(survey)))
     if kind == "instructive":
@@ -77,18 +71,11 @@ def _draw(survey: Survey, kind: str) -> list[Entry]:
         raise MwdError(f"There is no queue {kind!r}")
     thresholds, resolver = Thresholds(survey), Resolver(survey)
     if kind == "sightings":
-        sources = [
-            _sightings(survey, resolver),
-            _images(survey, resolver, Q.STILLS & thresholds.query(sighted=True)),
-        ]
+        in_videos, images = _sightings(survey, resolver), Q.STILLS & thresholds.query(sighted=True)
     else:
-        sources = [
-            _lone_dips(survey, resolver, thresholds),
-            _images(survey, resolver, thresholds.query(sighted=False)),
-        ]
-    ranked = sorted(
-        (pair for source in sources for pair in islice(source, QUEUE_LENGTH)), key=lambda pair: -pair[0]
-    )
+        in_videos, images = _lone_dips(survey, resolver, thresholds), thresholds.query(sighted=False)
+    best = [*islice(in_videos, QUEUE_LENGTH), *islice(_images(survey, resolver, images), QUEUE_LENGTH)]
+    ranked = sorted(best, key=lambda pair: -pair[0])
     return [entry for _, entry in ranked[:QUEUE_LENGTH]]
 
 
@@ -131,9 +118,6 @@ def _lone_dips(survey: Survey, resolver: Resolver, thresholds: Thresholds) -> It
     for video in videos.find(Q.with_a_lone_frame(MAIN_SCORES, _LONE)):
         threshold = thresholds.of(video).threshold
         for seconds, probability, disagreement in video.scores().instructive:
-            if (
-                probability < threshold
-                and disagreement >= _LONE
-                and not resolver.is_settled(video.media_id, seconds)
-            ):
+            is_a_dip = probability < threshold and disagreement >= _LONE
+            if is_a_dip and not resolver.is_settled(video.media_id, seconds):
                 yield threshold * disagreement, _entry(Moment(video.id, seconds))

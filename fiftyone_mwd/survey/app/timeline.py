@@ -44,15 +44,11 @@ def timeline(survey: Survey, video_id: str) -> Curve:
 def verdicts_on(survey: Survey, video_id: str) -> list[Mark]:
     sources = [video.media_id for video in survey.videos.with_ids([video_id])]
     answers = filter(None, (image.answer for image in Resolver(survey, sources=sources).reviewed))
-    return [
-        {"label": one.label, "scope": one.scope, "start": one.extent[0], "end": one.extent[1]}
-        for one in answers
-    ]
+    return [{"label": a.label, "scope": a.scope, "start": a.extent[0], "end": a.extent[1]} for a in answers]
 
 
 def heatmaps_between(survey: Survey, video_id: str, first_frame: int, last_frame: int) -> Heatmaps | None:
     """The scored frames' small maps. The panel blends between them, so no other frame needs one."""
-    frames = survey.videos.scored_frames(
-        ObjectId(video_id), MAIN_SCORES, between=(first_frame, last_frame), heatmaps=True
-    )
+    support = first_frame, last_frame
+    frames = survey.videos.scored_frames(ObjectId(video_id), MAIN_SCORES, between=support, heatmaps=True)
     return encoded(np.array([frame.heatmap for frame in frames])) if frames else None

@@ -59,9 +59,7 @@ def make_playable(samples: Samples, *, progress: OnProgress = silent) -> list[Pa
     """Returns the proxies of those videos that need one. The App calls this for a video when it is opened."""
     survey, within = open_survey(samples), narrowed(as_collection(samples))
     proxies = []
-    for video in filter(
-        needs_proxy, survey.videos.with_ids(within.videos if within else survey.videos.ids(), ~Q.FAILED)
-    ):
+    for video in filter(needs_proxy, survey.videos.within(within, ~Q.FAILED)):
         proxies.append(survey.work.proxy(video.media_id))
         with survey.work.lock(f"proxies/{video.media_id}"):
             if not proxies[-1].exists():

@@ -29,19 +29,11 @@ def read_headers(
     """Of the samples that lack them, a user's own included. `retry` includes those that could not be read."""
     query = Q.HEADER_UNREAD if retry else Q.HEADER_UNREAD & ~(Q.FAILED & Q.has(File.media_id))
     for table in survey.tables:
-        unread = list(table.find(query)) if within is None else table.with_ids(within.ids_in(table), query)
+        unread = table.within(within, query)
         identified = _identify(survey, unread, report) if unread else []
         table.save(unread)
-        work = [
-            (
-                file,
-                (
-                    tasks.probe,
-                    (file.path, file.kind, survey.work.preview(file.media_id) if previews else None),
-                ),
-            )
-            for file in identified
-        ]
+        preview = survey.work.preview if previews else lambda _: None
+        work = [(file, (tasks.probe, (file.path, file.kind, preview(file.media_id)))) for file in identified]
         for batch in iter_batches(run_all(work, report, "Reading headers"), _SAMPLES_PER_WRITE):
             for file, infos, error in batch:
                 if not error:
@@ -78,9 +70,8 @@ def take_header(survey: Survey, file: File, info: MediaInfo) -> None:
 def _identify(survey: Survey, files: list[File], report: OnProgress) -> list[File]:
     """Gives media ids to the samples that have none, and returns those whose file is what they say."""
     found, there = survey.work.media_ids.contents([file.path for file in files]), []
-    for file, content in zip(
-        files, counted(found, report, "Identifying files", total=len(files)), strict=True
-    ):
+    shown = counted(found, report, "Identifying files", total=len(files))
+    for file, content in zip(files, shown, strict=True):
         if isinstance(content, OSError):
             if not file.media_id:
                 set_failed(survey, file, content.strerror or str(content))
@@ -104,10 +95,8 @@ def _take_capture(file: File, capture: Capture) -> None:
         file.position = None
     if capture.time:
         clock, offset = capture.time.replace(tzinfo=None), capture.time.utcoffset()
-        stored, readings = (
-            file.captured_at or clock,
-            (clock, clock - (offset or timedelta()), earlier.get("time")),
-        )
+        stored = file.captured_at or clock
+        readings = (clock, clock - (offset or timedelta()), earlier.get("time"))
         hours = None if offset is None else offset / timedelta(hours=1)
         if any(reading and abs(stored - reading) < timedelta(seconds=1) for reading in readings):
             file.captured_at, file.clock_kind = clock, capture.clock_kind

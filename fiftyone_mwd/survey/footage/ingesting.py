@@ -109,17 +109,10 @@ def add_files(survey: Survey, root: Path, found: Discovery, report: OnProgress) 
     result.inaccessible.update(found.inaccessible)
     own = f"{survey.work.path}{os.sep}"  # found with the footage if it had lost its mark
     with survey.work.exclusive("adding files to"):
-        read_headers(
-            survey,
-            Selection(*(t.ids(Q.lacks(File.media_id)) for t in (survey.videos, survey.images))),
-            report,
-        )
+        unknown = Q.lacks(File.media_id)
+        read_headers(survey, Selection(survey.videos.ids(unknown), survey.images.ids(unknown)), report)
         for table in (survey.videos, survey.images):
-            paths = [
-                path
-                for path in found.media
-                if kind_of(path) == table.record.kind and not str(path).startswith(own)
-            ]
+            paths = [p for p in found.media if kind_of(p) == table.record.kind and not str(p).startswith(own)]
             if not table.exists:
                 result.inaccessible.update(dict.fromkeys(paths, "an image dataset cannot hold videos"))
             elif paths:
@@ -158,6 +151,4 @@ def _add(survey: Survey, table: Table[Any], found: dict[Path, Content], result: 
         file.recording = recordings[name]
     table.insert([file for file, _ in new])
     result.new_ids += [file.id for file, _ in new]
-    result.samples |= {
-        path: str(files[media_id].id) for media_id, paths in contents.items() for path in paths
-    }
+    result.samples |= {path: str(files[key].id) for key, paths in contents.items() for path in paths}

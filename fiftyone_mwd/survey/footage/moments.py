@@ -70,10 +70,7 @@ def span_moment(
     """The best frame between two frame numbers, or of the whole video."""
     first, last = support or (1, video.frame_count + 1)
     scored = survey.videos.scored_frames(video.id, fields, between=(first, last))
-    best = (
-        max(scored, key=lambda frame: frame.probability).seconds
-        if scored
-        else video.seconds_of((first + last) // 2)
-    )
+    likeliest = max(scored, key=lambda frame: frame.probability, default=None)
+    best = likeliest.seconds if likeliest else video.seconds_of((first + last) // 2)
     times = [video.seconds_of(first), video.seconds_of(last), *(round(frame.seconds, 6) for frame in scored)]
     return Moment(video.id, best, "sighting" if support else "video", (min(times), max(times)))

@@ -38,9 +38,8 @@ def restore_frame_pictures(survey: Survey, images: Iterable[Image], report: OnPr
     for image in images:
         if image.origin == "frame" and not image.path.exists():
             times[image.source].append(image.seconds)
-    save_pictures(
-        survey, [(video, times[key]) for key, video in survey.videos.by_media_id(times).items()], report
-    )
+    videos = survey.videos.by_media_id(times).values()
+    save_pictures(survey, [(video, times[video.media_id]) for video in videos], report)
 
 
 def keep_pictures(survey: Survey, ids: Iterable[str | ObjectId], report: OnProgress = silent) -> None:

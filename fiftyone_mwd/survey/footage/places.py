@@ -104,13 +104,10 @@ def settings_for(video: File, model: ActiveModel, sheet: DeploymentSheet) -> Act
 
 
 def _original(file: File) -> Original:
-    time, zone = (
-        file.captured_at,
-        None if file.utc_offset is None else timezone(timedelta(hours=file.utc_offset)),
-    )
+    time, hours = file.captured_at, file.utc_offset
+    zone = None if hours is None else timezone(timedelta(hours=hours))
     latitude, longitude = file.position or (None, None)
     capture = Capture(time and time.replace(tzinfo=zone), latitude, longitude, file.clock_kind)
     seconds, rate = file.metadata.get("duration") or 0, file.metadata.get("frame_rate")
-    return Original(
-        file.key, file.path, capture, seconds, rate, file.seen_on if isinstance(file, Image) else None
-    )
+    day = file.seen_on if isinstance(file, Image) else None
+    return Original(file.key, file.path, capture, seconds, rate, day)

@@ -38,9 +38,8 @@ def pulled_samples(
         images = {seconds: frame_sample(survey, video, seconds) for seconds in sorted(times[video.id])}
         for fields in outputs:
             run, numbers = video.scores(fields).run, map(video.number_at, images)
-            for frame in survey.videos.scored_frames(
-                video.id, fields, numbers=numbers, peaks=True, heatmaps=True
-            ):
+            scored = survey.videos.scored_frames(video.id, fields, numbers=numbers, peaks=True, heatmaps=True)
+            for frame in scored:
                 if run and frame.seconds in images:
                     take_frame_scores(images[frame.seconds], fields, run, frame)
         ids[video.id] = add_missing_frames(survey, images.values())
@@ -79,9 +78,8 @@ def frame_sample(survey: Survey, video: Video, seconds: float) -> Image:
 
 def take_frame_scores(image: Image, fields: ScoreFields, run: RunKey, frame: ScoredFrame) -> None:
     """An image's heatmap is enlarged. A video's frames keep the network's small grid."""
-    image.scores(fields).take_picture(
-        frame.probability, smooth_heatmap(frame.heatmap, image.size), frame.peak
-    )
+    heatmap = smooth_heatmap(frame.heatmap, image.size)
+    image.scores(fields).take_picture(frame.probability, heatmap, frame.peak)
     image.status, image.scores(fields).run = "done", replace(run, every=None)
 
 

@@ -29,15 +29,9 @@ def join_recordings(survey: Survey, groups: Sequence[tuple[ObjectId, str]]) -> N
 def recordings_with_rigs(survey: Survey, deployments: Deployments) -> Callable[[str | None], str | None]:
     """Gives one name to the recordings that the cameras of a stereo rig made together."""
     twins = twins_of(deployments)
-    recording = {
-        key: file.recording for table in survey.tables for key, file in table.by_media_id(twins).items()
-    }
-    names = _joined(
-        (recording[key], recording[twin.media_id])
-        for key in recording
-        for twin in twins[key]
-        if twin.media_id in recording
-    )
+    recording = {key: file.recording for t in survey.tables for key, file in t.by_media_id(twins).items()}
+    pairs = ((key, twin.media_id) for key in recording for twin in twins[key] if twin.media_id in recording)
+    names = _joined((recording[one], recording[other]) for one, other in pairs)
     return lambda own: names.get(own or "", own)
 
 

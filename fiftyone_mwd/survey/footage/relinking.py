@@ -73,9 +73,8 @@ def relink(
 def _known(file: File, parsed: Mapping[str, Path]) -> KnownFile:
     paths = [parsed.get(path) or Path(path) for path in file.all_paths]
     was_read = file.is_readable or file.header_version is not None
-    return KnownFile(
-        file.identity, paths, bool(file.is_replaced), was_read, file.metadata.get("size_bytes") or 0
-    )
+    size = file.metadata.get("size_bytes") or 0
+    return KnownFile(file.identity, paths, bool(file.is_replaced), was_read, size)
 
 
 def _start_again(survey: Survey, file: File, media_id: str) -> None:

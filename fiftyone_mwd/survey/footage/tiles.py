@@ -32,12 +32,10 @@ def stand_in(survey: Survey, file: File) -> str | None:
     if own.exists():
         return str(own)
     if file.is_replaced:
-        return str(
-            survey.work.notice("Not connected", "Another file now lies at its path. Sort its card again.")
-        )
-    return (
-        str(own) if isinstance(file, Video) and needs_proxy(file) else None
-    )  # made when the video is opened
+        words = "Another file now lies at its path. Sort its card again."
+        return str(survey.work.notice("Not connected", words))
+    # A proxy is made when its video is opened.
+    return str(own) if isinstance(file, Video) and needs_proxy(file) else None
 
 
 def needs_proxy(video: Video) -> bool:
@@ -63,9 +61,8 @@ def restore_tiles(survey: Survey, chosen: Selection, report: OnProgress) -> None
 
 
 def _thumbnail(survey: Survey, video: Video, tile: Path) -> Task | None:
-    scored = survey.videos.scored_frames(
-        video.id, MAIN_SCORES if survey.model() else survey.score_fields()[0], heatmaps=True
-    )
+    fields = MAIN_SCORES if survey.model() else survey.score_fields()[0]
+    scored = survey.videos.scored_frames(video.id, fields, heatmaps=True)
     if not scored:
         return None
     best = max(scored, key=lambda frame: frame.probability)

@@ -62,9 +62,8 @@ def take_back_changes(image: Image, action: str, by: str) -> None:
                     if _essence(later["previous"][name]) == _essence(value):
                         later.setdefault("found", dict(later["previous"]))
                         later["previous"][name] = undone["previous"][name]
-                elif _essence(packed(image.stored(name))) == _essence(
-                    value
-                ):  # or it was edited outside our verbs
+                # One that was edited outside our verbs stays.
+                elif _essence(packed(image.stored(name))) == _essence(value):
                     image.put(name, _unpacked(undone["previous"][name]))
     image.stored_animals = image.animals
 
@@ -86,9 +85,8 @@ def respell(image: Image, old: str, new: str, *, since: datetime) -> None:
     """In its name, and in its changes from that time on."""
     name = Image.individual.name
     for entry in _editable(image, Image.identity_history):
-        for side in (
-            (entry["values"], entry["previous"], entry.get("found", {})) if entry["at"] >= since else ()
-        ):
+        sides = (entry["values"], entry["previous"], entry.get("found", {}))
+        for side in sides if entry["at"] >= since else ():
             side |= {name: new} if side.get(name) == old else {}
     image.individual = new if image.individual == old else image.individual
     image.stored_animals = image.animals
@@ -104,11 +102,8 @@ def withdraw_absence(image: Image) -> None:
     """Any verdict but present on the whole of its file, and those that an undo would bring back."""
 
     def is_void(verdict: Document | None) -> bool:
-        return bool(
-            verdict
-            and verdict.get("label") != "present"
-            and (image.is_original or verdict.get("scope") == "video")
-        )
+        is_whole = verdict and (image.is_original or verdict.get("scope") == "video")
+        return bool(verdict and is_whole and verdict.get("label") != "present")
 
     for entry in _editable(image, Image.history):
         entry["previous"] |= {_VERDICT: None} if is_void(entry["previous"].get(_VERDICT)) else {}
@@ -117,15 +112,13 @@ def withdraw_absence(image: Image) -> None:
 
 
 def changed_by(action: str) -> Q.Query:
-    return Q.any_of(
-        Q.equal(history, {"$elemMatch": {"action": action, "undone_at": None}}) for history in _LISTS
-    )
+    live = {"$elemMatch": {"action": action, "undone_at": None}}
+    return Q.any_of(Q.equal(history, live) for history in _LISTS)
 
 
 def once_named(name: str) -> Q.Query:
-    return Q.equal(Image.individual, name) | Q.equal(
-        f"{Image.identity_history.name}.values.{Image.individual.name}", name
-    )
+    in_history = f"{Image.identity_history.name}.values.{Image.individual.name}"
+    return Q.equal(Image.individual, name) | Q.equal(in_history, name)
 
 
 def last_stamp(images: ImageTable, *, names_only: bool = False, **matching: str) -> Stamp | None:

@@ -25,11 +25,8 @@ _UNKNOWN_THRESHOLD = 0.25
 def inherit(survey: Survey, fields: ScoreFields, others: Sequence[Survey]) -> None:
     """From the surveys that it came from come the settings, and what people said of the videos."""
     scored = list(survey.files(Q.equal(fields.run, _RUN_KEY), Video.thumbnail, fields, fields.heatmap_id))
-    runs = [
-        (run.model_id, scores.sighting_rule)
-        for file in scored
-        if (run := (scores := file.scores(fields)).run)
-    ]
+    outputs = (file.scores(fields) for file in scored)
+    runs = [(scores.run.model_id, scores.sighting_rule) for scores in outputs if scores.run]
     counts, thresholds = Counter(key for key, _ in runs), {key: rule.threshold for key, rule in runs if rule}
     origins = [other for other in others if _came_from(other, scored, fields)]
     known = ChainMap(*(origin.remembered_models(fields.prefix) for origin in origins))
@@ -38,9 +35,8 @@ def inherit(survey: Survey, fields: ScoreFields, others: Sequence[Survey]) -> No
     in_use = {origin.require_model(fields.prefix).model_id for origin in origins}
     for key in sorted(counts, key=lambda key: (key in in_use, counts[key])):  # the last stays active
         threshold = thresholds.get(key, _UNKNOWN_THRESHOLD)
-        model = ActiveModel(
-            model_id=key, model_name=f"an unknown model ({key})", model_folder="", threshold=threshold
-        )
+        name = f"an unknown model ({key})"
+        model = ActiveModel(model_id=key, model_name=name, model_folder="", threshold=threshold)
         survey.activate(fields.prefix, _with_own_folder(survey, known[key]) if key in known else model)
 
 
@@ -48,19 +44,15 @@ def _came_from(other: Survey, files: Sequence[File], fields: ScoreFields) -> boo
     """Other surveys may hold the same footage. But a copy's thumbnails and heatmaps are those of its origin."""
     if other.model(fields.prefix) is None:
         return False
-    work, heatmaps = (
-        other.recorded_work.path,
-        [label["_id"] for f in files if (label := f.stored(fields.heatmap))],
-    )
+    work = other.recorded_work.path
+    heatmaps = [label["_id"] for file in files if (label := file.stored(fields.heatmap))]
     has_thumbnail = any(Path(Video.thumbnail.__get__(file) or "").is_relative_to(work) for file in files)
     return has_thumbnail or any(other.images.only().having(fields.heatmap_id, heatmaps))
 
 
 def _take_over(survey: Survey, origin: Survey) -> None:
     for key in origin.settings.list_keys():
-        if (key in ("target", "deployments") or key.startswith("unconfirmed:")) and not survey.settings.has(
-            key
-        ):
+        if key.startswith(("target", "deployments", "unconfirmed:")) and not survey.settings.has(key):
             survey.settings.set(key, origin.settings.get(key))
 
     def copied(path: str) -> str:

@@ -51,14 +51,10 @@ def worked_on(survey: Survey) -> set[Any]:
     ours = _MACHINE_ONLY | {column.name for column in columns_of(Video)}
     found = {image.get(Image.source.name) for image in listed_documents(survey, "images")}
     if survey.videos.exists:
-        videos = (
-            v
-            for v in listed_documents(survey, "videos")
-            if any(v[n] not in (None, []) for n in v.keys() - ours)
-        )
-        found |= {video["_id"] for video in videos} | {
-            f["_sample_id"] for f in listed_documents(survey, "frames")
-        }
+        for video in listed_documents(survey, "videos"):
+            if any(video[name] not in (None, []) for name in video.keys() - ours):
+                found.add(video["_id"])
+        found.update(frame["_sample_id"] for frame in listed_documents(survey, "frames"))
     return found
 
 

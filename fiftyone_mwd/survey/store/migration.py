@@ -19,7 +19,7 @@ from fiftyone_mwd.survey.store.changes import CLASS, PEOPLES_WORK, packed
 from fiftyone_mwd.survey.store.columns import Document, columns_of, declare, now
 from fiftyone_mwd.survey.store.datasets import FORMAT_KEY, SURVEY_FORMAT, lock_file, stamp_format
 from fiftyone_mwd.survey.store.labels import Negative
-from fiftyone_mwd.survey.store.records import Identity, Image
+from fiftyone_mwd.survey.store.records import IdentityFields, Image
 from fiftyone_mwd.survey.store.schema import declare_files, declare_identity
 from fiftyone_mwd.survey.store.scores import ScoreFields, Scores
 from fiftyone_mwd.survey.store.survey import Survey
@@ -38,7 +38,7 @@ def migrate(survey: Survey, report: OnProgress = silent) -> None:
                 table.dataset.reload()  # another process may have migrated it meanwhile
             stamp_format(table.dataset)  # first, so that an older release no longer writes to it
         declare_files(survey, again=True)  # a killed migration may have left fields without their indexes
-        if any(images.has_field(column.name) for column in columns_of(Identity)):
+        if any(images.has_field(column.name) for column in columns_of(IdentityFields)):
             declare_identity(survey)
         _migrate_peoples_work(survey, report)
         _migrate_negatives(survey)
@@ -50,9 +50,8 @@ def migrate(survey: Survey, report: OnProgress = silent) -> None:
 
 def _migrate_peoples_work(survey: Survey, report: OnProgress) -> None:
     ids = survey.images.ids(Q.any_of(map(Q.has, PEOPLES_WORK)))
-    for some in iter_batches(
-        counted(ids, report, "Upgrading the survey", unit="pictures"), _SAMPLES_PER_WRITE
-    ):
+    shown = counted(ids, report, "Upgrading the survey", unit="pictures")
+    for some in iter_batches(shown, _SAMPLES_PER_WRITE):
         images = survey.images.plus(*PEOPLES_WORK).with_ids(some)
         for image in images:
             if any("values" not in entry for entry in image.history):
@@ -148,10 +147,8 @@ def _migrate_scores(videos: VideoTable, fields: ScoreFields, report: OnProgress)
         where = {"_sample_id": video.id}
         if videos.frames.find_one(where | {fields.prob: {"$ne": None}, fields.duration: None}, ["_id"]):
             frames, numbers = videos.scored_frames(video.id, fields), defaultdict(list)
-            times, end = (
-                np.array([frame.seconds for frame in frames]),
-                video.duration * (video.status == "done"),
-            )
+            times = np.array([frame.seconds for frame in frames])
+            end = video.duration if video.status == "done" else 0
             for frame, duration in zip(frames, frame_durations(times, end), strict=True):
                 numbers[duration].append(frame.number)
             videos.frames.bulk_write(

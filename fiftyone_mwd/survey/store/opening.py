@@ -55,11 +55,8 @@ def find_survey(samples: Samples, report: OnProgress = silent) -> Survey | None:
 def find_or_inherit(dataset: fo.Dataset) -> Survey | None:
     """As `find_survey`, but a clone or a merge of scored datasets becomes a survey."""
     survey = find_survey(dataset)
-    return (
-        open_survey(dataset)
-        if dataset.has_field(MAIN_SCORES.run) and not (survey and survey.model())
-        else survey
-    )
+    is_a_copy = dataset.has_field(MAIN_SCORES.run) and not (survey and survey.model())
+    return open_survey(dataset) if is_a_copy else survey
 
 
 def survey_named(name: str, *, work_dir: Folder | None = None, media_type: str = "video") -> Survey:
@@ -84,9 +81,7 @@ def open_survey(samples: Samples, *, work_dir: Folder | None = None, report: OnP
     survey.recorded_work.require(survey.name)
     declare_files(survey)
     if _without_a_model(survey):
-        others = [
-            other for name in survey_names() if name != survey.name and (other := find_in_any_state(name))
-        ]
+        others = list(filter(None, (find_in_any_state(n) for n in survey_names() if n != survey.name)))
         with survey.work.lock("inheriting"):
             for fields in _without_a_model(survey):
                 inherit(survey, fields, others)
@@ -107,14 +102,12 @@ def _adopt(dataset: fo.Dataset, work: WorkFolder | None, report: OnProgress) -> 
             "used. For groups, try select_group_slices(NAME).clone()."
         )
     require_unused(work.path if work else None, by=dataset.name)
-    survey = (
-        Survey(None, dataset) if dataset.media_type == "image" else Survey(dataset, companion_for(dataset))
-    )
+    is_images = dataset.media_type == "image"
+    survey = Survey(None, dataset) if is_images else Survey(dataset, companion_for(dataset))
     images_id = str(dataset_id(survey.images.dataset))
     if not survey.settings.has("work_dir"):
-        work = work or WorkFolder.at(
-            Path(fo.config.default_dataset_dir, "mwd", f"{dataset.slug}-{images_id[-6:]}")
-        )
+        default = Path(fo.config.default_dataset_dir, "mwd", f"{dataset.slug}-{images_id[-6:]}")
+        work = work or WorkFolder.at(default)
         work.create()
         survey.settings.set("work_dir", str(work.path))
     migrate(survey, report)  # it may be a copy of an older survey's dataset

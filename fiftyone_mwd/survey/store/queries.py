@@ -117,15 +117,13 @@ REVIEWED = REAL & equal(f"{Image.verdict.name}.label", {"$gt": ""})
 UNREVIEWED = REAL & lacks(Image.verdict)
 ANSWERED_AGAIN = REAL & equal(f"{Image.history.name}.1", {"$exists": True})
 ON_A_SPAN = REVIEWED & among(f"{Image.verdict.name}.scope", ("sighting", "video"))
-EVER_BLURRED = has(Image.negative) | equal(
-    f"{Image.history.name}.values.{Image.negative.name}", {"$exists": True}
-)
+_BLUR_IN_HISTORY = equal(f"{Image.history.name}.values.{Image.negative.name}", {"$exists": True})
+EVER_BLURRED = has(Image.negative) | _BLUR_IN_HISTORY
 WITH_DETECTIONS = equal(f"{DETECTED.name}.detections.0", {"$exists": True})
 
 NAMED = REAL & equal(Image.individual, {"$gt": ""})
 WORKED_ON = REVIEWED | NAMED
 MATCHED = REAL & has(Image.match_run)
 _ONCE_NAMED = equal(Image.identity_history, {"$elemMatch": {"via": "name", "undone_at": None}})
-WAITING_FOR_A_NAME = (
-    REAL & among(Image.individual, (None, "")) & ~marked("empty", "unusable") & (MATCHED | _ONCE_NAMED)
-)
+_UNNAMED = REAL & among(Image.individual, (None, ""))
+WAITING_FOR_A_NAME = _UNNAMED & ~marked("empty", "unusable") & (MATCHED | _ONCE_NAMED)

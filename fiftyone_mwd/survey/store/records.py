@@ -174,7 +174,7 @@ class Video(File):
         return round((number - 1) / self.frame_rate, 6)
 
 
-class Identity(Record):
+class IdentityFields(Record):
     """An image's fields about individuals, which a dataset gets when they are first needed."""
 
     individual = Column[str | None]("mwd_individual", StringField, "The name that a person confirmed")
@@ -268,7 +268,7 @@ class Identity(Record):
             self.put(column.name, None)
 
 
-class Image(File, Identity):
+class Image(File, IdentityFields):
     """A still, a frame that was pulled from a video, or a blurred negative."""
 
     kind = "still"

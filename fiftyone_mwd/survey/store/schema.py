@@ -6,7 +6,7 @@ from filelock import FileLock
 from fiftyone_mwd.survey.store.columns import columns_of, declare, declare_attributes, schema_of
 from fiftyone_mwd.survey.store.datasets import lock_file
 from fiftyone_mwd.survey.store.display import show_names, show_scores
-from fiftyone_mwd.survey.store.records import File, Identity, Image
+from fiftyone_mwd.survey.store.records import File, IdentityFields, Image
 from fiftyone_mwd.survey.store.scores import FRAME_SCORES, IMAGE_SCORES, VIDEO_SCORES, ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.tags import index_frame_tags
@@ -19,9 +19,8 @@ def declare_files(survey: Survey, *, again: bool = False) -> None:
             continue
         dataset.reload()
         declare(dataset, schema)
-        for indexed in (
-            schema_of([File.media_id, File.fingerprint, Image.source, Image.is_candidate]).keys() & schema
-        ):
+        looked_up = schema_of([File.media_id, File.fingerprint, Image.source, Image.is_candidate])
+        for indexed in looked_up.keys() & schema:
             dataset.create_index(indexed)
         if table is survey.images:
             texts = dict.fromkeys(("by", "via", "scope"), fo.StringField)
@@ -52,7 +51,7 @@ def declare_scores(survey: Survey, fields: ScoreFields) -> None:
 
 
 def declare_identity(survey: Survey) -> None:
-    images, schema = survey.images.dataset, schema_of(columns_of(Identity))
+    images, schema = survey.images.dataset, schema_of(columns_of(IdentityFields))
     animals = f"{Image.stored_animals.name}.detections"
     if schema.keys() <= images.get_field_schema().keys() and images.has_field(f"{animals}.is_main"):
         return

@@ -26,9 +26,8 @@ def everything(survey: Survey) -> Selection:
 
 def parts_in(samples: SampleCollection) -> list[tuple[ObjectId, tuple[int, int]]]:
     """The video of each clip or frame, with its first and last frame number."""
-    rows = zip(
-        *samples.values(["sample_id", "support" if is_clips(samples) else "frame_number"]), strict=True
-    )
+    extent = "support" if is_clips(samples) else "frame_number"
+    rows = zip(*samples.values(["sample_id", extent]), strict=True)
     return [(ObjectId(video), tuple(part) if is_clips(samples) else (part, part)) for video, part in rows]
 
 

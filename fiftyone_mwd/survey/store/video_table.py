@@ -98,11 +98,9 @@ class VideoTable(Table[Video]):
                 tags[nearest] += [tag for tag in tagged if tag not in tags[nearest]]
         steps: list[Any] = []
         for frame in (old[n] for n in old.keys() - numbers if old[n].get(fields.prob) is not None):
-            is_ours = {name for name, value in frame.items() if value is not None} <= {
-                *owned,
-                _SECONDS,
-                *_BOOKKEEPING,
-            }
+            is_ours = not {n for n in frame if frame[n] is not None}.difference(
+                owned, [_SECONDS], _BOOKKEEPING
+            )
             key = {"_id": frame["_id"]}
             steps.append(DeleteOne(key) if is_ours else UpdateOne(key, {"$unset": dict.fromkeys(owned)}))
         born = {"_dataset_id": dataset_id(self.dataset), "created_at": stamp}

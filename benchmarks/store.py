@@ -27,6 +27,7 @@ from fiftyone_mwd.survey.footage.headers import take_header
 from fiftyone_mwd.survey.footage.ingesting import add_files, find_footage
 from fiftyone_mwd.survey.scoring.plan import Plan
 from fiftyone_mwd.survey.scoring.writer import ScoreWriter
+from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel, RunKey
 from fiftyone_mwd.survey.store.display import configure_app
 from fiftyone_mwd.survey.store.opening import survey_named
@@ -103,12 +104,12 @@ def write_scores(survey, model):
     declare_scores(survey, fields)
     survey.activate(fields.prefix, active)
     write_jpeg(np.zeros((108, 192, 3), np.uint8), picture)
-    videos, stills = (list(table.plus(fields, fields.heatmap_id).find()) for table in survey.tables)
-    plan = Plan(
-        samples={file.media_id: [file] for file in videos + stills}, settings=defaultdict(lambda: active)
-    )
+    plan = Plan(settings=defaultdict(lambda: active))
+    for table in survey.tables:
+        plan.samples |= {file.media_id: [file] for file in table.plus(fields.heatmap_id).find(Q.ORIGINALS)}
+    videos = [key for key, (file,) in plan.samples.items() if file.kind == "video"]
     with ScoreWriter(survey, fields, plan, {}) as writer:
-        for key in (video.media_id for video in videos):
+        for key in videos:
             scores = synthetic_scores(key, FRAMES_PER_VIDEO, random)
             rounded = scores.probabilities.astype(float).round(6)
             best = {
@@ -123,8 +124,8 @@ def write_scores(survey, model):
             started = time.perf_counter()
             writer.add([scores], run)
             seconds += time.perf_counter() - started
-        for some in iter_batches(stills, 64):
-            scored = [synthetic_scores(still.media_id, 1, random) for still in some]
+        for some in iter_batches([key for key, (file,) in plan.samples.items() if file.kind == "still"], 64):
+            scored = [synthetic_scores(key, 1, random) for key in some]
             started = time.perf_counter()
             writer.add(scored, run)
             seconds += time.perf_counter() - started

@@ -18,7 +18,7 @@ class Resolver:
     def __init__(self, survey: Survey, *extra: Extra, sources: Iterable[str] | None = None) -> None:
         """Of all files, or of those media ids. Its images are read with the `extra` fields."""
         table = survey.images.plus(*extra)
-        found = table.find(Q.WORKED_ON if sources is None else Q.among(Image.source, sources) & Q.WORKED_ON)
+        found = table.find(table.worked_on() & (Q.ALL if sources is None else Q.among(Image.source, sources)))
         self._said = sorted(((_said_on(image), image) for image in found), key=lambda pair: pair[0].at)
         answers = defaultdict(list)
         for answer, image in self._said:

@@ -21,8 +21,11 @@ from fiftyone_mwd.survey.store.survey import Survey
 
 def summary(dataset: fo.Dataset) -> NamingSummary:
     """The unnamed pictures that wait for an answer: large groups first, then the surest matches."""
-    if (survey := find_survey(dataset)) is None:
-        pictures = len(dataset) if dataset.media_type == "image" else 0
+    survey = find_survey(dataset)
+    pictures = len(dataset) if dataset.media_type == "image" else 0
+    if survey:
+        pictures = survey.images.count() - survey.images.count(Q.NEGATIVES)
+    if survey is None or not survey.images.can_hold_names():
         return {"waiting": [], "names": [], "pictures": pictures, "matched": False}
     waiting = list(survey.images.only(Image.match_group, Image.match_ratio).find(Q.WAITING_FOR_A_NAME))
     sizes, names = Counter(filter(None, (image.match_group for image in waiting))), survey.images.names()
@@ -35,7 +38,7 @@ def summary(dataset: fo.Dataset) -> NamingSummary:
         "waiting": [str(image.id) for image in sorted(waiting, key=place)],
         "names": names,
         "free_name": _free_name(names),
-        "pictures": survey.images.count() - survey.images.count(Q.NEGATIVES),
+        "pictures": pictures,
         "matched": survey.images.only().first(Q.MATCHED) is not None,
     }
 

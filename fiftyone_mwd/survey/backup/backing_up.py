@@ -45,7 +45,7 @@ def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> B
     if folder.resolve().is_relative_to(survey.work.path):
         raise MwdError("A backup must lie outside the survey's work folder")
     collect_survey_tags(survey)
-    worked_on = list(survey.images.find(Q.WORKED_ON))
+    worked_on = list(survey.images.find(survey.images.worked_on()))
     restore_frame_pictures(survey, worked_on, progress)
     keep_pictures(survey, (image.id for image in worked_on), progress)
     for table in (tables := tables_of(survey)).values():

@@ -106,9 +106,10 @@ class SeasonReader:
         )
 
     def _name(self, path: str) -> str:
-        if not Path(path).is_relative_to(self.root):
-            raise MwdError(f"{path} is not under the root {self.root}")
-        return Path(path).relative_to(self.root).as_posix()
+        try:
+            return Path(path).relative_to(self.root).as_posix()
+        except ValueError:
+            raise MwdError(f"{path} is not under the root {self.root}") from None
 
 
 def _runs(file: File, scores: Scores, threshold: float) -> tuple[Run, ...]:

@@ -14,6 +14,6 @@ def prepare(samples: Samples, report: OnProgress = silent) -> tuple[Survey, Sele
     """Gives the survey and the part of it that `samples` stand for, or None for all."""
     collection = as_collection(samples)
     survey, within = open_survey(collection, report=report), narrowed(collection)
-    worked_on = within and survey.images.ids(Q.WORKED_ON & Q.HEADER_UNREAD)
+    worked_on = within and survey.images.ids(survey.images.worked_on() & Q.HEADER_UNREAD)
     read_headers(survey, within and Selection(within.videos, [*within.images, *(worked_on or ())]), report)
     return survey, within

@@ -59,7 +59,10 @@ def relink(
             if file.status != "failed":
                 file.shown = stand_in(survey, file)
     table.save(seen.met)
-    keep_pictures(survey, [image.id for image in survey.images.with_ids((f.id for f in grown), Q.WORKED_ON)])
+    keep_pictures(
+        survey,
+        [image.id for image in survey.images.with_ids((f.id for f in grown), survey.images.worked_on())],
+    )
     if needless := [file for file in seen.met if file.media_id in seen.recognition.superseded]:
         theirs = worked_on(survey)
         for file in (file for file in needless if theirs.isdisjoint((file.id, file.media_id))):

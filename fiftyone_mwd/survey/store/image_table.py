@@ -10,6 +10,7 @@ from bson import ObjectId
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.columns import Document, columns_of
+from fiftyone_mwd.survey.store.internals import dataset_id
 from fiftyone_mwd.survey.store.records import File, Image
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.table import Table
@@ -20,6 +21,14 @@ _PEOPLES = (Image.verdict, Image.history, Image.regions, Image.negative, Image.s
 class ImageTable(Table[Image]):
     def __init__(self, dataset: fo.Dataset) -> None:
         super().__init__(dataset, Image)
+
+    def can_hold_names(self) -> bool:
+        """Until then no index serves a query about names. Another process may just have added the fields."""
+        declared = {"_id": dataset_id(self.dataset), "sample_fields.name": Image.individual.name}
+        return bool(self.samples.database.datasets.count_documents(declared))
+
+    def worked_on(self) -> Q.Query:
+        return Q.REVIEWED | Q.NAMED if self.can_hold_names() else Q.REVIEWED
 
     def still_scores(self, fields: ScoreFields) -> list[tuple[str | None, str, float | None]]:
         """Each still's status, run key and probability. An index holds these, so no heatmap is read."""
@@ -51,7 +60,7 @@ class ImageTable(Table[Image]):
         }
 
     def names(self) -> list[str]:
-        return sorted(self.distinct(Image.individual, Q.NAMED))
+        return sorted(self.distinct(Image.individual, Q.NAMED)) if self.can_hold_names() else []
 
     def names_by_photo(self) -> dict[str, str]:
         """By media id."""

@@ -122,7 +122,6 @@ EVER_BLURRED = has(Image.negative) | _BLUR_IN_HISTORY
 WITH_DETECTIONS = equal(f"{DETECTED.name}.detections.0", {"$exists": True})
 
 NAMED = REAL & equal(Image.individual, {"$gt": ""})
-WORKED_ON = REVIEWED | NAMED
 MATCHED = REAL & has(Image.match_run)
 _ONCE_NAMED = equal(Image.identity_history, {"$elemMatch": {"via": "name", "undone_at": None}})
 _UNNAMED = REAL & among(Image.individual, (None, ""))

@@ -59,10 +59,8 @@ def relink(
             if file.status != "failed":
                 file.shown = stand_in(survey, file)
     table.save(seen.met)
-    keep_pictures(
-        survey,
-        [image.id for image in survey.images.with_ids((f.id for f in grown), survey.images.worked_on())],
-    )
+    worked = survey.images.with_ids((file.id for file in grown), survey.images.worked_on())
+    keep_pictures(survey, [image.id for image in worked])
     if needless := [file for file in seen.met if file.media_id in seen.recognition.superseded]:
         theirs = worked_on(survey)
         for file in (file for file in needless if theirs.isdisjoint((file.id, file.media_id))):

@@ -115,7 +115,7 @@ class ScoreWriter:
             self._survey.videos.save(videos)
             return
         scores = _one_per_player_frame(scores, video)
-        probabilities = list(map(stored_probability, scores.probabilities))
+        probabilities = list(map(stored_probability, scores.probabilities.tolist()))
         curve = Curve(scores.seconds.tolist(), probabilities, self._plan.settings[scores.key])
         scored = _ScoredVideo(scores, run, curve, work.thumbnail(video.media_id, str(run)))
         tiles = {curve.seconds[curve.top]: (scored.thumbnail, scores.heatmaps[curve.top])}
@@ -179,6 +179,7 @@ def _frame(scores: FileScores, at: int) -> ScoredFrame:
 def _one_per_player_frame(scores: FileScores, video: Video) -> FileScores:
     """In variable-rate video two frames can share a frame number. The likelier one stays."""
     likeliest_last = np.argsort(-scores.probabilities, kind="stable")[::-1].tolist()
-    kept = sorted({video.number_at(scores.seconds[index]): index for index in likeliest_last}.items())
+    numbers = video.numbers_at(scores.seconds)
+    kept = sorted({numbers[index]: index for index in likeliest_last}.items())
     parts = ("seconds", "probabilities", "heatmaps", "peaks")
     return replace(scores, **{part: getattr(scores, part)[[index for _, index in kept]] for part in parts})

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
+from itertools import repeat
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import fiftyone as fo
+import numpy as np
 from bson import ObjectId
 from fiftyone import (
     BooleanField,
@@ -169,6 +171,9 @@ class Video(File):
 
     def number_at(self, seconds: float) -> int:
         return frame_number(seconds, self.frame_rate)
+
+    def numbers_at(self, times: np.ndarray) -> list[int]:
+        return list(map(frame_number, times.tolist(), repeat(self.frame_rate)))
 
     def seconds_of(self, number: int) -> float:
         return round((number - 1) / self.frame_rate, 6)

@@ -89,7 +89,7 @@ class VideoTable(Table[Video]):
     def replace_scores(self, video: Video, scores: FileScores, fields: ScoreFields) -> None:
         """Other fields, and frames that have any, stay. Tags on the old heatmaps move to the nearest new ones."""
         where, stamp, owned = {"_sample_id": video.id}, now(), list(fields.schema(FRAME_SCORES))
-        numbers = list(map(video.number_at, scores.seconds.tolist()))
+        numbers = video.numbers_at(scores.seconds)
         old = {frame["frame_number"]: frame for frame in self.frames.find(where)}
         tags: dict[int, list[str]] = defaultdict(list)
         for frame in old.values() if numbers else ():

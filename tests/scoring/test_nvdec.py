@@ -8,13 +8,12 @@ from fiftyone_mwd.model.backends import TorchBackend
 from fiftyone_mwd.scoring import decoding
 from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.records import ScoringJob
-from fiftyone_mwd.workers import tasks
 from tests.support import footage
 
 
 def decoded(path, monkeypatch, *, on_gpu):
     """The pictures that count, and whether the decoder had to start again."""
-    monkeypatch.setattr(tasks, "has_nvdec", lambda: on_gpu)
+    monkeypatch.setattr(decoding, "has_nvdec", lambda: on_gpu)
     messages = list(decoding.decode(ScoringJob("a", path, "video"), (128, 96), 10, 1))
     restarts = [
         index + 1 for index, message in enumerate(messages) if isinstance(message, decoding.StartAgain)

@@ -79,12 +79,12 @@ class Mark(TypedDict):
     end: float
 
 
-class Band(TypedDict):
+class SightingBand(TypedDict):
     support: list[int]
     best_seconds: float
 
 
-class Curve(TypedDict):
+class VideoTimeline(TypedDict):
     rate: float
     last_frame: int
     frames: list[int]
@@ -92,7 +92,7 @@ class Curve(TypedDict):
     probabilities: list[float]
     threshold: float | None
     stale: bool
-    sightings: list[Band]
+    sightings: list[SightingBand]
     verdicts: list[Mark]
 
 
@@ -120,7 +120,7 @@ class ModelBadge(TypedDict):
     threshold: float
 
 
-class Scores(TypedDict):
+class ScoreFigures(TypedDict):
     model: ModelBadge
     sightings: int
     positive_stills: int
@@ -148,7 +148,7 @@ class Overview(FileCounts):
     audit: NotRequired[str | None]
 
 
-class ScoredOverview(Overview, Scores):
+class ScoredOverview(Overview, ScoreFigures):
     doubt: str | None
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from fiftyone_mwd.payloads import Curve, Heatmaps, Mark
+from fiftyone_mwd.payloads import Heatmaps, Mark, VideoTimeline
 from fiftyone_mwd.survey.app import timeline
 
 from .base import Context, request, survey_of
@@ -19,7 +19,7 @@ class TimelinePanel(AnsweringPanel):
     }
 
     @request
-    def curve(self, ctx: Context, video: str) -> Curve:
+    def curve(self, ctx: Context, video: str) -> VideoTimeline:
         return timeline.timeline(survey_of(ctx), video)
 
     @request

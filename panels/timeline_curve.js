@@ -2,7 +2,7 @@
 const { React } = window;
 const { ACCENT, COLOURS, HEAT, h, pointOf } = await window.mwdLoad("kit.js");
 
-/** @typedef {Payload.Curve & {video: string, steps: number[]}} Curve */
+/** @typedef {Payload.VideoTimeline & {video: string, steps: number[]}} Curve */
 
 const MOST_POINTS = 2000;
 const LINE = { vectorEffect: "non-scaling-stroke", fill: "none" };

@@ -35,7 +35,7 @@ class Detection(_Part):
         return left, top, round(min(1, x + width) - left, 6), round(min(1, y + height) - top, 6)
 
 
-class Entry(_Part):
+class DetectorEntry(_Part):
     file: Annotated[str, Field(min_length=1)]
     detections: list[Detection] | None = None
     """None if the detector could not read the file."""
@@ -44,7 +44,7 @@ class Entry(_Part):
 
 class DetectorOutput(_Part):
     detection_categories: dict[str, str]
-    images: list[Entry]
+    images: list[DetectorEntry]
 
 
 def read_megadetector(path: Path) -> DetectorOutput:

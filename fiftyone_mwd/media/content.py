@@ -88,14 +88,8 @@ class MediaIds:
     def __init__(self, memo: Path) -> None:
         self._memo = memo
 
-    def holds(self, path: Path, expected_id: str) -> bool:
-        return list(self.of([path])) == [expected_id]
-
-    def of(self, paths: Sequence[Path]) -> Iterator[str | OSError]:
-        """The id of each path in turn, or the error that reading it gave."""
-        return (found if isinstance(found, OSError) else found.media_id for found in self.contents(paths))
-
     def contents(self, paths: Sequence[Path]) -> Iterator[Content | OSError]:
+        """Of each path in turn, or the error that reading it gave."""
         try:
             with closing(sqlite3.connect(self._memo, timeout=60)) as memo, ThreadPoolExecutor(4) as readers:
                 memo.execute("PRAGMA synchronous = NORMAL")

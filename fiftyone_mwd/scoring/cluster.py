@@ -178,7 +178,7 @@ def score_on_cluster(
                         ) from None
                 else:
                     scheduler.finish(actor.assignment, batch[1])
-                    # Last in line, as Ray assignments over the first of the calls that are ready.
+                    # Last in line, as Ray hands over the first of the calls that are ready.
                     actors.append(replace(actor, call=None, losses=0 if batch[1] else actor.losses))
             yield batch
     finally:

@@ -11,11 +11,11 @@ import numpy as np
 
 from fiftyone_mwd.media.info import Picture, Size
 from fiftyone_mwd.model.backends import Backend
-from fiftyone_mwd.progress import OnProgress, counted
+from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.scoring import decoding
 from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob, as_bytes, peaks_of
 from fiftyone_mwd.workers import tasks
-from fiftyone_mwd.workers.pool import WorkerPool, usable_cores
+from fiftyone_mwd.workers.pool import WorkerPool, run_all, usable_cores
 from fiftyone_mwd.workers.worker import Ended
 
 _WAIT_SECONDS = 0.5
@@ -160,6 +160,4 @@ def make_previews(jobs: Sequence[ScoringJob], report: OnProgress) -> None:
         for job in jobs
         if job.preview and not job.preview.exists()
     ]
-    with WorkerPool(usable_cores()) as pool:
-        for _, _, ended in counted(pool.results(work), report, "Making previews", total=len(work)):
-            ended.raise_if_disk_is_full()
+    list(run_all(work, report, "Making previews"))

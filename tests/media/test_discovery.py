@@ -50,12 +50,12 @@ def test_chapters_belong_to_one_recording(one, other, same):
 def test_a_media_id_follows_content_even_when_size_and_date_are_kept(tmp_path):
     touch(tmp_path, "a.jpg", "b.jpg")
     ids = content.MediaIds(tmp_path / "memo")
-    first, second, missing = ids.of([tmp_path / "a.jpg", tmp_path / "b.jpg", tmp_path / "c.jpg"])
-    assert first != second and isinstance(missing, FileNotFoundError)
+    first, second, missing = ids.contents([tmp_path / "a.jpg", tmp_path / "b.jpg", tmp_path / "c.jpg"])
+    assert first.media_id != second.media_id and isinstance(missing, FileNotFoundError)
     before = (tmp_path / "a.jpg").stat()
     (tmp_path / "a.jpg").write_text("b.jpg")
     os.utime(tmp_path / "a.jpg", ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert ids.holds(tmp_path / "a.jpg", second)
+    assert list(ids.contents([tmp_path / "a.jpg"])) == [second]
 
 
 def test_a_large_video_is_told_apart_by_its_end(tmp_path):

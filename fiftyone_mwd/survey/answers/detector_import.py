@@ -13,7 +13,12 @@ import numpy as np
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError, plural, some_of
-from fiftyone_mwd.exports.megadetector_reader import Detection, DetectorOutput, Entry, read_megadetector
+from fiftyone_mwd.exports.megadetector_reader import (
+    Detection,
+    DetectorEntry,
+    DetectorOutput,
+    read_megadetector,
+)
 from fiftyone_mwd.files import Folder
 from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.progress import OnProgress, silent
@@ -116,7 +121,7 @@ def _parts(path: str) -> tuple[str, ...]:
 
 def _matched(
     survey: Survey, batch: DetectorOutput, root: Folder | None, result: DetectionsResult
-) -> dict[ObjectId, Entry]:
+) -> dict[ObjectId, DetectorEntry]:
     """A name fits the file whose path ends with it."""
     ending_in: dict[tuple[str, ...], set[ObjectId]] = defaultdict(set)
     start = _parts(os.path.normpath(Path(root).expanduser().absolute())) if root else ()
@@ -126,7 +131,7 @@ def _matched(
         for parts in map(_parts, file.all_paths):
             for length in lengths:
                 ending_in[parts[-length:]].add(file.id)
-    entries: dict[ObjectId, Entry] = {}
+    entries: dict[ObjectId, DetectorEntry] = {}
     for entry, name in zip(batch.images, names, strict=True):
         ids = ending_in.get(name, set())
         if len(ids) > 1:
@@ -148,7 +153,7 @@ def _matched(
 def _by_frame(
     survey: Survey,
     video: Video,
-    entry: Entry,
+    entry: DetectorEntry,
     found: Sequence[Detection],
     most: int,
     result: DetectionsResult,

@@ -101,9 +101,10 @@ def agreed(
     """Each sample's one meaning. Copies of a file share a sample, and must not disagree."""
     meanings: dict[ObjectId, T] = {}
     for one in labels:
-        if (earlier := meanings.setdefault(one.sample_id, meaning(one))) != meaning(one):
+        own = meaning(one)
+        if (earlier := meanings.setdefault(one.sample_id, own)) != own:
             (file,) = survey.files(Q.equal(File.id, one.sample_id), File.filepath)
-            both = f"two different {what}: {earlier!r} and {meaning(one)!r}"
+            both = f"two different {what}: {earlier!r} and {own!r}"
             raise MwdError(f"{one.where}: {file.path.name}, or a copy of it, is given {both}")
     return meanings
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from fiftyone_mwd.payloads import Overview, RoundRow, ScoredOverview, Scores
+from fiftyone_mwd.payloads import Overview, RoundRow, ScoredOverview, ScoreFigures
 from fiftyone_mwd.scoring.sightings import probability_histogram
 from fiftyone_mwd.survey.answers.claims import disputed
 from fiftyone_mwd.survey.answers.resolver import Resolver
@@ -72,14 +72,14 @@ def _scores(
     videos: list[Video],
     stills: list[tuple[str | None, str, float | None]],
     resolver: Resolver,
-) -> Scores:
+) -> ScoreFigures:
     current = [p for _, run, p in stills if p is not None and run.startswith(model.model_id)]
     own = [scores for video in videos if (scores := video.scores()).probability_by(model) is not None]
     scored = [*(still[2] for still in stills), *(video.scores().probability for video in videos)]
     kept = [sighting.kept_frames for scores in own for sighting in scores.model_sightings]
     positive_stills, seen = sum(probability >= model.threshold for probability in current), model.shaped_by()
     # The histograms' bins are a hundredth wide, and a trained model's threshold lies inside one.
-    rules = {scores.sighting_rule and scores.sighting_rule.threshold for scores in own}
+    rules = {rule.threshold if (rule := scores.sighting_rule) else None for scores in own}
     is_counted = None not in kept and rules <= {model.threshold}
     unseen = (image for image in resolver.judged if image.label == "present" and image.media_id not in seen)
     animals = (image.scores().probability_by(model) for image in unseen)

@@ -119,13 +119,13 @@ def shown_path(image: Image, path: Path | None) -> str | None:
 def _add_opinion(card: Card, image: Image, model: ActiveModel | None) -> None:
     scores = image.scores()
     card["regions"] = image.regions or image.outlines(DETECTED.name) or proposal_for(scores)
-    if model and scores.heatmap is not None:
+    if model and (heatmap := scores.heatmap) is not None:
         card |= {
             "probability": scores.probability,
             "model": model.model_id,
             "threshold": model.threshold,
             "stale": scores.probability_by(model) is None,
-            "heatmap": encoded(scores.heatmap[None]),
+            "heatmap": encoded(heatmap[None]),
         }
 
 

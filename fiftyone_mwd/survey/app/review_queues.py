@@ -30,8 +30,8 @@ def open_queue(
     survey: Survey, kind: QueueKind | None, view: Callable[[], SampleCollection], *, redraw: bool
 ) -> Queue:
     """Without a `kind`, the queue that this person used last."""
-    kind = kind or survey.settings.get(_key("kind")) or ("instructive" if survey.model() else "view")
     model = survey.model()
+    kind = kind or survey.settings.get(_key("kind")) or ("instructive" if model else "view")
     basis = f"{model.model_id}/{model.threshold}" if model and kind != "view" else None
     queue = None if redraw or kind == "audit" else survey.settings.get(_key(kind))
     position = survey.settings.get(_key(f"{kind}:position")) or 0

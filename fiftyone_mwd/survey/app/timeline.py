@@ -4,14 +4,14 @@ import numpy as np
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.payloads import Curve, Heatmaps, Mark
+from fiftyone_mwd.payloads import Heatmaps, Mark, VideoTimeline
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.app.review_cards import encoded
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.store.survey import Survey
 
 
-def timeline(survey: Survey, video_id: str) -> Curve:
+def timeline(survey: Survey, video_id: str) -> VideoTimeline:
     if not survey.videos.exists:
         raise MwdError("The timeline is for videos. Open one.")
     video = survey.videos.plus(MAIN_SCORES, MAIN_SCORES.sightings).get(video_id)

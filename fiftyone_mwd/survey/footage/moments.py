@@ -37,8 +37,7 @@ def moments_in(
     frame_numbers: Sequence[int] | None = None,
     seconds: Sequence[float] | None = None,
 ) -> list[Moment]:
-    within = narrowed(collection)
-    videos = survey.videos.with_ids(within.videos) if within else list(survey.videos.find())
+    videos = survey.videos.within(narrowed(collection))
     readable = {video.id: video for video in videos if video.is_readable}
     if videos and not readable:
         raise MwdError(f"{videos[0].path} cannot be read: {videos[0].error}")

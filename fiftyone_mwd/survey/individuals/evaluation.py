@@ -9,7 +9,7 @@ from fiftyone_mwd.identity import Method, RankingEvaluation, Split, hog_picture,
 from fiftyone_mwd.media.stills import write_jpeg
 from fiftyone_mwd.progress import OnProgress, counted, silent
 from fiftyone_mwd.survey.footage.preparing import prepare
-from fiftyone_mwd.survey.individuals.photos import MatchSettings, descriptor_folder
+from fiftyone_mwd.survey.individuals.photos import MatchSettings
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.datasets import Samples
 from fiftyone_mwd.survey.store.records import Image
@@ -76,7 +76,7 @@ def draw_matches(samples: Samples, out: Folder, *, progress: OnProgress = silent
         catalogue = settings.catalogue(survey, known.photos.values(), progress)
         for key, photo in counted(asked.photos.items(), progress, "Drawing", unit="photos"):
             stem = f"{asked.images[key].path.stem}-{key}"
-            write_jpeg(hog_picture(photo, cache=descriptor_folder(survey)), draft / f"{stem}-hog.jpg")
+            write_jpeg(hog_picture(photo, cache=survey.work.descriptors), draft / f"{stem}-hog.jpg")
             for best in catalogue.identify(photo, top=1).candidates:
                 write_jpeg(match_picture(photo, best), draft / f"{stem}-match.jpg")
     return sorted(folder.iterdir())

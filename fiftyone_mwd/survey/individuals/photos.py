@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 
 import fiftyone as fo
@@ -41,7 +40,7 @@ class MatchSettings(BaseModel, frozen=True):
         return Catalogue(
             photos,
             method=self.method,  # type: ignore[arg-type]  # it checks the name itself
-            cache=descriptor_folder(survey),
+            cache=survey.work.descriptors,
             acceptance=self.acceptance,
             ratio_threshold=self.ratio_threshold,
             calibration=self.calibration,
@@ -75,10 +74,6 @@ class Photos:
     photos: dict[ObjectId, Photo] = field(default_factory=dict)
     images: dict[ObjectId, Image] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
-
-
-def descriptor_folder(survey: Survey) -> Path:
-    return survey.work.descriptors
 
 
 def given_place(image: Image) -> str:

@@ -9,7 +9,7 @@ from fiftyone_mwd.files import cache_folder
 from fiftyone_mwd.model.folder import read_model, write_model
 from fiftyone_mwd.model.network import pretrained_network
 from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.head import fit_heads
+from fiftyone_mwd.training.fitting import fit_heads
 from fiftyone_mwd.training.paper import PaperSettings
 
 PICTURES_OF_A_CLASS = 40
@@ -30,12 +30,10 @@ def papers_network(data):
         pictures = (
             torch.from_numpy(Example("", row["path"]).picture(card.preprocessing.size)[None]) for row in rows
         )
-        features = [
-            network.features(picture)[0].permute(1, 2, 0).half().contiguous().numpy() for picture in pictures
-        ]
+        features = np.stack([network.features(picture)[0].flatten(1).T.numpy() for picture in pictures])
     present, count = np.array([row["present"] for row in rows]), len(rows)
     bank = fit_heads(
-        features.__getitem__,
+        features,
         present,
         np.ones((count, 1), bool),
         [3.0],
@@ -43,7 +41,7 @@ def papers_network(data):
         steps=40,
         seed=0,
     )
-    stretch = LogisticRegression(C=100).fit([bank.peak_logits(one) for one in features], present)
+    stretch = LogisticRegression(C=100).fit(bank.peak_logits(features), present)
     slope, offset = float(stretch.coef_[0, 0]), float(stretch.intercept_[0])
     head = {
         "project.weight": (bank.weights * slope).view(1, -1, 1, 1),

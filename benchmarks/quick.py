@@ -9,12 +9,10 @@ import numpy as np
 
 from benchmarks.common import arguments, auc, rows_of, share
 from fiftyone_mwd.media.content import media_id
-from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.records import peaks_of
 from fiftyone_mwd.survey.store.opening import open_survey
-from fiftyone_mwd.training import quick
+from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.head import Head
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.recipes import train_model
 
@@ -25,12 +23,8 @@ def examples_of(rows):
 
 def report_accuracy(model, rows, cache):
     examples, threshold = examples_of(rows), model.card.threshold
-    features, head = (
-        quick.feature_cache(cache, model.card.preprocessing.size, TrainOptions().torch_device),
-        Head.of(model),
-    )
-    features.fill(examples, silent)
-    heatmaps = np.array([head.heatmap(features[example]) for example in examples])
+    described = Describers(cache / "index").at(model.size).describe(examples)
+    heatmaps = model.head.predict(described)[1]
     probabilities, present = heatmaps.max((1, 2)), np.array([row["present"] for row in rows])
     in_a_box = [
         any(

@@ -1,14 +1,13 @@
 """Arrays that are slow to compute, kept on disk. All of it can be computed again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
 from fiftyone_mwd.files import written_whole
 
@@ -24,17 +23,26 @@ class ArrayCache:
     def __contains__(self, key: str) -> bool:
         return self._file(key).exists()
 
-    def read(self, key: str) -> Arrays | None:
-        """None if the entry is missing or damaged."""
+    def keys(self) -> list[str]:
+        return sorted(file.stem for file in self.folder.glob("[!.]*.safetensors"))
+
+    def read(self, key: str, *names: str, rows: Sequence[int] | None = None) -> Arrays | None:
+        """All of the entry's arrays, or those named, or only some rows of them. None if it is missing or damaged."""
         try:
-            return load_file(self._file(key))
+            with safe_open(self._file(key), framework="numpy") as stored:
+                if rows is None:
+                    return {name: stored.get_tensor(name) for name in names or stored.keys()}
+                return {
+                    name: np.concatenate([stored.get_slice(name)[at : at + 1] for at in rows])
+                    for name in names
+                }
         except (FileNotFoundError, SafetensorError):
             return None
 
-    def write(self, key: str, arrays: Arrays) -> None:
+    def write(self, key: str, arrays: Arrays, *, tidy: bool = False) -> None:
         # safetensors stores an array's memory as it lies, which would scramble a slice or a transpose.
         content = save({name: np.asarray(values, order="C") for name, values in arrays.items()})
-        with written_whole(self._file(key)) as draft:
+        with written_whole(self._file(key), tidy=tidy) as draft:
             draft.write_bytes(content)
 
     def get(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
@@ -44,11 +52,6 @@ class ArrayCache:
             arrays = compute()
             self.write(key, arrays)
         return arrays
-
-    def lock(self, key: str) -> FileLock:
-        """For adding to an entry, so that no writer undoes another's addition."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder / f"{key}.lock")
 
     def _file(self, key: str) -> Path:
         return self.folder / f"{key}.safetensors"

@@ -18,6 +18,7 @@ from fiftyone_mwd.media.content import MediaIds
 from fiftyone_mwd.media.discovery import WORK_FOLDER_MARK
 from fiftyone_mwd.media.stills import write_jpeg
 from fiftyone_mwd.model.folder import Model, copy_model
+from fiftyone_mwd.scoring import index
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class WorkFolder:
 
     def own_copy(self, model: Model) -> Model:
         """So that the survey outlasts the folder that a model came from. The starter can be made again."""
-        if model.card.imagenet_classes or model.folder.is_relative_to(self.path):
+        if model.card.is_starter or model.folder.is_relative_to(self.path):
             return model
         folder = self.path / "models" / model.id
         if not folder.exists():
@@ -69,8 +70,12 @@ class WorkFolder:
 
     @property
     def cache(self) -> Path:
-        """What training computes from pictures. It alone may be deleted."""
+        """What training computes from pictures. It may be deleted."""
         return self.path / "cache"
+
+    @property
+    def index(self) -> Path:
+        return self.path / "index"
 
     @property
     def descriptors(self) -> Path:
@@ -95,6 +100,10 @@ class WorkFolder:
     def frame(self, media_id: str, seconds: float) -> Path:
         return self.path / "frames" / media_id / f"{seconds:013.6f}.jpg"
 
+    def pulled_seconds(self, media_id: str) -> set[float]:
+        """The times of a video's frames of which we have a picture."""
+        return {float(picture.stem) for picture in (self.path / "frames" / media_id).glob("[0-9]*.jpg")}
+
     def thumbnail(self, media_id: str, version: str) -> Path:
         """A new `version` gets a new name, as browsers would go on showing the old picture."""
         return self.path / "thumbnails" / f"{media_id}-{_short_hash(version)}.jpg"
@@ -109,11 +118,10 @@ class WorkFolder:
         """Removes what was made from a file's pictures, but for the frames before a time, and any negatives."""
         made = [self.kept_still(media_id), self.preview(media_id), self.proxy(media_id)]
         made += [*self.path.glob(f"thumbnails/{media_id}-*"), *self.cache.rglob(f"{media_id}*")]
-        made += (
-            one for one in self.path.glob(f"frames/{media_id}/[0-9]*.jpg") if float(one.stem) >= frames_from
-        )
+        made += (self.frame(media_id, at) for at in self.pulled_seconds(media_id) if at >= frames_from)
         for path in made:
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        index.forget(self.index, media_id)
 
     def notice(self, title: str, text: str) -> Path:
         """A tile with these words on it."""

@@ -10,7 +10,7 @@ from hypothesis import settings
 import fiftyone_mwd as mwd
 from tests.support import footage
 from tests.support.database import scratch_fiftyone
-from tests.support.models import write_tiny_model, write_validated_model
+from tests.support.models import write_indexed_model, write_tiny_model, write_validated_model
 
 torch.set_num_threads(1)  # the networks here are tiny, and threads would only wait for each other
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -44,6 +44,12 @@ def tiny(tmp_path_factory):
 def validated(tiny, tmp_path_factory):
     """The same network, with the evidence that it needs to call a file empty."""
     return write_validated_model(tiny, tmp_path_factory.mktemp("models") / "validated")
+
+
+@pytest.fixture(scope="session")
+def indexed(tmp_path_factory):
+    """A model with an index: the real encoder on small pictures, and a head that finds the synthetic animal."""
+    return write_indexed_model(tmp_path_factory.mktemp("models") / "indexed")
 
 
 @pytest.fixture

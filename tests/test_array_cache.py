@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from fiftyone_mwd.array_cache import ArrayCache
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.training.cache import PictureCache
 from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.queue import PeakEmbeddings
 from tests.support import footage
 
 ANY_ARRAY = arrays(
@@ -54,26 +52,15 @@ def test_a_pictures_damaged_entry_is_computed_again_and_other_files_are_not_read
     assert np.array_equal(cache[example], example.picture((8, 8)))
 
 
-def test_peak_embeddings_keep_every_writers_additions_for_their_own_model(tmp_path):
-    def add(number):
-        PeakEmbeddings(tmp_path, "model").add({f"picture {number}": np.full(4, number)})
-
-    PeakEmbeddings(tmp_path, "model").add({"picture 3": np.zeros(4)})
-    with ThreadPoolExecutor(4) as writers:
-        list(writers.map(add, range(20)))
-    stored = PeakEmbeddings(tmp_path, "model").read()
-    assert {key: row.tolist() for key, row in stored.items()} == {f"picture {n}": [n] * 4 for n in range(20)}
-    assert PeakEmbeddings(tmp_path, "another").read() == {}
-
-
-def test_a_writer_that_is_killed_leaves_the_entry_whole_and_unlocked(tmp_path):
-    embeddings = PeakEmbeddings(tmp_path, "model")
-    embeddings.add({"before": np.ones(4)})
+def test_a_writer_that_is_killed_leaves_the_entry_whole(tmp_path):
+    cache = ArrayCache(tmp_path)
+    cache.write("key", {"values": np.ones(4)})
     script = (
-        "import os, pathlib, sys; from fiftyone_mwd.training.queue import PeakEmbeddings\n"
+        "import os, pathlib, sys; from fiftyone_mwd.array_cache import ArrayCache\n"
         "os.fsync = lambda file: os._exit(9)\n"
-        "PeakEmbeddings(pathlib.Path(sys.argv[1]), 'model').add({'killed': [1, 2, 3, 4]})"
+        "ArrayCache(pathlib.Path(sys.argv[1])).write('key', {'values': [1, 2, 3, 4]})"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 9
-    embeddings.add({"after": np.ones(4)})
-    assert list(embeddings.read()) == ["before", "after"]
+    assert cache.keys() == ["key"] and cache.read("key", "values", rows=[3, 0])["values"].tolist() == [1, 1]
+    cache.write("key", {"values": np.zeros(4)}, tidy=True)
+    assert len(list(tmp_path.iterdir())) == 1

@@ -29,6 +29,12 @@ def sort(
     every: Annotated[
         int | None, typer.Option(help="Score every Nth frame. Default: the survey's, or 10.")
     ] = None,
+    scan: Annotated[
+        bool,
+        typer.Option(
+            "--scan", help="Stop after a frame a second and a closer look. A later run does the rest."
+        ),
+    ] = False,
     threshold: Annotated[
         float | None, typer.Option(help="The probability that makes a sighting. Default: the model's.")
     ] = None,
@@ -72,6 +78,7 @@ def sort(
             model=model,
             animals=_listed(animals),
             every=every,
+            scan=scan,
             threshold=threshold,
             field=field,
             device=cast(Any, device),  # the verb checks each choice, and lists the right ones

@@ -76,14 +76,15 @@ def _entry(footage: Footage) -> dict[str, Any]:
         numbers |= {detection["frame_number"] for detection in entry["detections"] or ()}
         entry |= {"frame_rate": footage.frame_rate or _NO_FRAME_RATE, "frames_processed": sorted(numbers)}
         scored = [frame.number for frame, _ in called if frame.probability is not None]
-        if footage.scorer and not evenly_scored(scored, footage.scorer.stride or 1):
+        if footage.scorer and footage.scorer.stride and not evenly_scored(scored, footage.scorer.stride):
             entry["mwd_variable_rate"] = True
     return entry
 
 
 def evenly_scored(frame_numbers: Sequence[int], stride: int) -> bool:
     """Whether the player numbers these scored frames as a count of decoded frames would."""
-    return all(number == 1 + index * stride for index, number in enumerate(frame_numbers))
+    # A scan may have added key frames between them.
+    return set(range(1, max(frame_numbers, default=0) + 1, stride)) <= set(frame_numbers)
 
 
 def _detections(footage: Footage, call: Call, called: list[tuple[Frame, Call]]) -> list[dict[str, Any]]:

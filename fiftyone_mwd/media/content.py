@@ -1,6 +1,7 @@
 """What a file holds: its bytes and its pictures, and a memo that saves hashing a file twice."""
 
 import os
+import re
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -137,3 +138,14 @@ def _content_or_error(path: Path) -> Content | OSError:
         return content_of(path)
     except OSError as error:
         return error
+
+
+def frame_id(source: str, seconds: float) -> str:
+    """A frame is a media id and a time."""
+    return f"{source}@{seconds:.6f}"
+
+
+def frame_of(media_id: str) -> tuple[str, float] | None:
+    """The video and the time, if this is a frame's id."""
+    parts = re.fullmatch(r"(\w+)@(\d+\.\d+)", media_id)
+    return (parts[1], float(parts[2])) if parts else None

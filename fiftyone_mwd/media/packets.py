@@ -5,10 +5,12 @@ of a wanted frame: those that no other frame refers to, and those after the last
 before the next fresh start.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from av import Packet, VideoStream
+
+from fiftyone_mwd.media.sampling import Group, Sampling
 
 Need = Literal["wanted", "whole", "if_referenced"]
 
@@ -31,15 +33,34 @@ class PacketPlanner:
             return None
         return cls(codec, (header[length_at] & 3) + 1)
 
-    def plan(self, packets: Iterable[Packet], *, every: int, first_pts: int) -> Iterator[tuple[Packet, Need]]:
+    def plan(
+        self,
+        packets: Iterable[Packet],
+        sampling: Sampling,
+        seconds: Callable[[int], float],
+        *,
+        every: int,
+        first_pts: int,
+    ) -> Iterator[tuple[Packet, Need]]:
         """Yields the packets to decode. Damaged ones always are, so that the decoder reports them."""
         shown_before = 0
-        for group, fresh_start_follows in self._groups(packets):
+        for group, following in self._groups(packets):
             shown = sorted(
                 p.pts for p in group if p.pts is not None and p.pts >= first_pts and not p.is_discard
             )
-            wanted = set(shown[-shown_before % every :: every])
+            fresh_start_follows = following is None or self._starts_afresh(following)
+            on_stride, wanted = shown[-shown_before % every :: every], set[int]()
             shown_before += len(shown)
+            if shown:
+                times = {seconds(pts): pts for pts in (shown[0], *on_stride)}
+                frames_on = 1 if fresh_start_follows else 1 + -shown_before % every
+                next_pts = shown[-1] + frames_on * (group[0].duration or 0)
+                key_frame = seconds(shown[0]) if self._starts_afresh(group[0]) else None
+                on_offer = Group(
+                    list(map(seconds, on_stride)), key_frame, seconds(next_pts), fresh_start_follows
+                )
+                chosen = sampling.choose(on_offer)
+                wanted = {times[time] for time in chosen}
             needs: list[Need] = [
                 "wanted" if packet.pts in wanted else "if_referenced" if self.is_sound(packet) else "whole"
                 for packet in group
@@ -48,22 +69,22 @@ class PacketPlanner:
                 needs.pop()
             yield from zip(group, needs, strict=False)
 
-    def _groups(self, packets: Iterable[Packet]) -> Iterator[tuple[list[Packet], bool]]:
-        """Runs of packets that are all displayed before those of the next run."""
+    def _groups(self, packets: Iterable[Packet]) -> Iterator[tuple[list[Packet], Packet | None]]:
+        """Runs of packets that are all displayed before those of the next run, each with the packet after it."""
         group: list[Packet] = []
         for packet in packets:
             overdue = len(group) >= _MOST_BUFFERED_PACKETS and all(
                 (earlier.pts or 0) <= (packet.pts or 0) for earlier in group[-16:]
             )
             if group and (packet.is_keyframe or overdue):
-                yield group, packet.is_keyframe and self._starts_afresh(packet)
+                yield group, packet
                 group = []
             group.append(packet)
-        yield group, True
+        yield group, None
 
     def _starts_afresh(self, packet: Packet) -> bool:
         """Whether this is an IDR picture. Frames after other key frames may refer back past them."""
-        headers = self._unit_headers(bytes(packet)) or []
+        headers = (packet.is_keyframe and self._unit_headers(bytes(packet))) or []
         if self._codec == "h264":
             return any(header & 0x1F == 5 for header in headers)
         return any(header >> 1 in (19, 20) for header in headers)

@@ -21,6 +21,7 @@ from fiftyone_mwd.media.damage import DamageLog
 from fiftyone_mwd.media.demuxer import Demuxer
 from fiftyone_mwd.media.info import MediaInfo, Picture, Size
 from fiftyone_mwd.media.packets import PacketPlanner
+from fiftyone_mwd.media.sampling import EveryNth, Group, Sampling
 
 _CLOCK_SLACK_SECONDS = 0.002  # some containers round times to milliseconds
 _SEEK_RUN_UPS_SECONDS = (0, 2, 15)
@@ -90,20 +91,22 @@ class VideoReader:
         )
         return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._turns), dtype=np.uint8)
 
-    def frames(self, every: int = 1) -> Iterator[TimedFrame]:
-        """The first frame and every Nth after it. `damage` is complete once this is exhausted."""
-        planner = PacketPlanner.for_stream(self.stream) if every > 1 else None
+    def frames(self, every: int = 1, sampling: Sampling | None = None) -> Iterator[TimedFrame]:
+        """The first frame and every Nth after it, or what `sampling` chooses. `damage` is complete at their end."""
+        sampling = sampling or EveryNth()
+        planner = PacketPlanner.for_stream(self.stream) if every > 1 or sampling != EveryNth() else None
         if planner:
-            yield from self._planned_frames(planner, every)
+            yield from self._planned_frames(planner, every, sampling)
             return
         packets = (
             self._with_end_checked(self.packets()) if self._format.startswith("mpeg") else self.packets()
         )
-        for index, (ticks, frame) in enumerate(self._timed(self._decoded(packets))):
-            if index % every == 0:
-                yield TimedFrame(self._seconds(ticks), frame)
+        for ticks, frame in itertools.islice(self._timed(self._decoded(packets)), None, None, every):
+            seconds, end = self._seconds(ticks), self._seconds(ticks + every * self._demuxer.ticks_per_frame)
+            if sampling.choose(Group([seconds], None, end)):
+                yield TimedFrame(seconds, frame)
 
-    def frames_from_gpu(self, every: int, size: Size) -> Iterator[TimedFrame]:
+    def frames_from_gpu(self, every: int, size: Size, sampling: Sampling) -> Iterator[TimedFrame]:
         """As `frames`, but shrunk towards `size`. Raises NotForTheGpu at any doubt, also part-way.
 
         The first frame must be the one that the CPU decoded, so a faulty driver cannot cost an animal.
@@ -115,7 +118,7 @@ class VideoReader:
             self._decoder = nvdec.open_decoder(self.stream, size[::-1] if self._turns % 2 else size)
         except (av.FFmpegError, ValueError) as error:
             raise nvdec.NotForTheGpu from error
-        frames = self._planned_frames(planner, every)
+        frames = self._planned_frames(planner, every, sampling)
         first = next(frames, None)
         if (
             not first
@@ -156,11 +159,14 @@ class VideoReader:
     def clock_was_reset(self) -> bool:
         return self._demuxer.clock_was_reset
 
-    def _planned_frames(self, planner: PacketPlanner, every: int) -> Iterator[TimedFrame]:
+    def _planned_frames(self, planner: PacketPlanner, every: int, sampling: Sampling) -> Iterator[TimedFrame]:
         awaited: set[int | None] = set()
 
         def needed_packets() -> Iterator[Packet]:
-            for packet, need in planner.plan(self.packets(), every=every, first_pts=self.origin_ticks):
+            planned = planner.plan(
+                self.packets(), sampling, self._seconds, every=every, first_pts=self.origin_ticks
+            )
+            for packet, need in planned:
                 if need == "wanted":
                     awaited.add(packet.pts)
                 if self._decoder is not self.stream.codec_context and not planner.is_sound(packet):

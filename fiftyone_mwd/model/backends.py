@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.model.encoder import Descriptions, Encoder
 from fiftyone_mwd.model.folder import Model
+from fiftyone_mwd.model.head import Head
 
 Device = Literal["auto", "cuda", "mps", "openvino", "torch"]
 Precision = Literal["float32", "float16", "int8"]
 Floats = NDArray[np.float32]
-Predictions = tuple[Floats, Floats]
-"""Probabilities, and a heatmap for each."""
+Predictions = tuple[np.ndarray, ...]
+"""Probabilities and heatmaps from a whole network, the arrays of `Descriptions` from an encoder, or all four."""
 
 
 class Backend(Protocol):
@@ -62,7 +64,7 @@ def _gpu() -> Literal["cuda", "mps"] | None:
 
 
 class TorchBackend:
-    def __init__(self, model: Model, device: str, *, half: bool = False) -> None:
+    def __init__(self, model: Model | Encoder, device: str, *, half: bool = False) -> None:
         import torch
 
         self._device = torch.device(device)
@@ -82,8 +84,7 @@ class TorchBackend:
             if self._device.type != "cpu":
                 # One batch shape means one set of kernels, so a score does not depend on its batch.
                 batch = torch.cat([batch, batch.new_zeros((-count % self.batch_size, *batch.shape[1:]))])
-            probabilities, heatmaps = self._network(batch)
-        return probabilities[:count].cpu().numpy(), heatmaps[:count].cpu().numpy()
+            return tuple(output[:count].cpu().numpy() for output in self._network(batch))
 
 
 class OpenVinoBackend:
@@ -112,12 +113,23 @@ class OpenVinoBackend:
         for picture, output in zip(pictures, outputs, strict=True):
             self._requests.start_async({0: picture[None]}, output)
         self._requests.wait_all()
-        probabilities, heatmaps = zip(*outputs, strict=True)
-        return np.concatenate(probabilities), np.concatenate(heatmaps)
+        return tuple(map(np.concatenate, zip(*outputs, strict=True)))
 
     @staticmethod
     def _collect(request: "object", output: list[Floats]) -> None:
         output.extend(tensor.data.copy() for tensor in request.output_tensors)  # type: ignore[attr-defined]
+
+
+class HeadedBackend:
+    """Scores what an encoder gives, exactly as it would be scored from the index."""
+
+    def __init__(self, encoder: Backend, head: Head) -> None:
+        self._encoder, self._head = encoder, head
+        self.batch_size, self.on_cuda = encoder.batch_size, encoder.on_cuda
+
+    def predict(self, pictures: NDArray[np.uint8]) -> Predictions:
+        arrays = self._encoder.predict(pictures)
+        return *self._head.predict(Descriptions(*arrays)), *arrays
 
 
 class RecheckedBackend:

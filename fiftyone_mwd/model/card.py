@@ -4,7 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-FORMAT_VERSION = 1
+from fiftyone_mwd.model.encoder import PATCH
+
+FORMAT_VERSION = 2
 INDEPENDENT_VALIDATION = "validation_is_independent"
 """In a card's `training`: its validation pictures had no part in choosing its threshold."""
 
@@ -36,11 +38,19 @@ class ModelCard(BaseModel):
     pooling: Literal["max", "mean_then_softmax"]
     imagenet_classes: tuple[int, ...] = ()
     """With `mean_then_softmax`: the classes whose probabilities are summed."""
+    outputs: tuple[str, ...] = ()
+    """Of a model that is an encoder and a head: what each of the head's outputs finds."""
+    animals: tuple[str, ...] = ()
+    """Of the starter: the outputs that count."""
     threshold: float = Field(gt=0, lt=1)
     target: str | None = None
     parent: str | None = None
     training: dict[str, Any] | None = None
     metrics: dict[str, Any] | None = None
+
+    @property
+    def is_starter(self) -> bool:
+        return bool(self.animals or self.imagenet_classes)
 
     @property
     def validation_is_independent(self) -> bool:
@@ -52,4 +62,8 @@ class ModelCard(BaseModel):
             raise ValueError("imagenet_classes go with the pooling mean_then_softmax, and only with it")
         if not all(0 <= index < 1000 for index in self.imagenet_classes):
             raise ValueError("imagenet_classes must lie in 0..999")
+        if not set(self.animals) <= set(self.outputs):
+            raise ValueError("animals must be among the outputs")
+        if self.outputs and any(side % PATCH for side in self.preprocessing.size):
+            raise ValueError(f"an encoder's width and height must be multiples of {PATCH}")
         return self

@@ -1,4 +1,4 @@
-"""Model folders: safetensors weights beside a JSON card. Reading one does not import torch."""
+"""Model folders: a JSON card beside a whole network's weights, or an encoder's and a head's. None imports torch."""
 
 import hashlib
 import json
@@ -6,19 +6,26 @@ import shutil
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save
 
 from fiftyone_mwd.errors import MwdError, faults_of
 from fiftyone_mwd.files import read_json, read_versioned_json, sha256_of, written_whole
-from fiftyone_mwd.model.card import FORMAT_VERSION, ModelCard
+from fiftyone_mwd.media.info import Size
+from fiftyone_mwd.model.card import FORMAT_VERSION, ModelCard, Preprocessing
+from fiftyone_mwd.model.encoder import BLOCKS, COMPONENTS, Encoder
+from fiftyone_mwd.model.head import Head
+from fiftyone_mwd.model.weights import DINOV2
 
 if TYPE_CHECKING:
     from fiftyone_mwd.model.network import Localiser
 
 CARD, WEIGHTS, EXAMPLES = "card.json", "model.safetensors", "examples.json"
+ENCODER = "encoder.safetensors"
 _FIELDS_THAT_CHANGE_SCORES = {"backbone", "feature_blocks", "preprocessing", "pooling", "imagenet_classes"}
 
 
@@ -34,20 +41,41 @@ class Model:
         status = weights.stat()
         settings = self.card.model_dump_json(include=_FIELDS_THAT_CHANGE_SCORES)
         weights_hash = _file_hash(weights, status.st_ino, status.st_ctime_ns)
+        settings += f"{self.encoder.id}{self.card.animals}" if self.encoder else ""
         return hashlib.sha256(f"{weights_hash}{settings}".encode()).hexdigest()[:12]
+
+    @property
+    def size(self) -> Size:
+        return self.card.preprocessing.size
+
+    @cached_property
+    def encoder(self) -> Encoder | None:
+        """None for a whole network, which keeps no index."""
+        return Encoder(self.folder / ENCODER, self.size) if self.card.outputs else None
+
+    @cached_property
+    def head(self) -> Head:
+        card = self.card
+        try:
+            head = Head.from_arrays(load_file(self.folder / WEIGHTS))
+            head = head.narrowed([card.outputs.index(name) for name in card.animals or card.outputs])
+            head.logits(np.zeros((1, 1, COMPONENTS), np.int8))
+        except (LookupError, ValueError) as error:
+            raise MwdError(f"The weights in {self.folder} do not fit its card: {error}") from error
+        return head
 
     @property
     def examples(self) -> dict[str, list[str]]:
         return read_examples(self.folder)
 
     def network(self) -> "Localiser":
-        from safetensors.torch import load_file
+        from safetensors.torch import load_file as load_tensors
 
         from fiftyone_mwd.model.network import Localiser
 
         try:
             network = Localiser(self.card)
-            network.load_state_dict(load_file(self.folder / WEIGHTS))
+            network.load_state_dict(load_tensors(self.folder / WEIGHTS))
         except RuntimeError as error:
             raise MwdError(f"The weights in {self.folder} do not fit its card: {str(error)[:300]}") from error
         return network.eval()
@@ -61,13 +89,18 @@ def read_model(folder: Path) -> Model:
         card = ModelCard.model_validate(
             read_versioned_json(folder / CARD, kind="model", latest=FORMAT_VERSION)
         )
-        with safe_open(folder / WEIGHTS, framework="numpy"):
-            pass
     except ValidationError as error:
         raise MwdError(f"{folder / CARD} is not a valid model card ({faults_of(error)})") from None
-    except SafetensorError as error:
-        raise MwdError(f"{folder / WEIGHTS} is damaged ({error})") from None
+    for name in weights_of(card):
+        try:
+            safe_open(folder / name, framework="numpy")
+        except (FileNotFoundError, SafetensorError) as error:
+            raise MwdError(f"{folder / name} is damaged or missing ({error})") from None
     return Model(card, folder.absolute())
+
+
+def weights_of(card: ModelCard) -> tuple[str, ...]:
+    return (WEIGHTS, ENCODER) if card.outputs else (WEIGHTS,)
 
 
 def read_examples(folder: Path) -> dict[str, list[str]]:
@@ -81,16 +114,28 @@ def require_vacant(folder: Path) -> None:
         raise MwdError(f"{folder} exists already. Name a new or empty folder.")
 
 
+def indexed_card(encoder: Encoder, **facts: Any) -> ModelCard:
+    preprocessing = Preprocessing(width=encoder.size[0], height=encoder.size[1])
+    return ModelCard(
+        backbone=DINOV2, feature_blocks=BLOCKS, preprocessing=preprocessing, pooling="max", **facts
+    )
+
+
 def write_model(
-    network: "Localiser", card: ModelCard, folder: Path, examples: dict[str, list[str]] | None = None
+    network: "Localiser | tuple[Encoder, Head]",
+    card: ModelCard,
+    folder: Path,
+    examples: dict[str, list[str]] | None = None,
 ) -> Model:
     """`examples` names the media ids in each part of the split."""
-    from safetensors.torch import save
-
     require_vacant(folder)
     with written_whole(folder.absolute(), tidy=True) as draft:
         draft.mkdir()
-        weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+        if isinstance(network, tuple):
+            shutil.copyfile(network[0].weights, draft / ENCODER)
+            weights = network[1].as_arrays()
+        else:
+            weights = {name: value.cpu().contiguous().numpy() for name, value in network.state_dict().items()}
         (draft / WEIGHTS).write_bytes(save(weights))
         (draft / CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
         if examples:
@@ -101,7 +146,7 @@ def write_model(
 def copy_model(model: Model, folder: Path) -> None:
     with written_whole(folder, tidy=True) as draft:
         draft.mkdir()
-        for name in (CARD, WEIGHTS, EXAMPLES):
+        for name in (CARD, WEIGHTS, ENCODER, EXAMPLES):
             if (model.folder / name).exists():
                 shutil.copyfile(model.folder / name, draft / name)
 

@@ -1,5 +1,7 @@
 """The localising network: backbone → 1×1 convolution → heatmap → pooling → probability."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -126,7 +128,7 @@ class _Pointwise(nn.Module):
         return nn.functional.conv2d(row, self.weight, self.bias).permute(0, 2, 3, 1).squeeze(1)
 
 
-def prepared_for_openvino(network: Localiser, size: tuple[int, int]) -> Localiser:
+def prepared_for_openvino(network: Any, size: tuple[int, int]) -> nn.Module:
     """The same sums, for pictures of this width and height only."""
     if hasattr(network.backbone, "pos_embed"):
         # OpenVINO would resample the positions a little differently.

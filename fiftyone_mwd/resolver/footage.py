@@ -36,6 +36,7 @@ class Scorer:
     """An audit that this file was part of shows that it finds enough."""
     knows_the_species: bool = False
     stride: int | None = None
+    """None for a still, and for a video that was only scanned."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.media.content import Identity, content_of
 from fiftyone_mwd.model.backends import BackendChoice
 from fiftyone_mwd.model.card import ModelCard
-from fiftyone_mwd.model.folder import WEIGHTS, Model
+from fiftyone_mwd.model.folder import Model, weights_of
 from fiftyone_mwd.scoring.pipeline import DecoderPlan, Pipeline
 from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob
 from fiftyone_mwd.scoring.scheduling import ATTEMPTS, Assignment, Scheduler
@@ -44,7 +44,7 @@ class ScoringActor:
     def __init__(
         self,
         card: ModelCard,
-        weights: bytes,
+        weights: dict[str, bytes],
         plan: BackendPlan,
         int8_files: dict[str, bytes],
         decoders: DecoderPlan,
@@ -52,7 +52,7 @@ class ScoringActor:
     ) -> None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch)
-            for name, content in {WEIGHTS: weights, **int8_files}.items():
+            for name, content in (weights | int8_files).items():
                 (folder / name).write_bytes(content)
             plan = replace(plan, int8_network=plan.int8_network and folder / plan.int8_network.name)
             backend = plan.start(Model(card, folder))
@@ -132,7 +132,8 @@ def score_on_cluster(
         if plan.int8_network
         else {}
     )
-    parts = [ray.put(part) for part in (model.card, (model.folder / WEIGHTS).read_bytes(), plan, int8_files)]
+    weights = {name: (model.folder / name).read_bytes() for name in weights_of(model.card)}
+    parts = [ray.put(part) for part in (model.card, weights, plan, int8_files)]
     scheduler = Scheduler(replace(job, preview=None) for job in jobs)
     actors: list[_StartedActor] = []
 

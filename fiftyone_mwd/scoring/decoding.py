@@ -1,13 +1,15 @@
 """Decoding pictures for the network, as tasks for worker processes."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 from fiftyone_mwd.errors import UnreadableMedia
 from fiftyone_mwd.media import nvdec, stills
 from fiftyone_mwd.media.info import Picture, Size
+from fiftyone_mwd.media.sampling import EveryNth, Sampling
 from fiftyone_mwd.media.video import TimedFrame, VideoReader
-from fiftyone_mwd.scoring.records import MAX_SCORED_FRAMES, ScoringJob, too_many_frames
+from fiftyone_mwd.scoring.records import MAX_SCORED_FRAMES, Pass, ScoringJob, too_many_frames
 from fiftyone_mwd.workers.tasks import PREVIEW_SIDE
 from fiftyone_mwd.workers.worker import has_nvdec, pulse
 
@@ -16,6 +18,9 @@ from fiftyone_mwd.workers.worker import has_nvdec, pulse
 class ReadToEnd:
     damage: str | None
     clock_was_reset: bool = False
+    last_pass: Pass = "rest"
+    adds_to_a_pass: bool = False
+    """An earlier pass has read frames of it, so this one may find none to add."""
 
 
 class StartAgain:
@@ -31,24 +36,34 @@ def decode(
         yield ReadToEnd(damage)
         return
     with VideoReader(job.path, threads=threads, pulse=pulse) as reader:
+        if isinstance(job.sampling, Sequence):
+            for timed in reader.frames_at(job.sampling):
+                yield timed.seconds, reader.picture(timed.frame, size)
+            yield ReadToEnd(None, last_pass="closer look", adds_to_a_pass=True)
+            return
         if has_nvdec():
             try:
-                yield from _pictures(reader, reader.frames_from_gpu(every, size), size, every)
+                sampling = copy(job.sampling)
+                yield from _pictures(
+                    reader, reader.frames_from_gpu(every, size, sampling), sampling, size, every
+                )
                 return
             except nvdec.NotForTheGpu:
                 yield StartAgain()
                 reader.rewind()
-        yield from _pictures(reader, reader.frames(every), size, every)
+        yield from _pictures(reader, reader.frames(every, job.sampling), job.sampling, size, every)
 
 
 def _pictures(
-    reader: VideoReader, frames: Iterator[TimedFrame], size: Size, every: int
+    reader: VideoReader, frames: Iterator[TimedFrame], sampling: Sampling, size: Size, every: int
 ) -> Iterator[tuple[float, Picture] | ReadToEnd]:
     for count, timed in enumerate(frames, 1):
         if count > MAX_SCORED_FRAMES:
             raise UnreadableMedia(too_many_frames(every))
         yield timed.seconds, reader.picture(timed.frame, size)
-    yield ReadToEnd(reader.damage.describe(), reader.clock_was_reset)
+    last_pass: Pass = "rest" if sampling.is_whole else "scan"
+    adds_to_a_pass = isinstance(sampling, EveryNth) and bool(sampling.known)
+    yield ReadToEnd(reader.damage.describe(), reader.clock_was_reset, last_pass, adds_to_a_pass)
 
 
 def sample(job: ScoringJob, times: Sequence[float], size: Size) -> Iterator[Picture]:

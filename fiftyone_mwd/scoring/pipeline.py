@@ -4,16 +4,17 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from fiftyone_mwd.media.info import Picture, Size
 from fiftyone_mwd.model.backends import Backend
+from fiftyone_mwd.model.encoder import Descriptions
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.scoring import decoding
-from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob, as_bytes, peaks_of
+from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob, Status, as_bytes, peaks_of
 from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import WorkerPool, run_all, usable_cores
 from fiftyone_mwd.workers.worker import Ended
@@ -28,23 +29,27 @@ _BATCHES_AHEAD = 64
 class _Underway:
     job: ScoringJob
     seconds: list[float] = field(default_factory=list)
-    scores: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=list)
+    scores: list[list[np.ndarray]] = field(default_factory=list)
     read: decoding.ReadToEnd = field(default_factory=lambda: decoding.ReadToEnd(None))
 
     def result(self, ended: Ended) -> FileScores:
-        key = self.job.key
-        if ended.error or not self.scores:
+        key, read = self.job.key, self.read
+        if ended.error or not (self.scores or read.adds_to_a_pass):
             return FileScores(
                 key, "failed", ended.error or "no frame of it can be decoded", ended.may_recover
             )
-        probabilities, heatmaps, peaks = map(np.concatenate, zip(*self.scores, strict=True))
+        status: Status = "partial" if read.damage else "done"
+        result = FileScores(
+            key, status, read.damage, clock_was_reset=read.clock_was_reset, last_pass=read.last_pass
+        )
+        if not self.scores:
+            return result
+        probabilities, heatmaps, peaks, *described = map(np.concatenate, zip(*self.scores, strict=True))
         if not np.isfinite(probabilities).all():
             return FileScores(key, "failed", "the model gave no number for it", may_recover=True)
-        return FileScores(
-            key,
-            "partial" if self.read.damage else "done",
-            self.read.damage,
-            clock_was_reset=self.read.clock_was_reset,
+        return replace(
+            result,
+            described=Descriptions(*described) if described else None,
             seconds=np.array(self.seconds),
             probabilities=probabilities,
             heatmaps=heatmaps,
@@ -128,11 +133,11 @@ def score_files(
 def _score(batch: list[tuple[_Underway, Picture]], backend: Backend) -> None:
     if not batch:
         return
-    probabilities, heatmaps = backend.predict(np.stack([picture for _, picture in batch]))
+    probabilities, heatmaps, *described = backend.predict(np.stack([picture for _, picture in batch]))
     maps, peaks = as_bytes(np.nan_to_num(heatmaps)), peaks_of(heatmaps)
     for file in {id(file): file for file, _ in batch}.values():
         own = [owner is file for owner, _ in batch]
-        file.scores.append((probabilities[own], maps[own], peaks[own]))
+        file.scores.append([values[own] for values in (probabilities, maps, peaks, *described)])
 
 
 @contextmanager

@@ -13,10 +13,12 @@ from fiftyone_mwd.model import compiling
 from fiftyone_mwd.model.backends import (
     Backend,
     BackendChoice,
+    HeadedBackend,
     OpenVinoBackend,
     RecheckedBackend,
     TorchBackend,
 )
+from fiftyone_mwd.model.encoder import Encoder
 from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.progress import OnProgress, Progress, silent
 from fiftyone_mwd.scoring import int8
@@ -45,17 +47,25 @@ class BackendPlan:
     doubtful: tuple[float, float] = (0, 0)
 
     def start(self, model: Model, report: OnProgress = silent) -> Backend:
-        device = self.choice.device
-        if device != "openvino":
-            return TorchBackend(
-                model, "cpu" if device == "torch" else device, half=self.choice.precision == "float16"
-            )
-        exact = OpenVinoBackend(compiled_network(model, report))
+        if model.encoder:
+            return HeadedBackend(start_encoder(model.encoder, self.choice, report), model.head)
+        exact = _start(model, self.choice, report)
         return (
             RecheckedBackend(OpenVinoBackend(self.int8_network), exact, doubtful=self.doubtful)
             if self.int8_network
             else exact
         )
+
+
+def start_encoder(encoder: Encoder, choice: BackendChoice, report: OnProgress = silent) -> Backend:
+    return _start(encoder, replace(choice, precision="float32"), report)
+
+
+def _start(network: Model | Encoder, choice: BackendChoice, report: OnProgress) -> Backend:
+    if choice.device == "openvino":
+        return OpenVinoBackend(compiled_network(network, report))
+    device = "cpu" if choice.device == "torch" else choice.device
+    return TorchBackend(network, device, half=choice.precision == "float16")
 
 
 def plan_backend(
@@ -71,9 +81,14 @@ def plan_backend(
     """Settles the precision. `calibrations` is a durable folder: what is stored there makes reruns agree."""
     if precision == "float32":
         return BackendPlan(replace(choice, precision="float32"))
+    if choice.device != "openvino" and precision == "int8":
+        raise MwdError(f"int8 runs on the device openvino only, not on {choice.device}")
+    if model.encoder:  # a later head's doubtful frames could not be checked again without the footage
+        why = "; an index is always made in float32, so that no later round loses an animal" * (
+            precision == "int8"
+        )
+        return BackendPlan(replace(choice, precision="float32", reason=choice.reason + why))
     if choice.device != "openvino":
-        if precision == "int8":
-            raise MwdError(f"int8 runs on the device openvino only, not on {choice.device}")
         return BackendPlan(choice)
     folder, frames = calibrations / model.id, sum(job.expected_frames for job in jobs)
     check = int8.Int8Check.stored_in(folder)
@@ -95,7 +110,7 @@ def plan_backend(
     )
 
 
-def compiled_network(model: Model, report: OnProgress = silent) -> Path:
+def compiled_network(model: Model | Encoder, report: OnProgress = silent) -> Path:
     """The model's float32 OpenVINO network, converted if it is not in the cache."""
     folder = compiling.float_network(model).parent
     folder.parent.mkdir(parents=True, exist_ok=True)

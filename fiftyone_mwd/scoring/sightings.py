@@ -62,5 +62,5 @@ def histogram_bins(probabilities: ArrayLike) -> np.ndarray:
     return np.minimum(millionths * HISTOGRAM_BINS // 10**6, HISTOGRAM_BINS - 1)
 
 
-def probability_histogram(probabilities: ArrayLike) -> list[int]:
-    return np.bincount(histogram_bins(probabilities), minlength=HISTOGRAM_BINS).tolist()
+def probability_histogram(probabilities: ArrayLike, weights: np.ndarray | None = None) -> list[int]:
+    return np.bincount(histogram_bins(probabilities), weights, HISTOGRAM_BINS).astype(int).tolist()

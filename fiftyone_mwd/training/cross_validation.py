@@ -10,6 +10,7 @@ import numpy as np
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.training import quick
+from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure, threshold_for_recall
 from fiftyone_mwd.training.options import TrainOptions
@@ -41,6 +42,7 @@ def cross_validate_examples(
     folds: int,
     second_pass: bool,
     cache: Path,
+    describers: Describers | None = None,
     report: OnProgress,
 ) -> CrossValidation:
     """Each fold's second pass starts from that same fold's weights, which have never seen its test pictures."""
@@ -55,7 +57,8 @@ def cross_validate_examples(
             f"folds must be from 2 to {most}, the number of separate recordings in the rarer class"
         )
     parts, results = partition(examples, groups, [1 / folds] * folds, options.seed), []
-    setting = _Setting(options, everyday_examples(options.everyday), groups, cache, report)
+    describers = describers or Describers(cache / "index", options.device)
+    setting = _Setting(options, everyday_examples(options.everyday), groups, cache, describers, report)
     run = setting.quick_passes if options.recipe == "quick" else setting.paper_passes
     for index, part in enumerate(parts):
         report(Progress("Cross-validating", index, folds, "folds"))
@@ -74,22 +77,20 @@ class _Setting:
     everyday: list[Example]
     groups: Groups
     cache: Path
+    describers: Describers
     report: OnProgress
 
     def quick_passes(self, train: list[Example], test: list[Example]) -> Iterator[tuple[np.ndarray, float]]:
         options, report = self.options, self.report
         data = (train, self.groups, self.everyday, options.recipe_settings(quick.QuickSettings))
-        fit = quick.fit_best_size(
-            *data, cache=self.cache, device=options.torch_device, seed=options.seed, report=report
-        )
-        fit.features.fill(test, report)
+        fit = quick.fit_best_size(*data, describers=self.describers, seed=options.seed, report=report)
         for seed in itertools.count(options.seed + 1):
             unseen = [example for example in train if example.key in fit.out_of_fold]
             truth, scores = [e.present for e in unseen], [fit.out_of_fold[e.key] for e in unseen]
             recall_target = options.recall_target or DEFAULT_RECALL_TARGET
             threshold = threshold_for_recall(truth, scores, recall_target) if unseen else fit.card.threshold
-            yield np.array([fit.head.heatmap(fit.features[example]).max() for example in test]), threshold
-            fit = quick.fit(*data, fit.features, seed=seed, report=report, start_from=fit)
+            yield fit.probabilities(test, report), threshold
+            fit = quick.fit(*data, fit.describer, seed=seed, report=report, start_from=fit)
 
     def paper_passes(self, train: list[Example], test: list[Example]) -> Iterator[tuple[np.ndarray, float]]:
         settings, network = self.options.recipe_settings(PaperSettings), None

@@ -1,15 +1,11 @@
 """Ranking unreviewed frames by how much their answer would teach."""
 
-import json
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from fiftyone_mwd.array_cache import ArrayCache, Arrays
+from scipy.special import logit
 
 EVEN_ODDS = 0.5
 _FRAMES_PER_VIDEO = 5
@@ -28,63 +24,45 @@ class QueueCandidate:
     """A unit vector for what lies at the heatmap's peak."""
 
 
-class PeakEmbeddings:
-    """One model's peak embedding of each picture, by media id. They share an entry, as a queue reads them all."""
-
-    def __init__(self, cache_folder: Path, model_id: str) -> None:
-        self._cache, self._model_id = ArrayCache(cache_folder / "peak-embeddings"), model_id
-
-    def read(self) -> dict[str, np.ndarray]:
-        stored = self._cache.read(self._model_id)
-        if stored is None:
-            return {}
-        return dict(zip(json.loads(stored["media_ids"].tobytes()), stored["embeddings"], strict=True))
-
-    def add(self, embeddings: Mapping[str, np.ndarray]) -> None:
-        if not embeddings:
-            return
-        with self._cache.lock(self._model_id):
-            merged = {**self.read(), **embeddings}
-            arrays: Arrays = {
-                "media_ids": np.frombuffer(json.dumps(list(merged)).encode(), np.uint8),
-                "embeddings": np.array(list(merged.values()), np.float16),
-            }
-            self._cache.write(self._model_id, arrays)
-
-
-def value_of(probability: float, doubtful: float, disagreement: float = 0.0) -> float:
+def value_of(probability: ArrayLike, doubtful: float, disagreement: ArrayLike = 0.0) -> NDArray[np.float64]:
     """1 at the most `doubtful` probability, falling slowly enough to keep sure frames in order.
 
     Half of the frame's `disagreement` with its neighbours is added.
     """
-    probability = min(max(probability, 1e-6), 1 - 1e-6)
-    return (
-        1 / (1 + abs(math.log(probability / (1 - probability) * (1 - doubtful) / doubtful)))
-        + disagreement / 2
-    )
+    logits = logit(np.clip(np.asarray(probability, dtype=float), 1e-6, 1 - 1e-6))
+    return 1 / (1 + np.abs(logits - logit(doubtful))) + np.divide(disagreement, 2)
+
+
+def disagreements(
+    scores: np.ndarray, threshold: float, weights: NDArray[np.intp] | None = None
+) -> np.ndarray:
+    """Animals do not blink in and out, so a frame on the other side of the threshold from its neighbours is suspect.
+
+    From 0 to 1. A frame that stands for several, by its weight, is its own nearest neighbour.
+    """
+    weights = np.ones(len(scores), int) if weights is None else np.maximum(weights, 1)
+    called, kernel = np.repeat(scores >= threshold, weights).astype(float), [1, 1, 0, 1, 1]
+    if len(called) <= 2:
+        return np.zeros(len(scores))
+    around = np.convolve(called, kernel)[2:-2] / np.convolve(np.ones(len(called)), kernel)[2:-2]
+    return np.abs(called - around)[weights.cumsum() - (weights + 1) // 2]
+
+
+def worth_of_video(probabilities: np.ndarray, doubtful: float) -> float:
+    """The value of its best frame."""
+    return float(value_of(probabilities, doubtful, disagreements(probabilities, doubtful)).max())
 
 
 def instructive_frames(
-    seconds: NDArray[np.float64], probabilities: ArrayLike, threshold: float
+    seconds: NDArray[np.float64],
+    probabilities: ArrayLike,
+    threshold: float,
+    weights: NDArray[np.intp] | None = None,
 ) -> list[dict[str, float]]:
-    """A video's few best frames, apart in time.
-
-    Animals do not blink in and out, so a frame on the other side of the threshold from its neighbours is
-    probably an error. That is its `disagreement`, from 0 to 1.
-    """
+    """A video's few best frames, apart in time."""
     scores = np.asarray(probabilities, dtype=float)
-    called = (scores >= threshold).astype(float)
-    neighbours = np.ones(len(called))
-    around = np.convolve(called, [1, 1, 0, 1, 1])[2:-2] / np.maximum(
-        np.convolve(neighbours, [1, 1, 0, 1, 1])[2:-2], 1
-    )
-    disagreement = np.abs(called - around) if len(called) > 2 else np.zeros(len(called))
-    values = np.array(
-        [
-            value_of(score, threshold, share)
-            for score, share in zip(scores.tolist(), disagreement.tolist(), strict=True)
-        ]
-    )
+    disagreement = disagreements(scores, threshold, weights)
+    values = value_of(scores, threshold, disagreement)
     chosen: list[dict[str, float]] = []
     while len(chosen) < _FRAMES_PER_VIDEO and values.max() > 0:
         best = int(values.argmax())

@@ -1,31 +1,26 @@
-"""The recipe `quick`: a frozen self-supervised backbone, cached features and a trained head."""
+"""The recipe `quick`: a linear head on what the frozen encoder describes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import Path
 
 import numpy as np
-import torch
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.info import Size
-from fiftyone_mwd.model.card import ModelCard, Preprocessing
-from fiftyone_mwd.model.network import Localiser, pretrained_network
-from fiftyone_mwd.model.weights import DINOV2
+from fiftyone_mwd.model.card import ModelCard
+from fiftyone_mwd.model.encoder import LARGE, PATCH, SMALL
+from fiftyone_mwd.model.folder import indexed_card
+from fiftyone_mwd.model.head import Head
 from fiftyone_mwd.progress import OnProgress, Progress
-from fiftyone_mwd.training.cache import PictureCache
+from fiftyone_mwd.training.describing import Describer, Describers
 from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.head import Features, Head, HeadBank, fit_heads
+from fiftyone_mwd.training.fitting import HeadBank, fit_heads
 from fiftyone_mwd.training.metrics import measure
 from fiftyone_mwd.training.splits import Groups, partition
 
-_BLOCKS = (8, 11)  # the last knows best what a thing is, and the ninth where it is
-_PATCH = 14
-_SMALL, _LARGE = (266, 196), (518, 378)
-_GOOD_ENOUGH_AUC, _GAIN_WORTH_THE_TIME, _FEWEST_TO_TELL = 0.93, 0.015, 100
+GOOD_ENOUGH_AUC, _GAIN_WORTH_THE_TIME, _FEWEST_TO_TELL = 0.93, 0.015, 100
 _FOLDS = 5
 _PENALTIES, _GAIN_WORTH_A_WEAKER_PENALTY = (3.0, 0.3), 0.005
 _EVERYDAY_SHARE_OF_NEGATIVES = 0.25
@@ -38,17 +33,15 @@ class QuickSettings:
     steps: int | None = None
 
     def __post_init__(self) -> None:
-        if self.size and (
-            len(self.size) != 2 or any(side < 2 * _PATCH or side % _PATCH for side in self.size)
-        ):
-            raise MwdError(f"size must be a width and a height in multiples of {_PATCH}, not {self.size!r}")
+        if self.size and (len(self.size) != 2 or any(side < 2 * PATCH or side % PATCH for side in self.size)):
+            raise MwdError(f"size must be a width and a height in multiples of {PATCH}, not {self.size!r}")
         if self.steps is not None and self.steps < 1:
             raise MwdError(f"steps must be 1 or more, not {self.steps!r}")
 
 
 @dataclass(frozen=True)
 class QuickFit:
-    features: PictureCache
+    describer: Describer
     head: Head
     out_of_fold: dict[str, float]
     """Each training picture's probability from a head that never saw its recording."""
@@ -59,50 +52,10 @@ class QuickFit:
 
     @property
     def card(self) -> ModelCard:
-        return _card(self.features.size)
+        return indexed_card(self.describer.encoder, name="quick", outputs=("animal",), threshold=0.5)
 
-    def network(self) -> Localiser:
-        network = pretrained_network(self.card)
-        weight, bias = torch.from_numpy(self.head.weight).view(1, -1, 1, 1), torch.tensor([self.head.bias])
-        network.head.load_state_dict({"project.weight": weight, "project.bias": bias})
-        return network
-
-
-def _card(size: Size) -> ModelCard:
-    preprocessing = Preprocessing(width=size[0], height=size[1])
-    return ModelCard(
-        name="quick",
-        backbone=DINOV2,
-        feature_blocks=_BLOCKS,
-        preprocessing=preprocessing,
-        pooling="max",
-        threshold=0.5,
-    )
-
-
-def is_quick(card: ModelCard) -> bool:
-    return (card.backbone, card.feature_blocks) == (DINOV2, _BLOCKS)
-
-
-def feature_cache(folder: Path, size: Size, device: str) -> PictureCache:
-    @cache
-    def network() -> Localiser:
-        return pretrained_network(_card(size)).to(device)
-
-    def features(pictures: np.ndarray) -> np.ndarray:
-        backbone = network()
-        with torch.inference_mode():
-            return (
-                backbone.features(torch.from_numpy(pictures).to(device))
-                .permute(0, 2, 3, 1)
-                .half()
-                .cpu()
-                .contiguous()
-                .numpy()
-            )
-
-    name = f"{DINOV2}-{'-'.join(map(str, _BLOCKS))}-{size[0]}x{size[1]}"
-    return PictureCache(folder / name, size, features, stage=f"Describing pictures at {size[0]}×{size[1]}")
+    def probabilities(self, examples: Sequence[Example], report: OnProgress) -> np.ndarray:
+        return self.head.probabilities(self.describer.describe(examples, report)) if examples else np.empty(0)
 
 
 def fit_best_size(
@@ -111,25 +64,23 @@ def fit_best_size(
     everyday: Sequence[Example],
     settings: QuickSettings,
     *,
-    cache: Path,
-    device: str,
+    describers: Describers,
     seed: int,
     report: OnProgress,
 ) -> QuickFit:
     """The large size scores five times slower, so it is tried only if the small one falls short."""
 
     def fit_at(size: Size) -> QuickFit:
-        return fit(
-            train, groups, everyday, settings, feature_cache(cache, size, device), seed=seed, report=report
-        )
+        return fit(train, groups, everyday, settings, describers.at(size), seed=seed, report=report)
 
-    fits = [fit_at((settings.size[0], settings.size[1]) if settings.size else _SMALL)]
+    fits = [fit_at((settings.size[0], settings.size[1]) if settings.size else SMALL)]
     best, small_auc = fits[0], fits[0].auc or 1
-    if settings.size is None and small_auc < _GOOD_ENOUGH_AUC and len(best.out_of_fold) >= _FEWEST_TO_TELL:
-        fits.append(fit_at(_LARGE))
+    if settings.size is None and small_auc < GOOD_ENOUGH_AUC and len(best.out_of_fold) >= _FEWEST_TO_TELL:
+        fits.append(fit_at(LARGE))
         best = fits[1] if (fits[1].auc or 0) >= small_auc + _GAIN_WORTH_THE_TIME else best
     return replace(
-        best, sizes_tried=[{"size": one.features.size, "cross_validated_auc": one.auc} for one in fits]
+        best,
+        sizes_tried=[{"size": one.describer.encoder.size, "cross_validated_auc": one.auc} for one in fits],
     )
 
 
@@ -138,7 +89,7 @@ def fit(
     groups: Groups,
     everyday: Sequence[Example],
     settings: QuickSettings,
-    features: PictureCache,
+    describer: Describer,
     *,
     seed: int,
     report: OnProgress,
@@ -146,7 +97,7 @@ def fit(
 ) -> QuickFit:
     """Fits a head on everything, and beside it one for each fold, which choose its penalty and calibrate it."""
     examples = [*train, *everyday]
-    features.fill(examples, report)
+    features = describer.describe(examples, report).centres
     folds = start_from.folds if start_from else partition(train, groups, [1 / _FOLDS] * _FOLDS, seed)
     fold_of = {example.key: index for index, part in enumerate(folds) for example in part}
     fold = np.array([fold_of[example.key] for example in train] + [-1] * len(everyday))
@@ -154,12 +105,8 @@ def fit(
     real = np.array([not example.source for example in examples]) & (fold >= 0)
     sees = fold[:, None] != np.arange(_FOLDS + 1)  # the last column leaves nothing out
     steps = settings.steps or int(np.clip(len(examples) // 8, 80, 600))
-
-    def features_of(index: int) -> Features:
-        return features[examples[index]]
-
     bank = fit_heads(
-        features_of,
+        features,
         present,
         np.tile(sees, len(_PENALTIES)),
         np.repeat(_PENALTIES, _FOLDS + 1).tolist(),
@@ -174,20 +121,18 @@ def fit(
     cross_validated = len(set(present[tested])) == 2
     if not cross_validated:  # too few recordings: the head is calibrated on what it has seen
         tested = np.flatnonzero(real)
-    logits = np.array([bank.peak_logits(features_of(index)) for index in tested.tolist()]).reshape(
-        len(tested), len(_PENALTIES), -1
-    )
+    logits = bank.peak_logits(features[tested]).reshape(len(tested), len(_PENALTIES), -1)
     unseen = logits[np.arange(len(tested)), :, fold[tested] if cross_validated else _FOLDS]
     aucs = [measure(present[tested], column, 0).auc or 0 for column in unseen.T]
     chosen = int(aucs[1] > aucs[0] + _GAIN_WORTH_A_WEAKER_PENALTY)
     slope, offset = _calibration(unseen[:, chosen], present[tested])
     column = chosen * (_FOLDS + 1) + _FOLDS
-    head = Head((bank.weights[:, column] * slope).numpy(), float(bank.biases[column]) * slope + offset)
+    head = Head.linear((bank.weights[:, column] * slope).numpy(), float(bank.biases[column]) * slope + offset)
     probabilities = zip(tested, expit(unseen[:, chosen] * slope + offset).tolist(), strict=True)
     out_of_fold = (
         {examples[index].key: probability for index, probability in probabilities} if cross_validated else {}
     )
-    return QuickFit(features, head, out_of_fold, aucs[chosen] if cross_validated else None, bank, folds)
+    return QuickFit(describer, head, out_of_fold, aucs[chosen] if cross_validated else None, bank, folds)
 
 
 def _chances(present: np.ndarray, everyday: np.ndarray) -> np.ndarray:

@@ -13,10 +13,13 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import discover, kind_of
 from fiftyone_mwd.model.card import INDEPENDENT_VALIDATION, ModelCard
+from fiftyone_mwd.model.encoder import Encoder
 from fiftyone_mwd.model.folder import Model, require_vacant, write_model
+from fiftyone_mwd.model.head import Head
 from fiftyone_mwd.model.network import Localiser
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.training import quick
+from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.examples import Example, with_decoys
 from fiftyone_mwd.training.likeness import thumbnails_of
 from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure, threshold_for_recall
@@ -53,7 +56,7 @@ def validation_sentence(card: ModelCard, validation: Metrics) -> str:
 
 @dataclass(frozen=True)
 class _Fitted:
-    network: Localiser
+    network: Localiser | tuple[Encoder, Head]
     card: ModelCard
     unseen: dict[str, float]
     """Probabilities from networks that had not seen those pictures."""
@@ -87,6 +90,7 @@ def train_model(
     options: TrainOptions,
     *,
     cache: Path,
+    describers: Describers | None = None,
     validation: Collection[str] = (),
     facts: dict[str, Any] | None = None,
     report: OnProgress = silent,
@@ -101,9 +105,11 @@ def train_model(
     )
     if options.recipe == "paper" and options.recall_target:  # it has no folds to choose a threshold on
         split = holding_out(split, share=_VALIDATION_SHARE["paper"], seed=options.seed)
-    fitted = (_fit_quick if options.recipe == "quick" else _fit_paper)(
-        split, everyday, settings, options, cache, report
-    )
+    if options.recipe == "quick":
+        describers = describers or Describers(cache / "index", options.device)
+        fitted = _fit_quick(split, everyday, settings, options.seed, describers, report)
+    else:
+        fitted = _fit_paper(split, everyday, settings, options, cache, report)
 
     recall_target = options.recall_target or DEFAULT_RECALL_TARGET
     unseen = [example for example in examples if example.key in fitted.unseen]
@@ -149,26 +155,19 @@ def _fit_quick(
     split: TrainingSplit,
     everyday: list[Example],
     settings: quick.QuickSettings,
-    options: TrainOptions,
-    cache: Path,
+    seed: int,
+    describers: Describers,
     report: OnProgress,
 ) -> _Fitted:
     fit = quick.fit_best_size(
-        split.train,
-        split.groups,
-        everyday,
-        settings,
-        cache=cache,
-        device=options.torch_device,
-        seed=options.seed,
-        report=report,
+        split.train, split.groups, everyday, settings, describers=describers, seed=seed, report=report
     )
     aside = [*split.validation, *split.held_out]
-    fit.features.fill(aside, report)
-    unseen = fit.out_of_fold | {
-        example.key: float(fit.head.heatmap(fit.features[example]).max()) for example in aside
-    }
-    return _Fitted(fit.network(), fit.card, unseen, {"sizes_tried": fit.sizes_tried})
+    unseen = dict(
+        zip((example.key for example in aside), fit.probabilities(aside, report).tolist(), strict=True)
+    )
+    network = fit.describer.encoder, fit.head
+    return _Fitted(network, fit.card, fit.out_of_fold | unseen, {"sizes_tried": fit.sizes_tried})
 
 
 def _fit_paper(

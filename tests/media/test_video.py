@@ -7,6 +7,7 @@ import pytest
 from fiftyone_mwd.errors import UnreadableMedia
 from fiftyone_mwd.media.packets import PacketPlanner
 from fiftyone_mwd.media.proxy import write_proxy
+from fiftyone_mwd.media.sampling import EveryNth
 from fiftyone_mwd.media.video import VideoReader, probe_video
 from tests.support import footage
 from tests.support.footage import RATE, number_in, write_video
@@ -72,7 +73,8 @@ def test_only_what_browsers_play_is_said_to_play(video):
 def test_frames_after_the_last_wanted_one_are_not_decoded(tmp_path):
     path = write_video(tmp_path / "a.mp4", 90, options={"g": "30", "bf": "0", "sc_threshold": "0"})
     with VideoReader(path) as reader:
-        planned = PacketPlanner.for_stream(reader.stream).plan(reader.packets(), every=10, first_pts=0)
+        planner = PacketPlanner.for_stream(reader.stream)
+        planned = planner.plan(reader.packets(), EveryNth(), float, every=10, first_pts=0)
         assert len(list(planned)) == 3 * 21
 
 

@@ -53,7 +53,7 @@ def test_a_copied_model_folder_is_the_same_model(tiny, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "Upgrade fiftyone-mwd"),
+        ({"format_version": 3}, "Upgrade fiftyone-mwd"),
         ({"threshold": 3}, "threshold: Input should be less than 1"),
         ({"backbone": "hf-hub:someone/else"}, "backbone"),
         ({"backbone": "resnet18"}, "do not fit its card"),

@@ -6,6 +6,7 @@ import psutil
 import fiftyone_mwd as mwd
 from fiftyone_mwd.media.content import Identity, content_of, media_id
 from fiftyone_mwd.model.backends import choose_device
+from fiftyone_mwd.model.folder import WEIGHTS
 from fiftyone_mwd.scoring.cluster import ActorSlot, ScoringActor, slots_in
 from fiftyone_mwd.scoring.pipeline import DecoderPlan
 from fiftyone_mwd.scoring.records import ScoringJob
@@ -28,7 +29,7 @@ def test_there_is_one_model_for_each_gpu_or_else_for_each_machine():
 
 
 def test_an_actor_fails_only_the_files_that_its_machine_sees_differently(card, tiny):
-    still, weights = card / "animal.jpg", (tiny.folder / "model.safetensors").read_bytes()
+    still, weights = card / "animal.jpg", {WEIGHTS: (tiny.folder / WEIGHTS).read_bytes()}
     actor = ScoringActor(
         tiny.card, weights, BackendPlan(choose_device("torch")), {}, DecoderPlan(1, 0, 1), every=10
     )
@@ -48,7 +49,7 @@ def test_an_actor_fails_only_the_files_that_its_machine_sees_differently(card, t
 
 
 def test_an_actor_scores_a_file_that_was_tagged_since_it_got_its_id(card, tiny):
-    still, weights = card / "animal.jpg", (tiny.folder / "model.safetensors").read_bytes()
+    still, weights = card / "animal.jpg", {WEIGHTS: (tiny.folder / WEIGHTS).read_bytes()}
     job = ScoringJob(media_id(still), still, "still", identity=Identity(*content_of(still)))
     tag_jpeg(still, keyword="whale")
     actor = ScoringActor(

@@ -2,13 +2,16 @@
 
 import numpy as np
 import torch
+from PIL import Image
 
+import fiftyone_mwd as mwd
 from fiftyone_mwd.media.stills import resized
 from fiftyone_mwd.model.card import INDEPENDENT_VALIDATION, ModelCard, Preprocessing
 from fiftyone_mwd.model.folder import write_model
 from fiftyone_mwd.model.network import Localiser
 from fiftyone_mwd.training.metrics import measure
 from tests.support.footage import scene
+from tests.support.labelled import SMALL_QUICK
 
 TINY_CARD = ModelCard(
     name="tiny",
@@ -42,6 +45,16 @@ def write_tiny_model(folder):
         ).backward()
         optimiser.step()
     return write_model(network.eval(), TINY_CARD, folder)
+
+
+def write_indexed_model(folder):
+    pictures = folder.with_name("pictures")
+    for seed in range(48):
+        place = tuple(np.random.default_rng(seed).uniform(0.2, 0.8, 2)) if seed % 2 else None
+        path = pictures / ("present" if place else "empty") / f"{seed}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(scene(place, seed=2000 + seed, number=seed * 37 if seed % 3 else None)).save(path)
+    return mwd.train_from_labels(pictures, folder, settings=SMALL_QUICK).model
 
 
 def write_altered_model(model, folder, *, bias=0.0, **card_changes):

@@ -6,11 +6,11 @@ import torch
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.media.stills import resized
-from fiftyone_mwd.model.backends import OpenVinoBackend
+from fiftyone_mwd.model.backends import choose_device
 from fiftyone_mwd.model.network import Localiser
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.records import peaks_of
-from fiftyone_mwd.scoring.setup import compiled_network
+from fiftyone_mwd.scoring.setup import BackendPlan
 from fiftyone_mwd.training import paper
 from fiftyone_mwd.training.cross_validation import cross_validate_examples
 from fiftyone_mwd.training.examples import Example
@@ -39,7 +39,7 @@ def test_mwd_train_writes_a_model_that_finds_and_places_the_animal(labels, tmp_p
 
     card = json.loads((tmp_path / "model" / "card.json").read_text())
     assert (card["format_version"], card["training"]["seed"], card["training"]["recall_target"]) == (
-        1,
+        2,
         3,
         0.97,
     )
@@ -50,7 +50,7 @@ def test_mwd_train_writes_a_model_that_finds_and_places_the_animal(labels, tmp_p
         resized(footage.scene(place, seed=9), model.card.preprocessing.size)
         for place in (footage.ANIMAL_AT, None)
     ]
-    probabilities, heatmaps = OpenVinoBackend(compiled_network(model)).predict(np.stack(unseen))
+    probabilities, heatmaps = BackendPlan(choose_device()).start(model).predict(np.stack(unseen))[:2]
     assert probabilities[0] > card["threshold"] > probabilities[1]
     assert peaks_of(heatmaps)[0] == pytest.approx(footage.ANIMAL_AT, abs=0.15)  # its radius and half a patch
 

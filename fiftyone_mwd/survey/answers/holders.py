@@ -8,10 +8,11 @@ from collections.abc import Collection
 
 from bson import ObjectId
 
+from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.resolver.answers import Answer
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.records import Image, Video, frame_id
+from fiftyone_mwd.survey.store.records import Image, Video
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Extra
 

@@ -21,6 +21,7 @@ from fiftyone_mwd.survey.audit.record import (
 )
 from fiftyone_mwd.survey.footage.moments import Moment
 from fiftyone_mwd.survey.footage.pulling import pulled_samples
+from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.columns import now
 from fiftyone_mwd.survey.store.datasets import Samples, as_collection
 from fiftyone_mwd.survey.store.opening import open_survey
@@ -51,20 +52,14 @@ def audit(
     survey, within = open_survey(samples, report=progress), narrowed(as_collection(samples))
     model = survey.require_model(field)
     with survey.work.exclusive("auditing"):
-        population = Population(survey, within or everything(survey), ScoreFields(field), model, progress)
-        earlier = stored_audit(survey, population.fingerprint) or Audit(
-            field=field,
-            model_id=model.model_id,
-            model_name=model.model_name,
-            threshold=model.threshold,
-            population=population.fingerprint,
-            drawn_at=now(),
-            bands=population.bands,
-            unread_files=population.unread_files,
-        )
-        taken = [(one.band, one.place) for one in earlier.drawn]
-        places = draw_more(population.bands, size, taken, np.random.default_rng(seed))
-        picks = population.picks(places, progress)
+        with survey.work.lock(
+            "scores"
+        ):  # a scoring run must not change the frames between counting and drawing
+            population = Population(survey, within or everything(survey), ScoreFields(field), model, progress)
+            earlier = stored_audit(survey, population.fingerprint) or _new_audit(field, model, population)
+            taken = [(one.band, one.place) for one in earlier.drawn]
+            places = draw_more(population.bands, size, taken, np.random.default_rng(seed))
+            picks = population.picks(places, progress)
         again = [key.partition("@") for key in _unanswered(survey, earlier)]  # their pictures may be lacking
         videos = survey.videos.only().by_media_id(source for source, _, _ in again)
         moments = [Moment(videos[source].id, float(time)) for source, _, time in again if source in videos]
@@ -82,6 +77,20 @@ def audit(
         current = earlier.model_copy(update=changes)
         store_audit(survey, current)
     return _result(survey, current)
+
+
+def _new_audit(field: str, model: ActiveModel, population: Population) -> Audit:
+    return Audit(
+        field=field,
+        model_id=model.model_id,
+        model_name=model.model_name,
+        threshold=model.threshold,
+        population=population.fingerprint,
+        drawn_at=now(),
+        bands=population.bands,
+        unread_files=population.unread_files,
+        scanned_videos=population.scanned_videos,
+    )
 
 
 def audit_estimate(survey: Survey) -> AuditResult | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from fiftyone_mwd.audit_statistics.estimate import estimate
+from fiftyone_mwd.audit_statistics.estimate import Interval, estimate
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.audit.fair_test import fair_test
@@ -34,23 +34,26 @@ class RecallEvidence:
 
 def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver) -> RecallEvidence:
     """For the field's current model, at its threshold."""
-    model, shortfalls, is_shown = survey.require_model(fields.prefix), [], False
+    model, shortfalls, is_shown = survey.require_model(fields.prefix), list[Interval](), False
     audited: dict[str, datetime] = {}
-    for audit in sorted(stored_audits(survey), key=lambda audit: audit.drawn_at):
-        if (audit.field, audit.model_id) != (fields.prefix, model.model_id):
-            continue
+    audits = [
+        one for one in stored_audits(survey) if (one.field, one.model_id) == (fields.prefix, model.model_id)
+    ]
+    scan_shortfalls: list[Interval] = []
+    for audit in sorted(audits, key=lambda audit: audit.drawn_at):
         answers, animals = answers_by_band(audit, blind_answers(survey, audit))
         figures = estimate(audit.bands, answers, animals)
         if not (recall := figures and figures.recall):
             continue
         # A lower threshold finds all that a higher one does.
-        if recall.low >= LOWEST_RECALL and model.threshold <= audit.threshold:
+        if recall.low >= LOWEST_RECALL and model.threshold <= audit.threshold and not audit.scanned_videos:
+            scan_shortfalls = []  # what a scan missed, the later passes have found
             audited |= dict.fromkeys(audit.videos, audit.drawn_at)
             # An audit of little footage can be sure of that footage, and still say nothing of any other.
             is_shown |= animals.sum() >= FEWEST_ANIMALS
         elif recall.value < LOWEST_RECALL and model.threshold >= audit.threshold:
-            shortfalls.append(recall)
-    if shortfalls:
+            (scan_shortfalls if audit.scanned_videos else shortfalls).append(recall)
+    if shortfalls := shortfalls + scan_shortfalls:
         doubt = f"an audit found that {model.model_name} keeps only {shortfalls[0]} of the animals"
         cure = "Lower the threshold or train again, then audit again"
         return RecallEvidence(f"{doubt}. {cure}", audited)

@@ -9,12 +9,14 @@ import numpy as np
 
 from fiftyone_mwd.audit_statistics.design import band_edges, band_indices, bands_of
 from fiftyone_mwd.errors import MwdError, plural
+from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.progress import OnProgress, counted
+from fiftyone_mwd.scoring.passes import nearest
 from fiftyone_mwd.scoring.sightings import HISTOGRAM_BINS, histogram_bins
 from fiftyone_mwd.survey.footage.moments import Moment
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
-from fiftyone_mwd.survey.store.records import File, Video, frame_id
+from fiftyone_mwd.survey.store.records import File, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
@@ -28,7 +30,10 @@ class Pick:
 
 
 class Population:
-    """Every still and scored video frame, but for those that shaped the model. Pulled frames are no sample."""
+    """Every still and every Nth video frame, but for those that shaped the model. Pulled frames are no sample.
+
+    A frame that a scan has passed over lies in the band of the nearest scored one.
+    """
 
     def __init__(
         self, survey: Survey, chosen: Selection, fields: ScoreFields, model: ActiveModel, report: OnProgress
@@ -39,6 +44,7 @@ class Population:
         facts = (
             File.media_id,
             File.status,
+            File.metadata,
             Video.copy_finished_at,
             fields.prob,
             fields.run,
@@ -56,6 +62,8 @@ class Population:
         self.unread_files = sum(f.media_id not in scored or f.status != "done" for f in files)
         self._files = [scored[media_id] for media_id in sorted(scored)]
         self.videos = [file.media_id for file in self._files if file.kind == "video"]
+        runs = (file.scores(fields).run for file in self._files)
+        self.scanned_videos = sum(not run.is_complete for run in runs if run)
         counts = np.array([self._counts(file) for file in counted(self._files, report, "Counting frames")])
         if not counts.any():
             raise MwdError(
@@ -64,9 +72,9 @@ class Population:
             )
         self._ends = counts.cumsum(0)
         self.bands = bands_of(self._edges, model.threshold, self._ends[-1].tolist())
-        runs = "".join(f"{file.media_id}{file.scores(fields).run}" for file in self._files)
-        runs += "".join(str(f.copy_finished_at or "") for f in self._files if isinstance(f, Video))
-        self.fingerprint = hashlib.sha256(f"{runs}{self.bands}".encode()).hexdigest()[:16]
+        keys = "".join(f"{file.media_id}{file.scores(fields).run}" for file in self._files)
+        keys += "".join(str(f.copy_finished_at or "") for f in self._files if isinstance(f, Video))
+        self.fingerprint = hashlib.sha256(f"{keys}{self.bands}".encode()).hexdigest()[:16]
 
     def picks(self, places: Sequence[tuple[int, int]], report: OnProgress) -> list[Pick]:
         """The frame at each band and place. Only the videos that hold one are read."""
@@ -100,6 +108,12 @@ class Population:
     def _frames(self, video: File) -> tuple[np.ndarray, np.ndarray]:
         """Their times and their bands."""
         seconds, probabilities = map(np.array, self._survey.videos.curve(video.id, self._fields))
+        run = video.scores(self._fields).run
+        if isinstance(video, Video) and run and not run.is_complete:
+            stride = video.stride_seconds(run.every or 1, seconds[-1])
+            scored = nearest(seconds, stride)
+            is_scored = np.equal(video.numbers_at(seconds[scored]), video.numbers_at(stride))
+            seconds, probabilities = np.where(is_scored, seconds[scored], stride), probabilities[scored]
         if video.media_id in self._seen_videos:
             unseen = [frame_id(video.media_id, time) not in self._seen for time in seconds]
             seconds, probabilities = seconds[unseen], probabilities[unseen]

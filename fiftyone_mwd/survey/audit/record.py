@@ -37,6 +37,8 @@ class Audit(BaseModel, frozen=True):
     drawn_at: datetime
     bands: list[Band]
     unread_files: int
+    scanned_videos: int = 0
+    """With any, it measures the scan rather than the model, and is no evidence for calling a file empty."""
     videos: list[str] = []
     """The media ids of those that it speaks for."""
     drawn: list[Drawn] = []

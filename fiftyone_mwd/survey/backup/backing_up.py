@@ -34,8 +34,8 @@ from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.views import is_ours
 from fiftyone_mwd.work_folder import moved
 
-_RECOMPUTABLE = {"cache", "frames", "notices", "previews", "proxies", "thumbnails"}
-_LOCAL_SETTINGS = ("partner", "work_dir", "review:", FORMAT_KEY)
+_RECOMPUTABLE = {"cache", "frames", "index", "notices", "previews", "proxies", "thumbnails"}
+_LOCAL_SETTINGS = ("partner", "work_dir", "review:", "passes", FORMAT_KEY)
 
 
 def backup(samples: Samples, out: Folder, *, progress: OnProgress = silent) -> BackupResult:

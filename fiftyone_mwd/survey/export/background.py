@@ -91,7 +91,9 @@ def _scoring_methods(active: ActiveModel, keys: Collection[RunKey]) -> list[str]
                 f"It was trained by the {card.training['recipe']} recipe on "
                 f"{plural(trained['present'], 'picture')} with the animal and {trained['empty']:,} without."
             )
-    if active.is_starter:
+    if active.animals:
+        sentences.append(f"Its head had been trained on public photos to find: {', '.join(active.animals)}.")
+    if active.imagenet_classes:
         sentences.append(
             f"Its score was the summed probability of {plural(len(active.imagenet_classes), 'class', 'classes')} "
             "of ImageNet, without further training."
@@ -100,6 +102,8 @@ def _scoring_methods(active: ActiveModel, keys: Collection[RunKey]) -> list[str]
     scored = f"One video frame in {strides}, and every still, was" if strides else "Every still was"
     if keys:
         sentences.append(f"{scored} scored in {' or '.join(sorted({key.precision for key in keys}))}.")
+    if not all(key.is_complete for key in keys):
+        sentences.append("Some videos were only scanned instead, at about a frame a second.")
     return [
         *sentences,
         f"Frames with a score of {active.threshold:g} or more were kept, and joined into one sighting across gaps "

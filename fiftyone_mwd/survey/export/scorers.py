@@ -40,14 +40,17 @@ class FileScorers:
         doubt: str | None
         if not is_current or rule.threshold > current.threshold:
             doubt = "it was scored with an earlier model or threshold. Score it again"
+        elif not run.is_complete:
+            doubt = "it was only scanned. Sort it again without the option scan"
         elif (run.every or 1) > coarsest:
             cure = f"with every={DEFAULT_EVERY}" if coarsest > 1 else _TIME_LAPSE
             doubt = f"only one frame in {run.every} was scored. Score it again {cure}"
         else:
             doubt = None if is_audited else self._evidence.doubt
         gap = scores.sighting_rule.gap_seconds if scores.sighting_rule else 0
+        stride = run.every if run.is_complete else None
         knows_the_species = is_current and self._knows_the_species
-        return Scorer(rule.model_name, rule.threshold, gap, doubt, is_audited, knows_the_species, run.every)
+        return Scorer(rule.model_name, rule.threshold, gap, doubt, is_audited, knows_the_species, stride)
 
     @cached_property
     def _at_the_default_stride(self) -> ActiveModel:

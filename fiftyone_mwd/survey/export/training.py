@@ -6,11 +6,11 @@ from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.class_folders import TrainingPicture, write_class_folders
 from fiftyone_mwd.exports.options import ExportOptions
 from fiftyone_mwd.exports.records import Written
+from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.resolver.answers import Answer
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.survey.export.season import SeasonReader
-from fiftyone_mwd.survey.store.records import frame_id
 from fiftyone_mwd.survey.teaching.training_set import training_set
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.likeness import thumbnails_of

@@ -95,11 +95,15 @@ def days_of(
     return days
 
 
+def is_time_lapse(video: File, sheet: DeploymentSheet) -> bool:
+    return bool(sheet.folders) and sheet.facts_for(video.path).frame_interval_seconds is not None
+
+
 def settings_for(video: File, model: ActiveModel, sheet: DeploymentSheet) -> ActiveModel:
     """Every frame of a time-lapse is scored, and the gaps in its sightings are measured in true time."""
-    if not sheet.folders or (facts := sheet.facts_for(video.path)).frame_interval_seconds is None:
+    if not is_time_lapse(video, sheet):
         return model
-    speed = speed_of(video.metadata.get("frame_rate"), facts)
+    speed = speed_of(video.metadata.get("frame_rate"), sheet.facts_for(video.path))
     return model.model_copy(update={"every": 1, "gap_seconds": round(model.gap_seconds / speed, 6)})
 
 

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from datetime import timedelta
 
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.media.drawing import smooth_heatmap
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.footage.connection import connected, is_connected, not_connected
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
 from fiftyone_mwd.survey.store.active_model import RunKey
 from fiftyone_mwd.survey.store.metadata import jpeg_metadata
-from fiftyone_mwd.survey.store.records import Image, Video, frame_id
+from fiftyone_mwd.survey.store.records import Image, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.video_table import ScoredFrame
@@ -80,7 +80,7 @@ def take_frame_scores(image: Image, fields: ScoreFields, run: RunKey, frame: Sco
     """An image's heatmap is enlarged. A video's frames keep the network's small grid."""
     heatmap = smooth_heatmap(frame.heatmap, image.size)
     image.scores(fields).take_picture(frame.probability, heatmap, frame.peak)
-    image.status, image.scores(fields).run = "done", replace(run, every=None)
+    image.status, image.scores(fields).run = "done", RunKey(run.model_id, run.precision)
 
 
 def add_missing_frames(survey: Survey, images: Collection[Image]) -> dict[float, ObjectId]:

@@ -24,6 +24,7 @@ class ScoreOptions:
     animals: Sequence[str] | None = None
     field: str = DEFAULT_FIELD
     every: int | None = None
+    scan: bool = False
     threshold: float | None = None
     gap_seconds: float | None = None
     device: Device = "auto"

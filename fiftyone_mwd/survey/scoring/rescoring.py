@@ -10,19 +10,20 @@ from fiftyone.core.utils import iter_batches
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.stills import damage_of
+from fiftyone_mwd.model.backends import Device
 from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.scoring.records import Batch, FileScores, ScoringJob
 from fiftyone_mwd.survey.answers.outcomes import refresh_outcomes
 from fiftyone_mwd.survey.footage.pictures import picture_paths
+from fiftyone_mwd.survey.scoring.engines import PICTURES_PER_WRITE
 from fiftyone_mwd.survey.scoring.options import ScoreOptions
 from fiftyone_mwd.survey.scoring.plan import Plan
 from fiftyone_mwd.survey.scoring.run import ScoreRun
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES, ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
-
-_PICTURES_PER_WRITE = 200
+from fiftyone_mwd.training.rescoring import score_pictures
 
 
 def rescore(
@@ -30,7 +31,7 @@ def rescore(
     ids: Iterable[ObjectId],
     model: Model,
     fields: ScoreFields,
-    device: str,
+    device: Device,
     report: OnProgress,
 ) -> int:
     """Returns how many of them could be read."""
@@ -50,12 +51,10 @@ def score_unscored_frames(survey: Survey, ids: Iterable[str | ObjectId]) -> None
     unscored = survey.images.only().with_ids(ids, ~Q.ORIGINALS & Q.lacks(MAIN_SCORES.prob))
     if unscored and (active := survey.model()):
         with suppress(MwdError):  # without its model, the frame waits for the next scoring run
-            rescore(survey, [image.id for image in unscored], active.load(), MAIN_SCORES, "cpu", silent)
+            rescore(survey, [image.id for image in unscored], active.load(), MAIN_SCORES, "auto", silent)
 
 
-def _batches(survey: Survey, model: Model, plan: Plan, device: str, report: OnProgress) -> Iterator[Batch]:
-    from fiftyone_mwd.training.rescoring import score_pictures  # brings in torch, which marking seldom needs
-
+def _batches(survey: Survey, model: Model, plan: Plan, device: Device, report: OnProgress) -> Iterator[Batch]:
     originals = {job.key for job in plan.jobs if job.path == plan.samples[job.key][0].path}
 
     def with_status(scores: FileScores) -> FileScores:
@@ -64,5 +63,5 @@ def _batches(survey: Survey, model: Model, plan: Plan, device: str, report: OnPr
         damage = image.error if image.status or scores.key not in originals else damage_of(image.path)
         return replace(scores, status="partial" if damage else "done", error=damage)
 
-    scored = map(with_status, score_pictures(plan.jobs, model, survey.work.cache, device, report))
-    return ((len(batch), list(batch)) for batch in iter_batches(scored, _PICTURES_PER_WRITE))
+    scored = map(with_status, score_pictures(plan.jobs, model, survey.work.index, device, report))
+    return ((len(batch), list(batch)) for batch in iter_batches(scored, PICTURES_PER_WRITE))

@@ -46,6 +46,8 @@ class ScoreResult:
     """These three count only what this model scored."""
     stale: int = 0
     """Files of the whole survey that hold another model's scores."""
+    scanned: int = 0
+    """Videos that still lack some of every Nth frame."""
     files_scored: int = 0
     frames_scored: int = 0
     scoring_seconds: float = 0
@@ -68,14 +70,18 @@ class ScoreResult:
 
     @property
     def findings(self) -> str:
-        return (
+        sentences = [
             f"At or above {self.threshold:g} by {self.model_name}: {plural(self.sightings, 'sighting')} in "
             f"{plural(self.videos_with_sightings, 'video')}, and {plural(self.positive_stills, 'still')}."
-        ) + (
-            f" Another model's scores, in {plural(self.stale, 'file')}, are not counted."
-            if self.stale
-            else ""
-        )
+        ]
+        if self.stale:
+            sentences.append(f"Another model's scores, in {plural(self.stale, 'file')}, are not counted.")
+        if self.scanned:
+            sentences.append(
+                f"Only scanned, and so never called empty: {plural(self.scanned, 'video')}. "
+                "Sorting again without the option scan scores the rest of their frames."
+            )
+        return " ".join(sentences)
 
 
 def tally(
@@ -99,6 +105,7 @@ def tally(
             result.problems.append(Problem(file.path, status, reason))
         if (probability := scores.probability_by(model)) is None:
             continue
+        result.scanned += bool(scores.run and not scores.run.is_complete)
         if file.kind == "still":
             result.positive_stills += probability >= result.threshold
         elif sightings := scores.model_sightings:

@@ -35,6 +35,7 @@ def score(
     animals: Sequence[str] | None = None,
     field: str = DEFAULT_FIELD,
     every: int | None = None,
+    scan: bool = False,
     threshold: float | None = None,
     gap_seconds: float | None = None,
     device: Device = "auto",
@@ -45,6 +46,7 @@ def score(
 ) -> ScoreResult:
     """Gives every Nth frame and every still a probability and a heatmap. Repeating it resumes.
 
+    A scan comes first, then a closer look around what it found, then the rest; `scan` stops before the rest.
     A dataset stands for its whole survey, videos and images; a view for its own files. A model or a stride
     that is tried on a view does not become the survey's.
     """
@@ -80,7 +82,7 @@ def score_selection(
         finally:
             refresh_outcomes(survey)
         configure_app(survey)
-    tally(survey, chosen, options.fields, run.result, active, run.passed_over)
+    tally(survey, chosen, options.fields, run.result, run.active, run.passed_over)
     return run.result
 
 
@@ -94,16 +96,16 @@ def apply_threshold(
 ) -> ScoreResult:
     """Updates the whole survey's sightings, best frames, outcomes and saved views from the stored scores.
 
-    Stale videos keep their sightings, as a threshold means nothing to another model's scores.
+    Stale videos keep their sightings, as a threshold means nothing to another model's scores. A scoring run
+    that is under way takes up the new threshold.
     """
     options = ScoreOptions(threshold=threshold, gap_seconds=gap_seconds, field=field)
     survey = open_survey(samples, report=progress)
-    with survey.work.exclusive("scoring"):
-        active = options.applied_to(survey.require_model(field))
-        survey.activate(field, active)
-        refresh_outcomes(survey)
-        configure_app(survey)
-        renew_sightings(survey, options.fields, active, progress)
+    active = options.applied_to(survey.require_model(field))
+    survey.activate(field, active)
+    refresh_outcomes(survey)
+    configure_app(survey)
+    renew_sightings(survey, options.fields, active, progress)
     result = ScoreResult.of(survey, active)
     tally(survey, everything(survey), options.fields, result, active, {})
     return result

@@ -63,6 +63,7 @@ def sort(
     animals: Sequence[str] | None = None,
     field: str = DEFAULT_FIELD,
     every: int | None = None,
+    scan: bool = False,
     threshold: float | None = None,
     gap_seconds: float | None = None,
     device: Device = "auto",

@@ -14,14 +14,14 @@ from fiftyone_mwd.survey.answers.tags import collect_tags_on
 from fiftyone_mwd.survey.footage.connection import is_connected
 from fiftyone_mwd.survey.footage.pulling import add_missing_frames, frame_sample, take_frame_scores
 from fiftyone_mwd.survey.footage.tiles import set_failed, stand_in
+from fiftyone_mwd.survey.scoring.best_frames import gives_the_tiles
 from fiftyone_mwd.survey.scoring.plan import Plan
-from fiftyone_mwd.survey.scoring.sightings import Curve, take_sightings
+from fiftyone_mwd.survey.scoring.sightings import Curve, frames_stood_for, take_sightings
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import RunKey
 from fiftyone_mwd.survey.store.metadata import lengthen
 from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.scores import (
-    DEFAULT_FIELD,
     VIDEO_SCORES,
     ScoreFields,
     Scores,
@@ -43,11 +43,21 @@ class _ScoredVideo:
 
 
 class ScoreWriter:
-    """Videos wait for their best frames. `passed_over` gets the samples whose result is not written."""
+    """Videos wait for their best frames. `passed_over` gets the samples whose result is not written.
+
+    Without `pulls` no footage is read, and the best frames that have no picture are left to `renew_pictures`.
+    """
 
     def __init__(
-        self, survey: Survey, fields: ScoreFields, plan: Plan, passed_over: dict[ObjectId, str | None]
+        self,
+        survey: Survey,
+        fields: ScoreFields,
+        plan: Plan,
+        passed_over: dict[ObjectId, str | None],
+        *,
+        pulls: bool = True,
     ) -> None:
+        self._pulls = pulls
         self._survey, self._fields, self._plan, self._passed_over = survey, fields, plan, passed_over
         self._pullers = WorkerPool(max(1, usable_cores() // 2), backlog=0)
 
@@ -63,10 +73,12 @@ class ScoreWriter:
         images = []
         for scores in finished:
             files = self._plan.samples[scores.key]
-            if self._passes_over(files, scores):
+            if self.passes_over(scores):
                 continue
+            for file in files:
+                self._passed_over.pop(file.id, None)
             if isinstance(files[0], Video):
-                self._add_video(files, scores, run)
+                self._add_video(files, scores, self._run_key(scores, run))
             else:
                 images += [self._scored_image(image, scores, replace(run, every=None)) for image in files]
                 del self._plan.samples[scores.key]  # or a season's heatmaps would stay in memory
@@ -85,15 +97,22 @@ class ScoreWriter:
                 else:
                     self._write_video(scored)
 
-    def _passes_over(self, files: Sequence[File], scores: FileScores) -> bool:
+    def passes_over(self, scores: FileScores) -> bool:
         """A drive that goes away says nothing of its files, and a failure replaces no earlier result."""
         if scores.status == "done":
             return False
+        files = self._plan.samples[scores.key]
         is_away = files[0].is_original and not is_connected(self._survey, files[0])
         if is_away or (scores.status == "failed" and files[0].status in ("done", "partial")):
             self._passed_over.update({file.id: None if is_away else scores.error for file in files})
             return True
         return False
+
+    def _run_key(self, scores: FileScores, run: RunKey) -> RunKey:
+        """A video is as precise as its least precise pass."""
+        earlier = self._plan.earlier.get(scores.key, run)
+        precision = run.precision if earlier.precision == "float32" else earlier.precision
+        return replace(run, precision=precision, last_pass=scores.last_pass)
 
     def _scored_image(self, image: Image, scores: FileScores, run: RunKey) -> Image:
         if scores.status == "failed":
@@ -114,32 +133,39 @@ class ScoreWriter:
                 self._finish(one, scores, run)
             self._survey.videos.save(videos)
             return
-        scores = _one_per_player_frame(scores, video)
+        scores = _one_per_player_frame(replace(scores, described=None), video)
         probabilities = list(map(stored_probability, scores.probabilities.tolist()))
         curve = Curve(scores.seconds.tolist(), probabilities, self._plan.settings[scores.key])
         scored = _ScoredVideo(scores, run, curve, work.thumbnail(video.media_id, str(run)))
         tiles = {curve.seconds[curve.top]: (scored.thumbnail, scores.heatmaps[curve.top])}
         pulls = [tasks.Pull(at, work.frame(video.media_id, at), tiles.get(at)) for at in curve.best_seconds]
-        if scored.thumbnail.exists() and all(pull.destination.exists() for pull in pulls):
+        if not self._pulls or (
+            scored.thumbnail.exists() and all(pull.destination.exists() for pull in pulls)
+        ):
             self._write_video(scored)
         else:
             self._pullers.submit(scored, tasks.pull, video.path, pulls, not scores.clock_was_reset)
         self.write_ready_videos()
 
     def _write_video(self, scored: _ScoredVideo) -> None:
+        with self._survey.work.lock("scores"):  # a round or a threshold may be at the same video
+            self._write_video_alone(scored)
+
+    def _write_video_alone(self, scored: _ScoredVideo) -> None:
         survey, fields, scores = self._survey, self._fields, scored.scores
         videos: list[Video] = self._plan.samples.pop(scores.key)
         self._write_frames(videos, scores)
         self._write_best_frames(videos[0], scored)
         for video in videos:
+            lengthen(video, video.number_at(scored.curve.seconds[-1]))
+            self._finish(video, scores, scored.run)
             take_sightings(survey, video, fields, scored.curve)
             video.scores(fields).probability = max(scored.curve.probabilities)
-            video.scores(fields).histogram = probability_histogram(scores.probabilities)
+            weights = frames_stood_for(video, fields, scored.curve.seconds)
+            video.scores(fields).histogram = probability_histogram(scores.probabilities, weights)
             video.clock_was_reset = scores.clock_was_reset or None
-            lengthen(video, video.number_at(scored.curve.seconds[-1]))
-            if scored.thumbnail.exists() and (fields.prefix == DEFAULT_FIELD or survey.model() is None):
+            if scored.thumbnail.exists() and gives_the_tiles(survey, fields):
                 video.thumbnail = str(scored.thumbnail)
-            self._finish(video, scores, scored.run)
         survey.videos.save(videos)
 
     def _write_frames(self, videos: Sequence[Video], scores: FileScores) -> None:
@@ -155,7 +181,12 @@ class ScoreWriter:
         index_at = {seconds: index for index, seconds in enumerate(scored.curve.seconds)}
         pulled = survey.images.only(Image.seconds, Image.metadata, Image.status, fields, fields.heatmap_id)
         earlier = list(pulled.find(Q.equal(Image.source, video.media_id) & Q.FRAMES))
-        new = [frame_sample(survey, video, at) for at in sorted(best - {image.seconds for image in earlier})]
+        lacking = sorted(best - {image.seconds for image in earlier})
+        new = [
+            frame_sample(survey, video, at)
+            for at in lacking
+            if survey.work.frame(video.media_id, at).exists()
+        ]
         for image in (*earlier, *new):
             image.scores(fields).is_best = image.seconds in best
             if image.seconds in index_at:
@@ -178,8 +209,10 @@ def _frame(scores: FileScores, at: int) -> ScoredFrame:
 
 def _one_per_player_frame(scores: FileScores, video: Video) -> FileScores:
     """In variable-rate video two frames can share a frame number. The likelier one stays."""
-    likeliest_last = np.argsort(-scores.probabilities, kind="stable")[::-1].tolist()
     numbers = video.numbers_at(scores.seconds)
+    if len(set(numbers)) == len(numbers):
+        return scores
+    likeliest_last = np.argsort(-scores.probabilities, kind="stable")[::-1].tolist()
     kept = sorted({numbers[index]: index for index in likeliest_last}.items())
     parts = ("seconds", "probabilities", "heatmaps", "peaks")
     return replace(scores, **{part: getattr(scores, part)[[index for _, index in kept]] for part in parts})

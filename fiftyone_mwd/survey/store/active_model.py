@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 from pydantic import BaseModel
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.model.folder import Model, read_examples, read_model
 from fiftyone_mwd.model.starter import STARTER, load_model
+from fiftyone_mwd.scoring.records import Pass
 from fiftyone_mwd.scoring.sightings import DEFAULT_GAP_SECONDS
 from fiftyone_mwd.survey.store.columns import now
 from fiftyone_mwd.training.queue import EVEN_ODDS
@@ -35,6 +36,8 @@ class ActiveModel(BaseModel, frozen=True):
     model_name: str
     model_folder: str
     imagenet_classes: tuple[int, ...] = ()
+    animals: tuple[str, ...] = ()
+    encoder_id: str | None = None
     threshold: float
     every: int = DEFAULT_EVERY
     gap_seconds: float = DEFAULT_GAP_SECONDS
@@ -50,6 +53,8 @@ class ActiveModel(BaseModel, frozen=True):
             model_name=model.card.name,
             model_folder=str(model.folder),
             imagenet_classes=model.card.imagenet_classes,
+            animals=model.card.animals,
+            encoder_id=model.encoder.id if model.encoder else None,
             threshold=remembered.threshold if remembered else model.card.threshold,
             every=current.every if current else DEFAULT_EVERY,
             gap_seconds=current.gap_seconds if current else DEFAULT_GAP_SECONDS,
@@ -59,7 +64,7 @@ class ActiveModel(BaseModel, frozen=True):
 
     @property
     def is_starter(self) -> bool:
-        return bool(self.imagenet_classes)
+        return bool(self.animals or self.imagenet_classes)
 
     @property
     def most_doubtful(self) -> float:
@@ -88,17 +93,28 @@ class ActiveModel(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class RunKey:
-    """Written to a file last, so that having it means being finished. Stills have no stride."""
+    """Written to a file last, so that having it means that its pass is finished. Stills have no stride."""
 
     model_id: str
     precision: str
     every: int | None = None
+    last_pass: Pass = "rest"
 
     def __str__(self) -> str:
-        return f"{self.model_id}/{self.precision}" + (f"/every={self.every}" if self.every else "")
+        stride = f"/every={self.every}" if self.every else ""
+        return f"{self.model_id}/{self.precision}{stride}" + (
+            "" if self.is_complete else f"/pass={self.last_pass}"
+        )
+
+    @property
+    def is_complete(self) -> bool:
+        """Every Nth frame has been scored."""
+        return self.last_pass == "rest"
 
     @classmethod
     @cache
     def parse(cls, text: str) -> Self:
-        model_id, precision, *stride = text.split("/")
-        return cls(model_id, precision, int(stride[0].removeprefix("every=")) if stride else None)
+        model_id, precision, *rest = text.split("/")
+        parts = dict(part.split("=") for part in rest)
+        every = int(parts["every"]) if "every" in parts else None
+        return cls(model_id, precision, every, cast(Pass, parts.get("pass", "rest")))

@@ -18,7 +18,7 @@ from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.work_folder import moved
 
-_RUN_KEY = re.compile(r"^[0-9a-f]{12}/\w+(/every=\d+)?$")
+_RUN_KEY = re.compile(r"^[0-9a-f]{12}/\w+(/every=\d+)?(/pass=[a-z ]+)?$")
 _UNKNOWN_THRESHOLD = 0.25
 
 

@@ -48,11 +48,6 @@ from fiftyone_mwd.training.blurring import Outline
 Origin = Literal["still", "frame", "negative"]
 
 
-def frame_id(source: str, seconds: float) -> str:
-    """A frame is a media id and a time."""
-    return f"{source}@{seconds:.6f}"
-
-
 class File(Record):
     kind: ClassVar[Kind]
     id = Column[ObjectId]("_id")
@@ -177,6 +172,12 @@ class Video(File):
 
     def seconds_of(self, number: int) -> float:
         return round((number - 1) / self.frame_rate, 6)
+
+    def stride_seconds(self, every: int, last_scored_seconds: float) -> np.ndarray:
+        """When every Nth frame is shown, at a steady rate. A header may overstate a video that was cut short."""
+        last = self.number_at(last_scored_seconds)
+        count = min(max(self.frame_count, last), last + self.frame_rate * (self.status != "partial"))
+        return (np.arange(0, count, every) / self.frame_rate).round(6)
 
 
 class IdentityFields(Record):

@@ -29,7 +29,11 @@ class Scores(Record):
 
     probability = Column[float | None]("prob", FloatField, "The probability of an animal; a video's highest")
     run = Column[RunKey | None](
-        "run", StringField, "The model, precision and stride that scored it", read=RunKey.parse, write=str
+        "run",
+        StringField,
+        "The model, precision, stride and pass that scored it",
+        read=RunKey.parse,
+        write=str,
     )
     heatmap = Column[np.ndarray | None]("heatmap", fo.Heatmap, "Where the model saw it", read=heatmap_in)
     peak = Column[list[float] | None]("peak", ListField, "The heatmap's peak: x and y in 0..1", of=FloatField)
@@ -61,7 +65,11 @@ class Scores(Record):
     )
     # A query over all frames of a season takes many seconds, so each video sums up its own.
     histogram = Column[Sequence[int]](
-        "histogram", ListField, "Frames in each 0.01 of probability", of=IntField, default=()
+        "histogram",
+        ListField,
+        "How many of every Nth frame lie in each 0.01 of probability",
+        of=IntField,
+        default=(),
     )
     instructive = Column[Sequence[InstructiveFrame]](
         "instructive",

@@ -1,28 +1,34 @@
 """The pictures whose answers would teach the most."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 import fiftyone as fo
+import numpy as np
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.scoring.index import Index
 from fiftyone_mwd.survey.answers.resolver import Resolver
+from fiftyone_mwd.survey.footage.connection import connected
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
 from fiftyone_mwd.survey.footage.pulling import connected_samples
 from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.datasets import Samples, as_collection
 from fiftyone_mwd.survey.store.image_table import ImageTable
 from fiftyone_mwd.survey.store.opening import open_survey
-from fiftyone_mwd.survey.store.records import File, Image, Video, frame_id
+from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
 from fiftyone_mwd.survey.store.selection import narrowed, pictures_in
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.survey.store.views import keep_list
-from fiftyone_mwd.training.queue import PeakEmbeddings, QueueCandidate, rank, value_of
+from fiftyone_mwd.training.queue import QueueCandidate, rank, value_of
 
 _STALE_DISCOUNT = 0.3
 _SHORTLIST = 2000
@@ -68,7 +74,9 @@ def most_instructive(
 
     def value(file: File, probability: float, disagreement: float) -> float:
         is_stale = file.scores(fields).probability_by(model) is None
-        return value_of(probability, model.most_doubtful, disagreement) * (_STALE_DISCOUNT if is_stale else 1)
+        return float(value_of(probability, model.most_doubtful, disagreement)) * (
+            _STALE_DISCOUNT if is_stale else 1
+        )
 
     facts = (File.media_id, File.recording, fields.prob, fields.run)
     offers = [
@@ -82,14 +90,17 @@ def most_instructive(
     table = survey.images.only(*facts, Image.source, Image.seconds)
     pulled, candidates = table.by_media_id(frames), dict[Subject, QueueCandidate]()
     images = {} if only_new else _doubtful(survey, table, fields, within, most) | pulled
-    embeddings = PeakEmbeddings(survey.work.cache, model.model_id).read()
+    there = {one.id for one in connected(survey, survey.videos.with_ids(o.video.id for o in frames.values()))}
+    unpulled = {key: offer for key, offer in frames.items() if key not in pulled and offer.video.id in there}
+    embeddings = _peak_embeddings(survey, model, [*images, *unpulled])
     for key, image in images.items():
         probability, place = image.scores(fields).probability, (image.source, image.seconds)
         if probability is not None and not resolver.is_settled(*place):
             worth = value(image, probability, frames[key].disagreement if key in frames else 0)
             candidates[image.id] = QueueCandidate(worth, image.recording, *place, embeddings.get(key))
-    for worth, video, at, _ in (frames[key] for key in frames if key not in pulled):
-        candidates[Moment(video.id, at)] = QueueCandidate(worth, video.recording, video.media_id, at)
+    for key, (worth, video, at, _) in unpulled.items():
+        place = video.media_id, at
+        candidates[Moment(video.id, at)] = QueueCandidate(worth, video.recording, *place, embeddings.get(key))
     subjects = list(candidates)
     return [subjects[index] for index in rank(list(candidates.values()), count)]
 
@@ -99,6 +110,15 @@ class _Offer(NamedTuple):
     video: Video
     seconds: float
     disagreement: float
+
+
+def _peak_embeddings(survey: Survey, model: ActiveModel, keys: Sequence[str]) -> dict[str, np.ndarray]:
+    embeddings: dict[str, np.ndarray] = {}
+    with suppress(MwdError):  # its folder may be gone, and the queue can do without
+        if model.encoder_id and (encoder := (loaded := model.load()).encoder):
+            for found, described in Index(survey.work.index, encoder).pictures(keys):
+                embeddings |= zip(found, loaded.head.peak_embeddings(described), strict=True)
+    return embeddings
 
 
 def _doubtful(

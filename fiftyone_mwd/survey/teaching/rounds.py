@@ -4,14 +4,13 @@ import hashlib
 import json
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bson import ObjectId
-
 from fiftyone_mwd.arguments import options_among
-from fiftyone_mwd.errors import plural
+from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.files import Folder
 from fiftyone_mwd.model.backends import Device
 from fiftyone_mwd.model.folder import Model, copy_model, read_model, require_vacant
@@ -19,7 +18,6 @@ from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.answers.outcomes import refresh_outcomes
 from fiftyone_mwd.survey.answers.tags import unsettled_sentence
 from fiftyone_mwd.survey.footage.preparing import prepare
-from fiftyone_mwd.survey.scoring.rescoring import rescore
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.columns import now
@@ -31,15 +29,14 @@ from fiftyone_mwd.survey.store.rounds import Round, keep_scores, rounds_of
 from fiftyone_mwd.survey.store.schema import declare_scores
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
-from fiftyone_mwd.survey.teaching.queue import most_instructive, pull_candidates
+from fiftyone_mwd.survey.teaching.after_round import fill_pool, is_soon_described, rescore_season
 from fiftyone_mwd.survey.teaching.training_set import training_set
 from fiftyone_mwd.training.cross_validation import CrossValidation, cross_validate_examples
+from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.options import Recipe, TrainOptions
-from fiftyone_mwd.training.queue import EVEN_ODDS, value_of
 from fiftyone_mwd.training.recipes import Trained, train_model, validation_sentence
 
 DEFAULT_POOL = 200
-MOST_UNREVIEWED_IMAGES = 2000
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ class TrainResult:
             f"{plural(self.unavailable, 'reviewed picture')} could not be read or reached."
             if self.unavailable
             else "",
-            f"{plural(self.stale_videos, 'video')} will show as stale until rescored."
+            f"{plural(self.stale_videos, 'video')} will show as stale until scored again from the footage."
             if self.stale_videos
             else "",
         ]
@@ -89,8 +86,9 @@ def train(
     settings: Mapping[str, Any] | None = None,
     progress: OnProgress = silent,
 ) -> TrainResult:
-    """One round: trains on the verdicts, makes the model the survey's, and rescores the images and `pool` frames.
+    """One round: trains on the verdicts, makes the model the survey's, and rescores all that the index holds.
 
+    `pool` instructive frames are pulled, so that teaching can go on once the drives are unplugged.
     The model is kept in the work folder, and copied to `out`. `settings` changes the recipe's own.
     `new_validation` draws the validation set again, so earlier rounds no longer compare.
     """
@@ -105,21 +103,35 @@ def train(
         shutil.rmtree(folder, ignore_errors=True)  # from a round that was interrupted before it was recorded
         validation = [] if new_validation else survey.settings.get("validation") or []
         facts = {"name": f"round {number}", "target": survey.target, "parent": current and current.model_id}
-        examples, cache = data.examples, survey.work.cache
+        training, describers = _on_the_surveys_index(survey, current, training)
         trained = train_model(
-            examples, folder, training, cache=cache, validation=validation, facts=facts, report=progress
+            data.examples,
+            folder,
+            training,
+            cache=survey.work.cache,
+            describers=describers,
+            validation=validation,
+            facts=facts,
+            report=progress,
         )
         model = trained.model
         if copy:
             copy_model(model, copy)
 
         declare_scores(survey, fields)
-        ids = _images_to_rescore(survey, fields, pool, progress)
+        active = ActiveModel.of(model, current)
+        keeps_index = bool(current and active.encoder_id and current.encoder_id == active.encoder_id)
+        if (
+            not keeps_index
+        ):  # the videos' scores will be stale, and their own model knows best what is doubtful
+            fill_pool(survey, fields, pool, progress)
         keep_scores(survey, fields)
         finished = _record(survey, number, field, training, trained, validation)
-        survey.activate(field, ActiveModel.of(model, current))
+        survey.activate(field, active)
         try:
-            rescored = rescore(survey, ids, model, fields, training.torch_device, progress)
+            rescored = rescore_season(survey, model, fields, training.device, progress)
+            if keeps_index:
+                fill_pool(survey, fields, pool, progress)
         finally:
             refresh_outcomes(survey)
             configure_app(survey)
@@ -146,8 +158,15 @@ def cross_validate(
     training = options_among(TrainOptions, locals())
     survey, within = prepare(samples, progress)
     examples = training_set(survey, within, progress).examples
+    training, describers = _on_the_surveys_index(survey, survey.model(), training)
     return cross_validate_examples(
-        examples, training, folds=folds, second_pass=second_pass, cache=survey.work.cache, report=progress
+        examples,
+        training,
+        folds=folds,
+        second_pass=second_pass,
+        cache=survey.work.cache,
+        describers=describers,
+        report=progress,
     )
 
 
@@ -156,18 +175,21 @@ def rounds(samples: Samples) -> list[Round]:
     return rounds_of(survey) if (survey := find_survey(samples)) else []
 
 
-def _images_to_rescore(survey: Survey, fields: ScoreFields, pool: int, report: OnProgress) -> list[ObjectId]:
-    """Everything reviewed, a `pool` of candidates pulled from the videos, and the stills most in doubt."""
-    model, candidates = survey.model(fields.prefix), Q.equal(Image.is_candidate, True)
-    if model and survey.videos.exists and (room := pool - survey.images.count(candidates & Q.UNREVIEWED)) > 0:
-        pull_candidates(survey, most_instructive(survey, fields, room, only_new=True), report)
-    certain = Q.REVIEWED | Q.NEGATIVES | candidates
-    others = {
-        one.id: one.scores(fields).probability for one in survey.images.only(fields.prob).find(~certain)
-    }
-    doubtful = model.most_doubtful if model else EVEN_ODDS
-    values = {key: value_of(doubtful if p is None else p, doubtful) for key, p in others.items()}
-    return survey.images.ids(certain) + sorted(values, key=lambda key: -values[key])[:MOST_UNREVIEWED_IMAGES]
+def _on_the_surveys_index(
+    survey: Survey, current: ActiveModel | None, options: TrainOptions
+) -> tuple[TrainOptions, Describers]:
+    """`quick` keeps to the size that the survey is indexed at, unless this round could describe it all again."""
+    encoder = None
+    with suppress(MwdError):  # its folder may be gone
+        encoder = current.load().encoder if current and current.encoder_id else None
+    if (
+        encoder
+        and options.recipe == "quick"
+        and not options.settings.get("size")
+        and not is_soon_described(survey)
+    ):
+        options = replace(options, settings={**options.settings, "size": encoder.size})
+    return options, Describers(survey.work.index, options.device, encoder)
 
 
 def _record(

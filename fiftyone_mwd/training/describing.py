@@ -1,0 +1,64 @@
+"""Pictures as the encoder describes them: from the index where it has them, and else read now and added to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fiftyone_mwd.media.info import Size
+from fiftyone_mwd.model.backends import Backend, Device, choose_device
+from fiftyone_mwd.model.encoder import Descriptions, Encoder
+from fiftyone_mwd.progress import OnProgress, Progress, silent
+from fiftyone_mwd.scoring.index import Index
+from fiftyone_mwd.scoring.setup import start_encoder
+from fiftyone_mwd.training.cache import picture_batches
+from fiftyone_mwd.training.examples import Example
+
+
+class Describer:
+    def __init__(self, index: Index, device: Device = "auto") -> None:
+        self.index, self.encoder, self._device = index, index.encoder, device
+
+    def describe(self, examples: Sequence[Example], report: OnProgress = silent) -> Descriptions:
+        """In their order."""
+        found = {
+            key: some[[at]] for keys, some in self.batches(examples, report) for at, key in enumerate(keys)
+        }
+        return Descriptions.joined(found[example.key] for example in examples)
+
+    def batches(
+        self, examples: Sequence[Example], report: OnProgress = silent, *, skip_unreadable: bool = False
+    ) -> Iterator[tuple[list[str], Descriptions]]:
+        """With their keys, in any order."""
+        missing, done = {example.key: example for example in examples}, 0
+        for keys, described in self.index.pictures(list(missing)):
+            yield keys, described
+            for key in keys:
+                del missing[key]
+        size = self.encoder.size
+        for batch, pictures in picture_batches(list(missing.values()), size, skip_unreadable=skip_unreadable):
+            keys, described = (
+                [example.key for example in batch],
+                Descriptions(*self._backend.predict(pictures)),
+            )
+            self.index.add_pictures(keys, described)
+            done += len(batch)
+            report(Progress(f"Describing pictures at {size[0]}×{size[1]}", done, len(missing), "pictures"))
+            yield keys, described
+
+    @cached_property
+    def _backend(self) -> Backend:
+        return start_encoder(self.encoder, choose_device(self._device))
+
+
+@dataclass(frozen=True)
+class Describers:
+    """One for each size of picture. `encoder` is a survey's own, whose weights then serve at any size."""
+
+    root: Path
+    device: Device = "auto"
+    encoder: Encoder | None = None
+
+    def at(self, size: Size) -> Describer:
+        encoder = Encoder(self.encoder.weights, size) if self.encoder else Encoder.standard(size)
+        return Describer(Index(self.root, encoder), self.device)

@@ -17,14 +17,15 @@ def benchmark_video(data, seconds):
     joined, looped = folder / "joined.mp4", folder / f"{seconds}s" / "video.mp4"
     if not joined.exists():
         with written_whole(joined) as draft:
-            _join([row["path"] for row in rows_of(data / "clips")], draft)
+            clips = (row["path"] for row in rows_of(data / "clips") if row["path"].stem != "dolphin_fading")
+            encode((frame for clip in clips for frame in av.open(str(clip)).decode(video=0)), draft)
     if not looped.exists():
         with written_whole(looped) as draft:
-            _loop(joined, seconds * RATE, draft)
+            assemble(itertools.islice(itertools.cycle(seconds_in(joined)), seconds), joined, draft)
     return looped
 
 
-def _join(clips, target):
+def encode(frames, target):
     options = {"preset": "veryfast", "bf": "0", "g": str(RATE), "keyint_min": str(RATE), "sc_threshold": "0"}
     options |= {
         "maxrate": "30M",
@@ -33,7 +34,6 @@ def _join(clips, target):
     with av.open(str(target), "w") as output:
         stream = output.add_stream("libx264", RATE, options=options)
         stream.width, stream.height, stream.bit_rate = 1920, 1080, 30_000_000
-        frames = (frame for clip in clips for frame in av.open(str(clip)).decode(video=0))
         for index, frame in enumerate(frames):
             scaled = frame.reformat(1920, 1080, "yuv420p", dst_color_range="MPEG")
             scaled.pts, scaled.time_base, scaled.pict_type = index, Fraction(1, RATE), 0
@@ -41,15 +41,18 @@ def _join(clips, target):
         output.mux(stream.encode(None))
 
 
-def _loop(source, frame_count, target):
-    with av.open(str(source)) as joined, av.open(str(target), "w") as output:
-        stream = output.add_stream_from_template(joined.streams.video[0])
-        packets = [(bytes(packet), packet.is_keyframe) for packet in joined.demux(video=0) if packet.size]
-        whole_seconds = packets[: len(packets) // RATE * RATE]
-        for index, (data, is_keyframe) in enumerate(
-            itertools.islice(itertools.cycle(whole_seconds), frame_count)
-        ):
+def seconds_in(video):
+    """The packets of each whole second, which decode without any other."""
+    with av.open(str(video)) as source:
+        packets = [bytes(packet) for packet in source.demux(video=0) if packet.size]
+    return [packets[start : start + RATE] for start in range(0, len(packets) - RATE + 1, RATE)]
+
+
+def assemble(seconds, like, target):
+    with av.open(str(like)) as template, av.open(str(target), "w") as output:
+        stream = output.add_stream_from_template(template.streams.video[0])
+        for index, data in enumerate(itertools.chain.from_iterable(seconds)):
             packet = av.Packet(data)
-            packet.stream, packet.time_base, packet.is_keyframe = stream, Fraction(1, RATE), is_keyframe
+            packet.stream, packet.time_base, packet.is_keyframe = stream, Fraction(1, RATE), index % RATE == 0
             packet.pts, packet.dts, packet.duration = index, index, 1
             output.mux(packet)

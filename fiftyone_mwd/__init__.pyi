@@ -1,7 +1,7 @@
 from .audit_statistics.result import AuditResult
 from .errors import MwdError
 from .identity.from_files import IdentifyResult, identify
-from .model.starter import load_model, write_starter
+from .model.starter import write_starter
 from .progress import Progress
 from .survey.answers.claims import disagreements
 from .survey.answers.detector_import import import_detections
@@ -31,6 +31,7 @@ from .survey.individuals.naming import (
     split_individual,
 )
 from .survey.scoring.demo import demo
+from .survey.scoring.fiftyone_model import load_model
 from .survey.scoring.result import ScoreResult
 from .survey.scoring.scoring import apply_threshold, score
 from .survey.scoring.sorting import SortResult, sort

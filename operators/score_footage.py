@@ -45,6 +45,13 @@ class ScoreFootage(VerbOperator):
         inputs.int(
             "every", default=output.every if output else DEFAULT_EVERY, min=1, label="Score every Nth frame"
         )
+        inputs.bool(
+            "scan",
+            default=False,
+            label="Only scan",
+            description="A frame a second, and a closer look around what it finds. Score again later for the rest.",
+            view=types.CheckboxView(),
+        )
         inputs.str(
             "field",
             default="mwd",
@@ -65,6 +72,7 @@ class ScoreFootage(VerbOperator):
             else choice,
             animals=(ctx.params.get("animals") or None) if choice in (STARTER, None) else None,
             every=None if every is None or (output and every == output.every) else int(every),
+            scan=bool(ctx.params.get("scan")),
             field=field,
             progress=progress,
         )

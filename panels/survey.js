@@ -7,6 +7,7 @@ const { BarChart, ThresholdChart } = await window.mwdLoad("survey_charts.js");
 const { Rounds } = await window.mwdLoad("survey_rounds.js");
 const { showDataset } = await window.mwdLoad("datasets.js");
 const { Jobs, useJobs } = await window.mwdLoad("survey_jobs.js");
+const { NewResults, Passes } = await window.mwdLoad("survey_passes.js");
 
 /**
  * @typedef {Payload.SurveyPanel["summary"]["value"]} Summary
@@ -22,6 +23,8 @@ const REFRESH_MILLISECONDS = 8000;
 function advice(summary) {
   if (!sum(Object.values(summary.files)))
     return ["add", "There is no footage here yet. Add a folder of videos and stills."];
+  if ("model" in summary && summary.passes.length)
+    return ["review", "Scoring is under way. You can review and train on what it has found so far."];
   if (!("model" in summary) || summary.files.waiting) return ["score", "Some files have no score yet."];
   const { verdicts, rounds, stale } = summary;
   if (Math.min(verdicts.present ?? 0, verdicts.empty ?? 0) < FEWEST_OF_A_CLASS) {
@@ -29,6 +32,8 @@ function advice(summary) {
     return ["review", `Review some pictures. Training needs at least ${needed}; a few dozen do better.`];
   }
   if (!rounds.length) return ["train", "There are enough verdicts to train a model for your animal."];
+  if (!stale && summary.scanned)
+    return ["score", "Once the errors are rare, score the rest of the frames of the scanned videos."];
   if (!stale) return ["review", "Review the sightings, then identify individuals or export."];
   const older = `${plural(stale, "file")} still hold an older model's scores`;
   return ["review", `Review and train again until the errors are rare. Then score again: ${older}.`];
@@ -100,7 +105,7 @@ const UnconfirmedTag = ({ tag, onSettle }) =>
 
 /** @param {{overview: Payload.ScoredOverview, onPick: OnPick}} props */
 function Scores({ overview, onPick }) {
-  const { model, stale, doubt } = overview;
+  const { model, stale, scanned, doubt } = overview;
   const [sightings, stills] = [
     plural(overview.sightings, "sighting"),
     plural(overview.positive_stills, "still"),
@@ -116,6 +121,7 @@ function Scores({ overview, onPick }) {
       { "data-cy": "mwd-findings" },
       `${sightings} in the videos, and ${stills} at or above ${model.threshold}.`,
       stale > 0 && ` Another model's scores, in ${plural(stale, "file")}, are not counted.`,
+      scanned > 0 && ` Only scanned so far, and so never called empty: ${plural(scanned, "video")}.`,
     ),
     h(ThresholdChart, {
       key: `${model.name}/${model.threshold}`,
@@ -146,6 +152,13 @@ function Verdicts({ overview: { verdicts, outcomes, disputed, negatives }, onPic
     negatives > 0 && h(Note, null, `And ${plural(negatives, "blurred negative")}.`),
   );
 }
+
+/**
+ * Changes whenever scoring has given the grid something new.
+ * @param {Payload.ScoredOverview} overview
+ */
+const resultsOf = ({ files, sightings, positive_stills, scanned, stale }) =>
+  JSON.stringify([files.waiting, sightings, positive_stills, scanned, stale]);
 
 export default function Survey() {
   const call = useCall("mwd_survey");
@@ -198,6 +211,8 @@ export default function Survey() {
     h(Heading, { name: summary.name, overview, onShow: (dataset) => showDataset(dataset, spaces) }),
     h(Problem, { text: problem, onClose: () => setProblem(null) }),
     h(Section, { title: "Next" }, h(Note, null, why), h(Steps, { next })),
+    scored?.passes[0] && h(Section, { title: "Scoring" }, h(Passes, { passes: scored.passes })),
+    scored && h(NewResults, { results: resultsOf(scored), reloads: changes, onReload: reload }),
     overview && overview.tags > 0 && h(WaitingTags, { count: overview.tags, onCollect }),
     questions,
     (jobs.list.length > 0 || !jobs.workers) && h(Section, { title: "Jobs" }, jobList),

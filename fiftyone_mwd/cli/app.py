@@ -25,8 +25,13 @@ def app(
     """Open a survey in the FiftyOne App."""
     with ExitStack() as serving, suppress(KeyboardInterrupt):
         with progress_bar() as progress:
-            session = serving.enter_context(mwd.open_app(name, port=port, browser=browser, progress=progress))
-        output.print(f"The App is at {session.url}  Press Ctrl+C to stop it.")
+            url = serving.enter_context(mwd.open_app(name, port=port, browser=browser, progress=progress)).url
+        serve_until_stopped(url)
+
+
+def serve_until_stopped(url: str) -> None:
+    with suppress(KeyboardInterrupt):
+        output.print(f"The App is at {url}  Press Ctrl+C to stop it.")
         while True:
             time.sleep(60)
 

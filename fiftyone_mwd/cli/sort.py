@@ -1,5 +1,6 @@
 """`mwd sort`, `mwd demo` and `mwd starter`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -9,6 +10,7 @@ import fiftyone_mwd as mwd
 from fiftyone_mwd.cli import app as app_command
 from fiftyone_mwd.cli.console import INCOMPLETE, output, progress_bar
 from fiftyone_mwd.cli.summary import sort_summary
+from fiftyone_mwd.progress import Progress
 
 Animals = Annotated[
     str | None,
@@ -17,6 +19,7 @@ Animals = Annotated[
 
 
 def sort(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(help="Videos and stills, in any nesting.")],
     name: Annotated[
         str | None, typer.Option(help="The survey to make or add to. Default: the folder's name.")
@@ -61,11 +64,19 @@ def sort(
     ray: Annotated[
         str | None, typer.Option(help="The address of a Ray cluster that sees the footage at the same path.")
     ] = None,
-    app: Annotated[bool, typer.Option(help="Open the App afterwards.")] = True,
+    app: Annotated[bool, typer.Option(help="Open the App, which shows the results as they come.")] = True,
     port: app_command.Port = None,
     browser: app_command.Browser = True,
 ) -> None:
     """Find the animals in a folder of footage. Repeat the command to resume."""
+    serving, urls = context.with_resource(ExitStack()), []
+
+    def open_app(survey: str) -> None:
+        urls.append(
+            serving.enter_context(mwd.open_app(survey, port=port, browser=browser, progress=progress)).url
+        )
+        progress(Progress("Planning", note=f"Sightings appear at {urls[0]} as they are found."))
+
     with progress_bar() as progress:
         result = mwd.sort(
             folder,
@@ -74,6 +85,7 @@ def sort(
             work_dir=work_dir,
             deployments=deployments,
             csv=csv,
+            on_ready=open_app if app else None,
             progress=progress,
             model=model,
             animals=_listed(animals),
@@ -87,8 +99,8 @@ def sort(
             ray=ray,
         )
     output.print("\n".join(sort_summary(result)))
-    if app and result.scored.done + result.scored.partial:
-        app_command.app(result.name, port, browser)
+    if urls and result.scored.done + result.scored.partial:
+        app_command.serve_until_stopped(urls[0])
     else:
         mwd.setup()
     raise typer.Exit(0 if result.complete else INCOMPLETE)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from fiftyone_mwd.errors import plural
 
 if TYPE_CHECKING:
-    from fiftyone_mwd.survey.sorting import SortResult
+    from fiftyone_mwd.survey.scoring.sorting import SortResult
 
 _PROBLEMS_NAMED = 30
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -106,6 +107,12 @@ class Localiser(nn.Module):
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         return self.head(self.features(pictures).float())
+
+    @torch.inference_mode()
+    def peak_embeddings(self, pictures: np.ndarray) -> np.ndarray:
+        features = self.features(torch.from_numpy(pictures))
+        peaks = self.head(features)[1].flatten(1).argmax(1)
+        return nn.functional.normalize(features.flatten(2)[torch.arange(len(peaks)), :, peaks]).numpy()
 
 
 def pretrained_network(card: ModelCard) -> Localiser:

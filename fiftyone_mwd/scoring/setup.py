@@ -57,8 +57,12 @@ class BackendPlan:
         )
 
 
+def plan_exact(choice: BackendChoice) -> BackendPlan:
+    return BackendPlan(replace(choice, precision="float32"))
+
+
 def start_encoder(encoder: Encoder, choice: BackendChoice, report: OnProgress = silent) -> Backend:
-    return _start(encoder, replace(choice, precision="float32"), report)
+    return _start(encoder, plan_exact(choice).choice, report)
 
 
 def _start(network: Model | Encoder, choice: BackendChoice, report: OnProgress) -> Backend:
@@ -80,14 +84,14 @@ def plan_backend(
 ) -> BackendPlan:
     """Settles the precision. `calibrations` is a durable folder: what is stored there makes reruns agree."""
     if precision == "float32":
-        return BackendPlan(replace(choice, precision="float32"))
+        return plan_exact(choice)
     if choice.device != "openvino" and precision == "int8":
         raise MwdError(f"int8 runs on the device openvino only, not on {choice.device}")
     if model.encoder:  # a later head's doubtful frames could not be checked again without the footage
         why = "; an index is always made in float32, so that no later round loses an animal" * (
             precision == "int8"
         )
-        return BackendPlan(replace(choice, precision="float32", reason=choice.reason + why))
+        return plan_exact(replace(choice, reason=choice.reason + why))
     if choice.device != "openvino":
         return BackendPlan(choice)
     folder, frames = calibrations / model.id, sum(job.expected_frames for job in jobs)

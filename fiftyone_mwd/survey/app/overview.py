@@ -1,16 +1,18 @@
 """Where a survey stands, in the figures that the Survey panel shows. No query here touches the frames."""
 
 from collections import Counter
+from typing import cast
 
 import numpy as np
 
-from fiftyone_mwd.payloads import Overview, RoundRow, ScoredOverview, ScoreFigures
+from fiftyone_mwd.payloads import Overview, PassRow, RoundRow, ScoredOverview, ScoreFigures
 from fiftyone_mwd.scoring.sightings import probability_histogram
 from fiftyone_mwd.survey.answers.claims import disputed
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.answers.tag_finding import stored_tags
 from fiftyone_mwd.survey.answers.unconfirmed_tags import unconfirmed_tags
 from fiftyone_mwd.survey.audit.evidence import evidence_for
+from fiftyone_mwd.survey.scoring.pass_log import passes_under_way
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import File, Image, Video
@@ -48,7 +50,7 @@ def overview(survey: Survey) -> Overview | ScoredOverview:
     if model is None:
         return summary
     doubt = evidence_for(survey, MAIN_SCORES, resolver).doubt
-    return ScoredOverview({**summary, **_scores(model, videos, stills, resolver), "doubt": doubt})
+    return ScoredOverview({**summary, **_scores(survey, model, videos, stills, resolver), "doubt": doubt})
 
 
 def _row(one: Round) -> RoundRow:
@@ -68,6 +70,7 @@ def _row(one: Round) -> RoundRow:
 
 
 def _scores(
+    survey: Survey,
     model: ActiveModel,
     videos: list[Video],
     stills: list[tuple[str | None, str, float | None]],
@@ -85,6 +88,8 @@ def _scores(
     animals = (image.scores().probability_by(model) for image in unseen)
     return {
         "model": {"name": model.model_name, "threshold": model.threshold},
+        "passes": [cast(PassRow, one.model_dump()) for one in passes_under_way(survey)],
+        "scanned": sum(not scores.run.is_complete for scores in own if scores.run),
         "sightings": len(kept),
         "positive_stills": positive_stills,
         "kept": positive_stills + sum(filter(None, kept)) if is_counted else None,

@@ -1,6 +1,6 @@
 """The verbs `score` and `apply_threshold`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fiftyone_mwd.arguments import options_among
 from fiftyone_mwd.model.backends import Device
@@ -58,7 +58,13 @@ def score(
 
 
 def score_selection(
-    survey: Survey, chosen: Selection, options: ScoreOptions, report: OnProgress, *, is_a_trial: bool = False
+    survey: Survey,
+    chosen: Selection,
+    options: ScoreOptions,
+    report: OnProgress,
+    *,
+    is_a_trial: bool = False,
+    on_ready: Callable[[str], object] | None = None,
 ) -> ScoreResult:
     field = options.field
     with survey.work.exclusive("scoring"):
@@ -76,6 +82,8 @@ def score_selection(
         collect_survey_tags(survey)
         restore_frame_pictures(survey, survey.images.find(Q.FRAMES), report)
         restore_tiles(survey, chosen, report)
+        if on_ready and any(survey.files(Q.READABLE, within=chosen)):
+            on_ready(survey.name)
         run = ScoreRun(survey, model, active, options, report)
         try:
             run.score(chosen)

@@ -1,7 +1,7 @@
 """The `sort` verb: ingest a folder, score it and account for every file."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -70,9 +70,13 @@ def sort(
     precision: PrecisionChoice = "auto",
     workers: int | None = None,
     ray: str | None = None,
+    on_ready: Callable[[str], object] | None = None,
     progress: OnProgress = silent,
 ) -> SortResult:
-    """`ingest`, then `score`, for the files under `folder`. This is `mwd sort`."""
+    """`ingest`, then `score`, for the files under `folder`. This is `mwd sort`.
+
+    `on_ready` gets the survey's name once it can be opened, before any scoring, unless no file is readable.
+    """
     scoring = options_among(ScoreOptions, locals())
     sheet = None if deployments is None else read_deployments(Path(deployments).expanduser())
     root, found = find_footage(folder, progress)
@@ -92,7 +96,7 @@ def sort(
     chosen = ingested.selection()
     made = survey.images.only(Image.source).find(~Q.ORIGINALS)
     chosen.images.extend(frame.id for frame in pictures_in(survey, chosen, made))
-    scored = score_selection(survey, chosen, scoring, progress)
+    scored = score_selection(survey, chosen, scoring, progress, on_ready=on_ready)
     if csv is not None:
         write_sort_csv(survey, ingested, scored.problems, scoring.fields, Path(csv))
     return SortResult(survey.name, ingested, scored, notes_on(deployments_of(survey)) if sheet else [])

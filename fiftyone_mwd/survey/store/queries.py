@@ -86,10 +86,6 @@ def scored_by_another(fields: ScoreFields, *model_ids: str) -> Query:
     return has(fields.prob) & equal(fields.run, {"$not": {"$regex": f"^({'|'.join(model_ids)})"}})
 
 
-def only_scanned(fields: ScoreFields) -> Query:
-    return equal(fields.run, {"$regex": "/pass="})
-
-
 def with_sightings(fields: ScoreFields) -> Query:
     return has(fields.prob) & equal(f"{fields.sightings}.detections.0", {"$exists": True})
 

@@ -32,10 +32,9 @@ def peak_bytes(command, database):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--every", default="10")
-    parser.add_argument("--precision", default="auto")
     given = parser.parse_args()
     print(machine())
-    compiled_network(load_model())
+    compiled_network(load_model().encoder)
     peaks = []
     with scratch_fiftyone() as server:
         for seconds in (60, 3600):
@@ -47,8 +46,6 @@ def main():
                 "--no-app",
                 "--every",
                 given.every,
-                "--precision",
-                given.precision,
             ]
             peaks.append(peak_bytes(command, psutil.Process(server.process.pid)))
             print(f"{seconds} s: {peaks[-1] / 1e9:.2f} GB", flush=True)

@@ -6,7 +6,6 @@ Without --survey it needs no FiftyOne.
 import tempfile
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -16,12 +15,13 @@ import torch
 from benchmarks.common import arguments, machine
 from benchmarks.paper_network import papers_network
 from benchmarks.video import RATE, benchmark_video
+from fiftyone_mwd.media.sampling import EachSecond, EveryNth
 from fiftyone_mwd.media.video import VideoReader
 from fiftyone_mwd.model.backends import choose_device
 from fiftyone_mwd.model.starter import load_model
 from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.records import ScoringJob
-from fiftyone_mwd.scoring.setup import BackendPlan, compiled_network, plan_backend
+from fiftyone_mwd.scoring.setup import compiled_network, plan_backend, plan_exact
 from fiftyone_mwd.workers.pool import usable_cores
 
 EVERY = 10
@@ -43,8 +43,9 @@ def timed(work):
     return result, time.perf_counter() - started
 
 
-def jobs_for(video, seconds, copies):
-    return [ScoringJob(str(copy), video, "video", seconds, seconds * RATE // EVERY) for copy in range(copies)]
+def jobs_for(video, seconds, copies, sampling=EveryNth):
+    frames = seconds * RATE // EVERY
+    return [ScoringJob(str(n), video, 'video', seconds, frames, sampling=sampling()) for n in range(copies)]
 
 
 def pipeline(jobs, backend, size):
@@ -57,7 +58,7 @@ def pipeline(jobs, backend, size):
 
 def plain_loop(video, model, device):
     """OpenCV reads every frame, and PyTorch scores every tenth in float32. Returns the rate."""
-    network, size = model.network().to(device), model.card.preprocessing.size
+    network, size = (model.encoder or model).network().to(device), model.size
     capture, probabilities, index = cv2.VideoCapture(str(video)), [], 0
     with torch.inference_mode():
         network(torch.zeros(1, *size[::-1], 3, dtype=torch.uint8, device=device))
@@ -67,7 +68,8 @@ def plain_loop(video, model, device):
                 picture = cv2.cvtColor(
                     cv2.resize(frame, size, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2RGB
                 )
-                probabilities.append(network(torch.from_numpy(picture)[None].to(device))[0].item())
+                output = network(torch.from_numpy(picture)[None].to(device))[0].cpu().numpy()
+                probabilities.append(model.head.logits(output).max() if model.encoder else output)
             index += 1
     return len(probabilities) / (time.perf_counter() - started)
 
@@ -83,7 +85,7 @@ def network_alone(video, backend, size, count):
 
 def decisions(cut, seconds, model, plan, scores):
     """Against float32 on the very same pixels, which OpenCV's scaling and colours would not give."""
-    exact = BackendPlan(replace(plan.choice, precision="float32")).start(model)
+    exact = plan_exact(plan.choice).start(model)
     reference, threshold = (
         pipeline(jobs_for(cut, seconds, 1), exact, model.card.preprocessing.size)[0],
         model.card.threshold,
@@ -103,7 +105,7 @@ def report(name, given, scratch):
     video, cut = benchmark_video(given.data, given.seconds), benchmark_video(given.data, given.plain_seconds)
     jobs = jobs_for(video, given.seconds, given.copies)
     if on_cpu:
-        compiled_network(model)
+        compiled_network(model.encoder or model)
     plan, calibration = timed(
         lambda: plan_backend(model, jobs, choice, threshold=threshold, calibrations=scratch)
     )
@@ -139,6 +141,9 @@ def report(name, given, scratch):
         f"  ours is {ours / plain:.2f}× the plain loop, and {ours / ceiling:.0%} of what the first two allow"
     )
     print(f"  {decisions(cut, given.plain_seconds, model, plan, scores[0])}", flush=True)
+    scans = jobs_for(video, given.seconds, given.copies, lambda: EachSecond(rest_follows=False))
+    seconds = timed(lambda: pipeline(scans, backend, size))[1]
+    print(f"  the scan alone gets through {given.copies * given.seconds / seconds:.1f} s of video a second")
     if given.survey:
         print(f"  {speed_survey.apply_model(model, benchmark_video(given.data, 1), EVERY)}", flush=True)
 

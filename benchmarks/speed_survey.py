@@ -6,10 +6,8 @@ import uuid
 
 import fiftyone as fo
 import numpy as np
-import torch
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.media.stills import resized
 from fiftyone_mwd.survey.store.opening import survey_named
 
 
@@ -23,26 +21,14 @@ def end_to_end(model, video, calibrations):
     return [np.array(frames) for frames in videos.values("frames.mwd_prob")], seconds
 
 
-class Wrapped(fo.Model):
-    media_type, ragged_batches, transforms, preprocess = "image", False, None, False
-
-    def __init__(self, model):
-        self._network, self._size = model.network(), model.card.preprocessing.size
-
-    def predict(self, picture):
-        with torch.inference_mode():
-            probability, _ = self._network(torch.from_numpy(resized(np.asarray(picture), self._size))[None])
-        return fo.Classification(label="animal", confidence=probability.item())
-
-
 def apply_model(model, video, every):
     if not shutil.which("ffmpeg"):
         return "apply_model was not measured, as it needs ffmpeg on PATH"
-    dataset, wrapped = fo.Dataset(), Wrapped(model)
+    dataset, wrapped = fo.Dataset(), mwd.load_model(model)
     dataset.add_sample(fo.Sample(str(video)))
     dataset.compute_metadata()
     started = time.perf_counter()
-    dataset.apply_model(wrapped, "scores", skip_failures=False)
+    dataset.apply_model(wrapped, "scores", batch_size=16, skip_failures=False)
     frames, seconds = dataset.count("frames.scores"), time.perf_counter() - started
     rate = frames / seconds
     return f"apply_model scores every frame, {rate:.2f} a second, which gets as far as {rate / every:.2f} of ours"

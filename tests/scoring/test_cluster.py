@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import psutil
@@ -12,7 +13,7 @@ from fiftyone_mwd.scoring.pipeline import DecoderPlan
 from fiftyone_mwd.scoring.records import ScoringJob
 from fiftyone_mwd.scoring.setup import BackendPlan
 from tests.support import footage
-from tests.support.commands import MWD, wait_until
+from tests.support.commands import MWD, run_mwd, wait_until
 from tests.support.ray_cluster import LOOPBACK_ONLY, two_nodes
 from tests.support.snapshots import differences, snapshot
 from tests.support.tagging import tag_jpeg
@@ -62,7 +63,7 @@ def test_an_actor_scores_a_file_that_was_tagged_since_it_got_its_id(card, tiny):
     assert [one.status for one in results] == ["done"]
 
 
-def test_a_cluster_that_loses_a_node_mid_run_gives_the_data_of_a_local_run(card, name, tiny):
+def test_a_cluster_that_loses_a_node_mid_run_gives_the_data_of_a_local_run(card, name, tiny, indexed):
     for loops in (11, 12):
         footage.copy_stream(card / "dive" / "animal.mp4", card / f"a long {loops}.mp4", loops=loops)
     footage.write_still(card / "preview.heic", seed=3)
@@ -99,6 +100,14 @@ def test_a_cluster_that_loses_a_node_mid_run_gives_the_data_of_a_local_run(card,
         wait_until(lambda: run.poll() is not None or len(videos_being_read()) == 2, 240)
         stop_a_node()
         log = run.communicate(timeout=400)[1]
+        scan = ["--name", f"{name}-scan", "--model", indexed.folder, "--scan", "--no-app", "--ray", address]
+        scanned = run_mwd("sort", card / "dive", *scan, env=os.environ | LOOPBACK_ONLY)
     assert run.returncode == 0 and "the cluster has 2 machines" in log, log
     mwd.sort(card, name=f"{name}-local", model=tiny, every=1, precision="float32")
     assert differences(snapshot(name), snapshot(f"{name}-local")) == []
+
+    assert scanned.returncode == 0, scanned.stderr
+    mwd.sort(card / "dive", name=f"{name}-local-scan", model=indexed, scan=True)
+    assert differences(snapshot(f"{name}-scan"), snapshot(f"{name}-local-scan")) == []
+    shutil.rmtree(card)
+    assert mwd.score(f"{name}-scan", scan=True, field="again", model=indexed).sightings == 1, "from its index"

@@ -1,12 +1,13 @@
 """The values that lie in FiftyOne's labels, and how each is read and written."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
 import fiftyone as fo
 import numpy as np
-from bson import Binary, ObjectId
+from bson import ObjectId
 from fiftyone.core.utils import deserialize_numpy_array, serialize_numpy_array
 from pydantic import BaseModel
 
@@ -151,7 +152,21 @@ def heatmap_in(label: Document) -> np.ndarray:
     return deserialize_numpy_array(label["map"])
 
 
-def heatmap_document(heatmap: np.ndarray, tags: Sequence[str] = ()) -> Document:
-    """By hand, since a season has millions, and `fo.Heatmap` takes longer to make than to store."""
-    data = Binary(serialize_numpy_array(heatmap))
-    return {"_id": ObjectId(), "_cls": "Heatmap", "tags": list(tags), "map": data, "range": [0.0, 255.0]}
+def heatmap_maps(heatmaps: np.ndarray) -> list[bytes]:
+    """As FiftyOne stores each one's array. A season has millions, and they share their header."""
+    header = (
+        zlib.decompress(serialize_numpy_array(heatmaps[0]))[: -heatmaps[0].nbytes] if len(heatmaps) else b""
+    )
+    # A small window spares most of the time that setting up to compress takes.
+    return [zlib.compress(header + heatmap.tobytes(), wbits=9) for heatmap in heatmaps]
+
+
+def heatmap_document(stored_map: bytes, tags: Sequence[str] = ()) -> Document:
+    """By hand, since `fo.Heatmap` takes longer to make than to store."""
+    return {
+        "_id": ObjectId(),
+        "_cls": "Heatmap",
+        "tags": list(tags),
+        "map": stored_map,
+        "range": [0.0, 255.0],
+    }

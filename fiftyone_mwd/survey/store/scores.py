@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import fiftyone as fo
 import numpy as np
 from fiftyone import BooleanField, DictField, FloatField, IntField, ListField, StringField
+from fiftyone.core.utils import serialize_numpy_array
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.survey.store.active_model import ActiveModel, RunKey, SightingRule
@@ -15,6 +16,7 @@ from fiftyone_mwd.survey.store.labels import heatmap_document, heatmap_in
 from fiftyone_mwd.survey.store.sightings import StoredSighting, sightings_document, sightings_in
 
 DEFAULT_FIELD = "mwd"
+PEAK_DECIMALS = 4
 
 
 class InstructiveFrame(NamedTuple):
@@ -105,7 +107,7 @@ class Scores(Record):
     def take_picture(self, probability: float, heatmap: np.ndarray, peak: Iterable[float]) -> None:
         """A new heatmap keeps the old one's id and tags, as only its map is changed."""
         self.probability, self.peak = stored_probability(probability), stored_peak(peak)
-        label = heatmap_document(heatmap)
+        label = heatmap_document(serialize_numpy_array(heatmap))
         self.put(*(("heatmap.map", label["map"]) if self.stored("heatmap") else ("heatmap", label)))
 
 
@@ -144,4 +146,4 @@ def stored_probability(probability: float) -> float:
 
 
 def stored_peak(peak: Iterable[float]) -> list[float]:
-    return [round(float(part), 4) for part in peak]
+    return [round(float(part), PEAK_DECIMALS) for part in peak]

@@ -9,7 +9,7 @@ import fiftyone as fo
 import numpy as np
 from bson import ObjectId
 from fiftyone.core.frame import Frame as LoadedFrame
-from pymongo import DeleteOne, InsertOne, UpdateOne
+from pymongo import DeleteOne, InsertOne, UpdateMany, UpdateOne
 
 from fiftyone_mwd.deployments.chapters import seconds_before
 from fiftyone_mwd.media.discovery import chapter_of, recording_name
@@ -18,12 +18,13 @@ from fiftyone_mwd.scoring.sightings import stretches
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.columns import Document, now
 from fiftyone_mwd.survey.store.internals import dataset_id
-from fiftyone_mwd.survey.store.labels import heatmap_document, heatmap_in
+from fiftyone_mwd.survey.store.labels import heatmap_document, heatmap_in, heatmap_maps
 from fiftyone_mwd.survey.store.records import Image, Video
-from fiftyone_mwd.survey.store.scores import FRAME_SCORES, ScoreFields, stored_peak, stored_probability
+from fiftyone_mwd.survey.store.scores import FRAME_SCORES, PEAK_DECIMALS, ScoreFields, stored_probability
 from fiftyone_mwd.survey.store.table import Table, journalled
 
 _SECONDS = Image.seconds.name
+_FRAMES_PER_STEP = 500
 _BOOKKEEPING = {"_id", "_sample_id", "_dataset_id", "frame_number", "created_at", "last_modified_at"}
 
 
@@ -88,13 +89,41 @@ class VideoTable(Table[Video]):
 
     def replace_scores(self, video: Video, scores: FileScores, fields: ScoreFields) -> None:
         """Other fields, and frames that have any, stay. Tags on the old heatmaps move to the nearest new ones."""
-        where, stamp, owned = {"_sample_id": video.id}, now(), list(fields.schema(FRAME_SCORES))
-        numbers = video.numbers_at(scores.seconds)
+        numbers, maps = video.numbers_at(scores.seconds), heatmap_maps(scores.heatmaps)
+        values: dict[str, list[Any]] = {
+            fields.prob: list(map(stored_probability, scores.probabilities.tolist())),
+            fields.peak: scores.peaks.astype(float).round(PEAK_DECIMALS).tolist(),
+            fields.duration: frame_durations(
+                scores.seconds, video.duration if scores.status == "done" else 0
+            ),
+            _SECONDS: scores.seconds.tolist(),
+        }
+        where = {"_sample_id": video.id}
+        scored = self.frames.distinct("frame_number", where | {fields.heatmap_id: {"$exists": True}})
+        if numbers and sorted(scored) == numbers:
+            steps = _steps_on_the_same_frames(where, numbers, values | {f"{fields.heatmap}.map": maps})
+        else:
+            steps = self._steps_to_other_frames(where, numbers, values, maps, fields)
+        if steps:
+            # Or a database that restarts unnoticed could lose the frames, and keep the run key written after them.
+            journalled(self.frames).bulk_write(steps, ordered=False)
+        stored = partial(self.frames.distinct, "frame_number", where)
+        LoadedFrame._sync_docs_for_sample(self.frames.name, video.id, stored, hard=True)
+
+    def _steps_to_other_frames(
+        self,
+        where: Document,
+        numbers: list[int],
+        values: dict[str, list[Any]],
+        maps: list[bytes],
+        fields: ScoreFields,
+    ) -> list[Any]:
+        stamp, owned = now(), list(fields.schema(FRAME_SCORES))
         old = {frame["frame_number"]: frame for frame in self.frames.find(where)}
         tags: dict[int, list[str]] = defaultdict(list)
         for frame in old.values() if numbers else ():
             if tagged := (frame.get(fields.heatmap) or {}).get("tags"):
-                nearest = int(np.abs(scores.seconds - frame[_SECONDS]).argmin())
+                nearest = int(np.abs(np.subtract(values[_SECONDS], frame[_SECONDS])).argmin())
                 tags[nearest] += [tag for tag in tagged if tag not in tags[nearest]]
         steps: list[Any] = []
         for frame in (old[n] for n in old.keys() - numbers if old[n].get(fields.prob) is not None):
@@ -104,26 +133,17 @@ class VideoTable(Table[Video]):
             key = {"_id": frame["_id"]}
             steps.append(DeleteOne(key) if is_ours else UpdateOne(key, {"$unset": dict.fromkeys(owned)}))
         born = {"_dataset_id": dataset_id(self.dataset), "created_at": stamp}
-        durations = frame_durations(scores.seconds, video.duration if scores.status == "done" else 0)
-        columns = (scores.seconds.tolist(), scores.probabilities.tolist(), scores.peaks.tolist(), durations)
-        rows = zip(numbers, *columns, strict=True)
-        for index, (number, seconds, probability, peak, duration) in enumerate(rows):
-            key = {**where, "frame_number": number}
-            values = {
-                fields.prob: stored_probability(probability),
-                fields.heatmap: heatmap_document(scores.heatmaps[index], tags.get(index, ())),
-                fields.peak: stored_peak(peak),
-                fields.duration: duration,
-                _SECONDS: seconds,
+        for index, number in enumerate(numbers):
+            key, own = (
+                where | {"frame_number": number},
+                {name: column[index] for name, column in values.items()},
+            )
+            own |= {
+                fields.heatmap: heatmap_document(maps[index], tags.get(index, ())),
                 "last_modified_at": stamp,
             }
-            is_new = number not in old
-            steps.append(InsertOne(key | born | values) if is_new else UpdateOne(key, {"$set": values}))
-        if steps:
-            # Or a database that restarts unnoticed could lose the frames, and keep the run key written after them.
-            journalled(self.frames).bulk_write(steps, ordered=False)
-        stored = partial(self.frames.distinct, "frame_number", where)
-        LoadedFrame._sync_docs_for_sample(self.frames.name, video.id, stored, hard=True)
+            steps.append(UpdateOne(key, {"$set": own}) if number in old else InsertOne(key | born | own))
+        return steps
 
     def join_chapters(self) -> None:
         """Lays the chapters of each recording end to end, as one deployment. It keeps the name that it has."""
@@ -138,6 +158,20 @@ class VideoTable(Table[Video]):
             for number, video in chapters:
                 video.deployment, video.deployment_seconds = name, round(seconds_before(number, lengths), 6)
         self.save(video for chapters in recordings.values() for _, video in chapters)
+
+
+def _steps_on_the_same_frames(where: Document, numbers: list[int], values: dict[str, list[Any]]) -> list[Any]:
+    """As after a round. Each frame picks its own values from lists, which is several times faster than a step each."""
+    steps = []
+    for start in range(0, len(numbers), _FRAMES_PER_STEP):
+        some = slice(start, start + _FRAMES_PER_STEP)
+        place = {"$indexOfArray": [{"$literal": numbers[some]}, "$frame_number"]}
+        picks = {
+            name: {"$arrayElemAt": [{"$literal": column[some]}, place]} for name, column in values.items()
+        }
+        frames = where | {"frame_number": {"$in": numbers[some]}}
+        steps.append(UpdateMany(frames, [{"$set": picks | {"last_modified_at": now()}}]))
+    return steps
 
 
 def frame_durations(seconds: np.ndarray, end_seconds: float) -> list[float]:

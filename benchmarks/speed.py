@@ -45,7 +45,7 @@ def timed(work):
 
 def jobs_for(video, seconds, copies, sampling=EveryNth):
     frames = seconds * RATE // EVERY
-    return [ScoringJob(str(n), video, 'video', seconds, frames, sampling=sampling()) for n in range(copies)]
+    return [ScoringJob(str(n), video, "video", seconds, frames, sampling=sampling()) for n in range(copies)]
 
 
 def pipeline(jobs, backend, size):

@@ -18,6 +18,11 @@ _BYTES_TRIED_AGAIN = 2**22
 _FORMATS_WITHOUT_LENGTH = ("mpeg", "h264", "hevc", "m4v")
 
 
+def _in_seconds(ticks: int, time_base: Fraction) -> float:
+    """As exact as multiplying fractions, and much faster."""
+    return ticks * time_base.numerator / time_base.denominator
+
+
 class Demuxer:
     def __init__(
         self, container: InputContainer, stream: VideoStream, *, origin_ticks: int, pulse: Callable[[], None]
@@ -38,7 +43,7 @@ class Demuxer:
         self._bytes_read = 0
 
     def seconds(self, ticks: int) -> float:
-        return round(float((ticks - self._origin_ticks) * self.time_base), 6)
+        return round(_in_seconds(ticks - self._origin_ticks, self.time_base), 6)
 
     def packet_seconds(self, packet: Packet) -> float | None:
         ticks = packet.dts if packet.pts is None else packet.pts
@@ -51,7 +56,7 @@ class Demuxer:
                     if after_lost_bytes and start - self._video_end > self._frame_seconds / 2:
                         self.damage.note(self._video_end)
                         self.damage.note(start)
-                    length = float((packet.duration or self.ticks_per_frame) * self.time_base)
+                    length = _in_seconds(packet.duration or self.ticks_per_frame, self.time_base)
                     self._video_end = max(self._video_end, start + length)
                 if packet.is_corrupt:
                     self.damage.note(self._video_end)
@@ -81,7 +86,7 @@ class Demuxer:
                 lost_bytes |= next_byte is not None and packet.pos - next_byte > _UNEXPLAINED_BYTES
                 next_byte = max(next_byte or 0, packet.pos) + packet.size
             if packet.pts is not None:
-                end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                end = _in_seconds(packet.pts + (packet.duration or 0), packet.time_base)
                 self._any_stream_end = max(self._any_stream_end, end)
             if packet.stream_index == self._stream.index:
                 yield packet, lost_bytes
@@ -92,7 +97,9 @@ class Demuxer:
         shift, last_dts = 0, None
         for packet, after_lost_bytes in packets:
             if packet.dts is not None:
-                jump_back = 0 if last_dts is None else (last_dts - packet.dts - shift) * self.time_base
+                jump_back = (
+                    0 if last_dts is None else _in_seconds(last_dts - packet.dts - shift, self.time_base)
+                )
                 if last_dts is not None and jump_back > _CLOCK_JUMP_BACK_SECONDS:
                     shift, self.clock_was_reset = last_dts + self.ticks_per_frame - packet.dts, True
                 last_dts = packet.dts = packet.dts + shift

@@ -25,6 +25,7 @@ from fiftyone_mwd.media.sampling import EveryNth, Group, Sampling
 
 _CLOCK_SLACK_SECONDS = 0.002  # some containers round times to milliseconds
 _SEEK_RUN_UPS_SECONDS = (0, 2, 15)
+_SEEK_COST_SECONDS = 0.1  # of video, decoded for nothing
 _LONGEST_GROUP = 600  # of packets, from one key frame to the next
 
 
@@ -136,7 +137,7 @@ class VideoReader:
         following: Iterator[TimedFrame] = iter(())
         shown = coming = None
         for time in times:
-            if shown is None or (seekable and time - shown.seconds > 2):
+            if shown is None or (seekable and self._seeking_saves_time(shown.seconds, time)):
                 shown, following = self._read_from_before(time + _CLOCK_SLACK_SECONDS, seekable)
                 coming = next(following, None)
             while coming and coming.seconds <= time + _CLOCK_SLACK_SECONDS:
@@ -232,15 +233,21 @@ class VideoReader:
             last = ticks
             yield ticks, frame
 
+    def _seeking_saves_time(self, start: float, end: float) -> bool:
+        entries = self.stream.index_entries
+        key_frame = entries.search_timestamp(self._ticks(end + _CLOCK_SLACK_SECONDS))
+        is_past_one = (
+            key_frame >= 0 and self._seconds(entries[key_frame].timestamp) > start + _SEEK_COST_SECONDS
+        )
+        return is_past_one or end - start > 2
+
     def _read_from_before(self, seconds: float, seekable: bool) -> tuple[TimedFrame, Iterator[TimedFrame]]:
         """A frame no later than `seconds`, and those after it. Seeking can overshoot, so it tries run-ups."""
         for run_up in _SEEK_RUN_UPS_SECONDS if seekable else ():
             if seconds - run_up < 1:
                 break
             try:
-                self._container.seek(
-                    self.origin_ticks + int((seconds - run_up) / self._demuxer.time_base), stream=self.stream
-                )
+                self._container.seek(self._ticks(seconds - run_up), stream=self.stream)
             except av.FFmpegError:
                 break
             frames = self._frames_from_key_frame()
@@ -254,6 +261,9 @@ class VideoReader:
         packets = itertools.dropwhile(lambda packet: not packet.is_keyframe, self.packets())
         for ticks, frame in self._timed(self._decoded(packets)):
             yield TimedFrame(self._seconds(ticks), frame)
+
+    def _ticks(self, seconds: float) -> int:
+        return self.origin_ticks + int(seconds / self._demuxer.time_base)
 
     def _seconds(self, ticks: int) -> float:
         return self._demuxer.seconds(ticks)

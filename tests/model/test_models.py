@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 import fiftyone_mwd as mwd
 from fiftyone_mwd.media.stills import resized
 from fiftyone_mwd.model.backends import OpenVinoBackend, TorchBackend, choose_device
+from fiftyone_mwd.model.starter import imagenet_starter
 from fiftyone_mwd.model.weights import pretrained_weights
 from fiftyone_mwd.scoring.setup import compiled_network
 from tests.support import footage
@@ -24,8 +25,8 @@ def scenes(model):
     )
 
 
-def test_the_starter_sums_imagenets_own_probabilities_for_the_chosen_animals():
-    model = mwd.load_model(animals=["Turtle", "whales"])
+def test_the_imagenet_starter_sums_imagenets_own_probabilities_for_the_chosen_animals():
+    model = mwd.load_model(imagenet_starter(), animals=["Turtle", "whales"])
     pictures = scenes(model)
     reference = timm.create_model("resnet50")
     reference.load_state_dict(load_file(pretrained_weights("resnet50.tv_in1k")))
@@ -38,7 +39,7 @@ def test_the_starter_sums_imagenets_own_probabilities_for_the_chosen_animals():
             expected[:, [2, 3, 4, 5, 6, 33, 34, 147, 148, 149, 150]].sum(1).numpy(), rel=1e-3
         )
         assert heatmaps.max((1, 2)) == pytest.approx(probabilities, rel=1e-3)
-    assert model.id != mwd.load_model().id
+    assert model.id != imagenet_starter().id
 
 
 def test_half_precision_keeps_the_scores(tiny):

@@ -9,7 +9,7 @@ from fiftyone import ViewField as F
 from PIL import Image
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.model.starter import ANIMALS
+from fiftyone_mwd.model.imagenet_starter import CLASSES, classes_of
 from fiftyone_mwd.survey.audit.evidence import FEWEST_ANIMALS, LOWEST_RECALL
 from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.training.metrics import lowest_recall
@@ -228,9 +228,9 @@ def test_telemetry_is_saved_before_an_original_is_free_and_another_track_keeps_i
     assert footage.telemetry_in(out / "gopro.mp4" / "telemetry.mov") == telemetry != []
 
 
-def test_a_group_of_animals_includes_what_the_starter_mistakes_it_for():
-    whales = set(mwd.load_model(animals=["whales"]).card.imagenet_classes)
-    assert whales == {index for group in ("whales", "sharks", "rays", "seals") for index in ANIMALS[group]}
+def test_a_group_of_animals_includes_what_the_imagenet_starter_mistakes_it_for():
+    whales = set(classes_of(["whales"]))
+    assert whales == {index for group in ("whales", "sharks", "rays", "seals") for index in CLASSES[group]}
 
 
 def test_a_still_with_more_pages_is_not_read_to_its_end(name, validated, tmp_path):

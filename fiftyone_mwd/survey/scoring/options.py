@@ -7,7 +7,7 @@ from functools import cached_property
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.model.backends import Device, choose_device
 from fiftyone_mwd.model.folder import Model
-from fiftyone_mwd.model.starter import STARTER, ModelChoice, load_model
+from fiftyone_mwd.model.starter import STARTER, ModelChoice, load_model, narrowed
 from fiftyone_mwd.scoring.setup import PrecisionChoice, require_precision
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.columns import now
@@ -62,6 +62,8 @@ class ScoreOptions:
             survey.recorded_work.require(survey.name)
         if self.model is None and self.animals is None and earlier:
             return earlier.load()
+        if self.model is None and earlier and earlier.is_starter:
+            return narrowed(earlier.load(), self.animals or ())
         rounds = rounds_of(survey) if survey else []
         folders = {f"round {one.number}": survey.work.round_model(one.number) for one in rounds if survey}
         choice = folders.get(self.model, self.model) if isinstance(self.model, str) else self.model

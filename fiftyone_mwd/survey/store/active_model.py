@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.model.folder import Model, read_examples, read_model
-from fiftyone_mwd.model.starter import STARTER, load_model
+from fiftyone_mwd.model.imagenet_starter import IMAGENET_STARTER
+from fiftyone_mwd.model.starter import STARTER, imagenet_starter, load_model
 from fiftyone_mwd.scoring.records import Pass
 from fiftyone_mwd.scoring.sightings import DEFAULT_GAP_SECONDS
 from fiftyone_mwd.survey.store.columns import now
@@ -45,6 +46,13 @@ class ActiveModel(BaseModel, frozen=True):
     threshold_set_at: datetime | None = None
     """When a person last chose it. Pictures that were reviewed by then may have swayed the choice."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _tell_the_starters_apart(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Earlier releases stored theirs under the name that today's has."""
+        is_earlier = stored.get("imagenet_classes") and stored.get("model_name") == STARTER
+        return stored | {"model_name": IMAGENET_STARTER} if is_earlier else stored
+
     @classmethod
     def of(cls, model: Model, current: Self | None, remembered: Self | None = None) -> Self:
         """Keeps the current settings. A model brings its own threshold, or the one that it last had here."""
@@ -67,6 +75,12 @@ class ActiveModel(BaseModel, frozen=True):
         return bool(self.animals or self.imagenet_classes)
 
     @property
+    def advice(self) -> str | None:
+        if not self.imagenet_classes:
+            return None
+        return f"A newer starter finds more small and faint animals: to score with it, sort with --model {STARTER}."
+
+    @property
     def most_doubtful(self) -> float:
         """Where an answer teaches the most. A trained model's threshold lies below this, for the sake of recall."""
         return self.threshold if self.is_starter else EVEN_ODDS
@@ -87,8 +101,12 @@ class ActiveModel(BaseModel, frozen=True):
         folder = Path(self.model_folder)
         if not self.model_folder:
             raise MwdError(f"These files were scored by {self.model_name}. Name a model to score them with.")
-        model = load_model(STARTER if self.is_starter and not folder.exists() else folder)
-        return Model(model.card.model_copy(update={"imagenet_classes": self.imagenet_classes}), model.folder)
+        if folder.exists() or not self.is_starter:
+            model = load_model(folder)
+        else:
+            model = imagenet_starter() if self.imagenet_classes else load_model(STARTER)
+        narrowing = {"imagenet_classes": self.imagenet_classes, "animals": self.animals}
+        return Model(model.card.model_copy(update=narrowing), model.folder)
 
 
 @dataclass(frozen=True)

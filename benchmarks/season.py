@@ -15,7 +15,7 @@ from benchmarks.composite import SCENES, VIDEO_SECONDS, composite_season
 from benchmarks.speed import EVERY, plain_loop, timed
 from benchmarks.video import RATE, assemble, seconds_in
 from fiftyone_mwd.model.backends import choose_device
-from fiftyone_mwd.model.starter import load_model
+from fiftyone_mwd.model.starter import imagenet_starter, load_model
 from fiftyone_mwd.scoring.passes import nearest
 from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.records import ScoringJob

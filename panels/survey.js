@@ -14,7 +14,13 @@ const { NewResults, Passes } = await window.mwdLoad("survey_passes.js");
  * @typedef {(bar: Payload.SurveyPanel["filter_grid"]["arguments"]) => void} OnPick
  */
 
-const FILE_COLOURS = { done: "#2e9e5b", partial: "#b8860b", failed: "#d84a4a", waiting: "#808080" };
+const FILE_COLOURS = {
+  done: "#2e9e5b",
+  scanned: "#4a86d8",
+  partial: "#b8860b",
+  failed: "#d84a4a",
+  waiting: "#808080",
+};
 const OUTCOME_COLOURS = { TP: "#2e9e5b", TN: "#4a86d8", FP: "#b8860b", FN: "#d84a4a" };
 const FEWEST_OF_A_CLASS = 5;
 const REFRESH_MILLISECONDS = 8000;

@@ -99,7 +99,7 @@ def sort(
             ray=ray,
         )
     output.print("\n".join(sort_summary(result)))
-    if urls and result.scored.done + result.scored.partial:
+    if urls and result.scored.read:
         app_command.serve_until_stopped(urls[0])
     else:
         mwd.setup()

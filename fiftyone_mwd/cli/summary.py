@@ -16,6 +16,7 @@ def sort_summary(result: "SortResult") -> Iterator[str]:
     other = ", ".join(f"{count:,} {suffix}" for suffix, count in ingested.other.most_common())
     counts = [
         (scored.done, "done"),
+        (scored.scanned, "scanned"),
         (scored.partial, "partial"),
         (scored.failed, "failed"),
         (scored.offline, "gone before they were scored"),
@@ -24,7 +25,7 @@ def sort_summary(result: "SortResult") -> Iterator[str]:
         (ingested.skipped, "skipped (hidden files and camera companions)"),
         (ingested.other.total(), f"not videos or stills that we read: {other}"),
     ]
-    if scored.done + scored.partial:
+    if scored.read:
         yield f"Survey {result.name}: {plural(sum(count for count, _ in counts), 'file')} in {ingested.folder}"
     else:
         found = plural(len(ingested.samples), "file")
@@ -38,7 +39,7 @@ def sort_summary(result: "SortResult") -> Iterator[str]:
         yield f"  {str(shown)!r}: {reason}" if not str(shown).isprintable() else f"  {shown}: {reason}"
     if len(problems) > _PROBLEMS_NAMED:
         yield f"  and {len(problems) - _PROBLEMS_NAMED:,} more; --csv lists them all"
-    if not scored.done + scored.partial:
+    if not scored.read:
         return
 
     if ingested.relinked:

@@ -60,7 +60,7 @@ def call_file(footage: Footage) -> Call:
 
 def doubt_of(footage: Footage) -> str | None:
     """Why the model's low scores in this file may not be called empty."""
-    if footage.scorer is None or footage.status != "done":
+    if footage.scorer is None or footage.unread_reason:
         return f"not read to the end: {footage.unread_reason}"
     return footage.claims[0].words if footage.claims else footage.scorer.doubt
 

@@ -73,7 +73,7 @@ class Footage:
     own_name: str
     """A relative path that no other file in the export has, even where case is ignored."""
     status: str
-    """done, partial, failed or unscored."""
+    """done, scanned, partial, failed or unscored."""
     source: Source
     error: str | None = None
     replaced: bool = False
@@ -102,7 +102,7 @@ class Footage:
 
     @property
     def unread_reason(self) -> str | None:
-        return None if self.status == "done" else self.error or "it has not been scored"
+        return None if self.status in ("done", "scanned") else self.error or "it has not been scored"
 
     def number_at(self, seconds: float) -> int:
         return frame_number(seconds, self.frame_rate) if self.frame_rate else 1

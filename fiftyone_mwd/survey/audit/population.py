@@ -59,7 +59,7 @@ class Population:
                 f"An audit is of one model, and another than {model.model_name} scored "
                 f"{plural(stale, 'file')}. Score the survey again, or audit a view without them."
             )
-        self.unread_files = sum(f.media_id not in scored or f.status != "done" for f in files)
+        self.unread_files = sum(f.media_id not in scored or not f.was_read_to_end for f in files)
         self._files = [scored[media_id] for media_id in sorted(scored)]
         self.videos = [file.media_id for file in self._files if file.kind == "video"]
         runs = (file.scores(fields).run for file in self._files)

@@ -29,7 +29,7 @@ class FileScorers:
 
     def of(self, file: File) -> Scorer | None:
         """None also for a file whose scoring was interrupted."""
-        scores, is_read = file.scores(self._fields), file.status in ("done", "partial")
+        scores, is_read = file.scores(self._fields), file.status not in (None, "failed")
         if not (self._thresholds and is_read and (run := scores.run)) or scores.probability is None:
             return None
         self.runs.add(run)

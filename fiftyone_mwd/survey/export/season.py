@@ -20,6 +20,7 @@ from fiftyone_mwd.survey.export.scope import FileInView, Parts
 from fiftyone_mwd.survey.export.scorers import FileScorers
 from fiftyone_mwd.survey.footage.connection import is_connected
 from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.active_model import RunKey
 from fiftyone_mwd.survey.store.records import File, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields, Scores
 from fiftyone_mwd.survey.store.survey import Survey
@@ -87,7 +88,7 @@ class SeasonReader:
             path=file.path,
             names=names,
             own_name=own.as_posix(),
-            status=str(file.status) if scorer or file.status in ("failed", "partial") else "unscored",
+            status=_status(file, scores.run if scorer else None),
             source=_StoredSource(self.survey, file, self.fields, scorer is not None),
             error=file.error,
             replaced=bool(file.is_replaced),
@@ -110,6 +111,13 @@ class SeasonReader:
             return Path(path).relative_to(self.root).as_posix()
         except ValueError:
             raise MwdError(f"{path} is not under the root {self.root}") from None
+
+
+def _status(file: File, run: RunKey | None) -> str:
+    """In the field that is exported, which need not be the one that was scored last."""
+    if file.status in ("failed", "partial"):
+        return file.status
+    return "unscored" if run is None else "done" if run.is_complete else "scanned"
 
 
 def _runs(file: File, scores: Scores, threshold: float) -> tuple[Run, ...]:

@@ -58,7 +58,7 @@ def take_header(survey: Survey, file: File, info: MediaInfo) -> None:
     if isinstance(file, Video):
         file.extra_tracks = info.extra_tracks
     if file.is_readable and not has_a_false_rate(file):
-        if info.ends_inside_a_packet and file.status == "done":
+        if info.ends_inside_a_packet and file.was_read_to_end:
             file.status, file.error = "partial", "cut short"
         return
     file.status, file.error, file.browser_ready = None, None, info.browser_can_show

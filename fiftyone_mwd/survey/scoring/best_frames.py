@@ -12,7 +12,7 @@ from fiftyone_mwd.survey.footage.connection import connected
 from fiftyone_mwd.survey.footage.moments import Moment
 from fiftyone_mwd.survey.footage.pulling import pulled_samples, save_pictures
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.active_model import ActiveModel, RunKey
 from fiftyone_mwd.survey.store.records import Image, Video
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
@@ -25,6 +25,11 @@ _VIDEOS_AT_ONCE = 50
 
 def gives_the_tiles(survey: Survey, fields: ScoreFields) -> bool:
     return fields.prefix == DEFAULT_FIELD or survey.model() is None
+
+
+def tile_of(survey: Survey, video: Video, run: RunKey | None, *, is_final: bool) -> Path:
+    """A final one says that the run's best frames have been pulled."""
+    return survey.work.thumbnail(video.media_id, str(run) if is_final else f"{run} meanwhile")
 
 
 def renew_best_frames(survey: Survey, times: Mapping[Video, Sequence[float]], fields: ScoreFields) -> None:
@@ -56,17 +61,21 @@ def renew_pictures(
     *,
     most_pulled: int | None = None,
 ) -> None:
-    """For videos that were scored from the index, the likeliest first.
+    """For videos that were scored from the index or only scanned, the likeliest first.
 
     One that is not connected, or comes after `most_pulled`, shows the best picture that we have of it under its new
     heatmap, until a later call reaches it.
     """
     current = Q.has(fields.prob) & Q.scored_by(fields, model.model_id)
     scored = survey.videos.plus(fields, fields.sightings).within(chosen, current)
-    lacking = [video for video in scored if not _tile(survey, video, fields).exists()]
+
+    def has_tile(video: Video, *, is_final: bool) -> bool:
+        return tile_of(survey, video, video.scores(fields).run, is_final=is_final).exists()
+
+    lacking = [video for video in scored if not has_tile(video, is_final=True)]
     lacking.sort(key=lambda video: -(video.scores(fields).probability or 0))
     there = set(connected(survey, lacking)[:most_pulled])
-    waiting = [one for one in lacking if one in there or not _tile(survey, one, fields, "meanwhile").exists()]
+    waiting = [one for one in lacking if one in there or not has_tile(one, is_final=False)]
     for some in iter_batches(counted(waiting, report, "Renewing pictures", unit="videos"), _VIDEOS_AT_ONCE):
         ranked = {video: _likeliest_first(survey, video, fields) for video in some}
         best = {v: [s.best_seconds for s in v.scores(fields).model_sightings] or ranked[v][:1] for v in some}
@@ -87,7 +96,9 @@ def _draw_tiles(
         kept = survey.work.pulled_seconds(video.media_id)
         if (seconds := next((one for one in times if one in kept), None)) is None:
             continue
-        tile = _tile(survey, video, fields, "" if video in whole and seconds == times[0] else "meanwhile")
+        tile = tile_of(
+            survey, video, video.scores(fields).run, is_final=video in whole and seconds == times[0]
+        )
         for frame in survey.videos.scored_frames(
             video.id, fields, numbers=[video.number_at(seconds)], heatmaps=True
         ):
@@ -99,7 +110,3 @@ def _draw_tiles(
     if gives_the_tiles(survey, fields):
         tiles = {video.id: str(pull.thumbnail[0]) for video, pull in pulls.items() if pull.thumbnail}
         survey.videos.set(Video.thumbnail, tiles)
-
-
-def _tile(survey: Survey, video: Video, fields: ScoreFields, kind: str = "") -> Path:
-    return survey.work.thumbnail(video.media_id, f"{video.scores(fields).run}{kind}")

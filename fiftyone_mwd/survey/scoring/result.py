@@ -58,9 +58,15 @@ class ScoreResult:
     def of(cls, survey: Survey, model: ActiveModel) -> Self:
         return cls(survey.videos.dataset, survey.images.dataset, model.model_name, model.threshold)
 
+    @property
+    def read(self) -> int:
+        """The files that have scores."""
+        return self.done + self.scanned + self.partial
+
     def __str__(self) -> str:
         counts = {
             "done": self.done,
+            "scanned": self.scanned,
             "partial": self.partial,
             "failed": self.failed,
             "not connected": self.offline,
@@ -78,8 +84,7 @@ class ScoreResult:
             sentences.append(f"Another model's scores, in {plural(self.stale, 'file')}, are not counted.")
         if self.scanned:
             sentences.append(
-                f"Only scanned, and so never called empty: {plural(self.scanned, 'video')}. "
-                "Sorting again without the option scan scores the rest of their frames."
+                "No scanned video is called empty until a run without the option scan completes it."
             )
         return " ".join(sentences)
 
@@ -100,12 +105,13 @@ def tally(
             status, reason = "failed", f"{fault}; its earlier scores are kept"
         elif file.id in passed_over or status is None:
             status, reason = "offline", "another file, or none, is at its path now"
+        elif file.was_read_to_end:
+            status = "scanned" if scores.run and not scores.run.is_complete else "done"
         statuses[status] += 1
-        if status != "done":
+        if status not in ("done", "scanned"):
             result.problems.append(Problem(file.path, status, reason))
         if (probability := scores.probability_by(model)) is None:
             continue
-        result.scanned += bool(scores.run and not scores.run.is_complete)
         if file.kind == "still":
             result.positive_stills += probability >= result.threshold
         elif sightings := scores.model_sightings:

@@ -14,7 +14,7 @@ from fiftyone_mwd.survey.answers.tags import collect_tags_on
 from fiftyone_mwd.survey.footage.connection import is_connected
 from fiftyone_mwd.survey.footage.pulling import add_missing_frames, frame_sample, take_frame_scores
 from fiftyone_mwd.survey.footage.tiles import set_failed, stand_in
-from fiftyone_mwd.survey.scoring.best_frames import gives_the_tiles
+from fiftyone_mwd.survey.scoring.best_frames import gives_the_tiles, tile_of
 from fiftyone_mwd.survey.scoring.plan import Plan
 from fiftyone_mwd.survey.scoring.sightings import Curve, frames_stood_for, take_sightings
 from fiftyone_mwd.survey.store import queries as Q
@@ -41,11 +41,17 @@ class _ScoredVideo:
     curve: Curve
     thumbnail: Path
 
+    @property
+    def wanted_seconds(self) -> list[float]:
+        """The next pass would choose other best frames, so until the last only the tile's is pulled."""
+        return self.curve.best_seconds if self.run.is_complete else [self.curve.seconds[self.curve.top]]
+
 
 class ScoreWriter:
     """Videos wait for their best frames. `passed_over` gets the samples whose result is not written.
 
-    Without `pulls` no footage is read, and the best frames that have no picture are left to `renew_pictures`.
+    Without `pulls` no footage is read. Best frames that have no picture, and those of a video that is only scanned,
+    are left to `renew_pictures`.
     """
 
     def __init__(
@@ -103,7 +109,7 @@ class ScoreWriter:
             return False
         files = self._plan.samples[scores.key]
         is_away = files[0].is_original and not is_connected(self._survey, files[0])
-        if is_away or (scores.status == "failed" and files[0].status in ("done", "partial")):
+        if is_away or (scores.status == "failed" and files[0].status not in (None, "failed")):
             self._passed_over.update({file.id: None if is_away else scores.error for file in files})
             return True
         return False
@@ -136,9 +142,11 @@ class ScoreWriter:
         scores = _one_per_player_frame(replace(scores, described=None), video)
         probabilities = list(map(stored_probability, scores.probabilities.tolist()))
         curve = Curve(scores.seconds.tolist(), probabilities, self._plan.settings[scores.key])
-        scored = _ScoredVideo(scores, run, curve, work.thumbnail(video.media_id, str(run)))
+        scored = _ScoredVideo(scores, run, curve, tile_of(self._survey, video, run, is_final=run.is_complete))
         tiles = {curve.seconds[curve.top]: (scored.thumbnail, scores.heatmaps[curve.top])}
-        pulls = [tasks.Pull(at, work.frame(video.media_id, at), tiles.get(at)) for at in curve.best_seconds]
+        pulls = [
+            tasks.Pull(at, work.frame(video.media_id, at), tiles.get(at)) for at in scored.wanted_seconds
+        ]
         if not self._pulls or (
             scored.thumbnail.exists() and all(pull.destination.exists() for pull in pulls)
         ):
@@ -181,7 +189,7 @@ class ScoreWriter:
         index_at = {seconds: index for index, seconds in enumerate(scored.curve.seconds)}
         pulled = survey.images.only(Image.seconds, Image.metadata, Image.status, fields, fields.heatmap_id)
         earlier = list(pulled.find(Q.equal(Image.source, video.media_id) & Q.FRAMES))
-        lacking = sorted(best - {image.seconds for image in earlier})
+        lacking = sorted(best - {image.seconds for image in earlier}) if scored.run.is_complete else []
         new = [
             frame_sample(survey, video, at)
             for at in lacking
@@ -199,7 +207,8 @@ class ScoreWriter:
         if scores.status == "failed":
             set_failed(self._survey, file, scores.error or "")
         else:
-            file.status, file.error = scores.status, scores.error
+            is_scanned = scores.status == "done" and not run.is_complete
+            file.status, file.error = "scanned" if is_scanned else scores.status, scores.error
             file.shown = stand_in(self._survey, file)
 
 

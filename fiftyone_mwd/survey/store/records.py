@@ -62,7 +62,9 @@ class File(Record):
     )
     written = Column[str | None]("mwd_written", StringField, "Identifies its bytes as they were last seen")
     source_name = Column[str | None]("mwd_source_name", StringField, "The name of the file that it came from")
-    status = Column[str | None]("mwd_status", StringField, "done, partial or failed; none until it is scored")
+    status = Column[str | None](
+        "mwd_status", StringField, "done, scanned, partial or failed; none until it is scored"
+    )
     error = Column[str | None]("mwd_error", StringField, "Why the file is partial or failed")
     paths = Column[Sequence[str]](
         "mwd_paths", ListField, "Every path with this content", of=StringField, default=()
@@ -119,6 +121,10 @@ class File(Record):
     @property
     def is_original(self) -> bool:
         return True
+
+    @property
+    def was_read_to_end(self) -> bool:
+        return self.status in ("done", "scanned")
 
     @property
     def is_readable(self) -> bool:

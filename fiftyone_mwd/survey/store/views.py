@@ -63,7 +63,7 @@ def _views(
         RANKED: (real.sort_by(fields.prob, reverse=True), "The likeliest first."),
         "Sightings": (ranked(thresholds.query(sighted=True)), f"At or above the threshold: {thresholds}."),
         "Low scores": (
-            ranked(thresholds.query(sighted=False) & Q.equal(File.status, "done")),
+            ranked(thresholds.query(sighted=False) & Q.among(File.status, ("done", "scanned"))),
             f"Read to the end, and below the threshold: {thresholds}. That is no proof of absence.",
         ),
         "Uncertain": (

@@ -75,8 +75,8 @@ def test_after_a_kill_at_a_random_moment_a_rerun_gives_the_data_of_an_unbroken_r
     run = psutil.Popen(
         [MWD, *arguments(season, name, tiny)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
     )
-    finished_first = chance.randint(1, 3)
-    wait_until(lambda: survey.videos.samples.count_documents({"mwd_status": "done"}) >= finished_first, 240)
+    finished_first, state = chance.randint(1, 3), "done" if seed % 2 else "scanned"
+    wait_until(lambda: survey.videos.samples.count_documents({"mwd_status": state}) >= finished_first, 240)
     time.sleep(chance.uniform(0, 0.2))
     if victim == "mongod":
         database.kill()

@@ -65,7 +65,10 @@ def teach(videos, tmp_path):
 def test_a_scan_finds_the_animal_and_a_later_run_completes_the_files(drive, name, model, tmp_path):
     scanned = mwd.sort(drive, name=name, model=model, scan=True).scored
     videos = scanned.videos
-    assert (scanned.scanned, scanned.done, scanned.positive_stills) == (2, 4, 1)
+    assert (scanned.scanned, scanned.done, scanned.positive_stills) == (2, 2, 1)
+    assert (
+        videos.values("mwd_status") == ["scanned"] * 2 and scanned.images.count_values("mwd_best")[True] == 2
+    )
     assert sightings_of(videos) == [(3.17, 5.5)], "its ends are as exact as a full run's"
     assert frames_of(videos, file="water.mp4") == [1, 31, 61, 91, 121]
     assert sum(overview(open_survey(videos))["footage"]) == 36 + 15 + 2, "a frame stands for its stretch"
@@ -82,7 +85,7 @@ def test_a_scan_finds_the_animal_and_a_later_run_completes_the_files(drive, name
 
 def test_a_file_that_was_only_scanned_is_never_empty(drive, name, validated, tmp_path):
     done = run_mwd("sort", drive, "--name", name, "--model", validated.folder, "--scan", "--no-app")
-    assert done.returncode == 0 and "Only scanned, and so never called empty: 2 videos" in done.stdout
+    assert done.returncode == 0 and "2 scanned" in done.stdout
     assert (calls(name, tmp_path)["water.mp4"], calls(name, tmp_path)["water.jpg"]) == ("low score", "empty")
     assert "empty" not in {row["call"] for row in rows(name, tmp_path, "frames") if "mp4" in row["file"]}
     mwd.sort(drive, name=name)
@@ -119,6 +122,9 @@ def test_the_default_finds_the_animals_first_and_says_how_far_each_pass_is(drive
     ]
     assert any("The index of these files will take up to 439.3 kB" in (note or "") for note in seen)
     assert (result.sightings, result.frames_scored, result.files_scored) == (2, 53, 4)
+    assert result.images.match(F("mwd_origin") == "frame").values("mwd_best") == [True] * 3, (
+        "no pass leaves any"
+    )
     assert frames_of(result.videos) == list(range(1, 360, 10)) and not passes_under_way(open_survey(name))
 
 

@@ -8,6 +8,7 @@ import typer
 import fiftyone_mwd as mwd
 from fiftyone_mwd.cli.console import output, progress_bar
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.model.encoder import LARGE, SMALL
 
 
 def train(
@@ -19,6 +20,23 @@ def train(
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The model folder to write. A survey keeps its own copy.")
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Another survey whose answers train too. Repeat it for more. Later rounds keep them.",
+        ),
+    ] = None,
+    no_include: Annotated[bool, typer.Option("--no-include", help="Stop including other surveys.")] = False,
+    large: Annotated[
+        bool | None,
+        typer.Option(
+            "--large/--small",
+            help="For quick: the size of picture. Large suits small animals. A survey keeps the size that it has, "
+            "as another needs the footage again and an index of its own.",
+            show_default=False,
+        ),
     ] = None,
     recipe: Annotated[str, typer.Option(help="quick, or paper, which wants a GPU.")] = "quick",
     target: Annotated[
@@ -41,7 +59,16 @@ def train(
         raise MwdError("Give either --name or --labels")
     if labels and out is None:
         raise MwdError("Give --out, the folder to write the model to")
-    settings = {"backbone": backbone, "epochs": epochs, "epoch_images": epoch_images}
+    if labels and (include or no_include):
+        raise MwdError(
+            "--include and --no-include go with --name. With --labels, list all pictures in the table."
+        )
+    if include and no_include:
+        raise MwdError("Give either --include or --no-include")
+    if large is not None and recipe == "paper":
+        raise MwdError("--large and --small are for the recipe quick")
+    size = None if large is None else LARGE if large else SMALL
+    settings = {"backbone": backbone, "epochs": epochs, "epoch_images": epoch_images, "size": size}
     options: dict[str, Any] = {
         "recipe": recipe,
         "recall_target": recall_target,
@@ -54,6 +81,8 @@ def train(
         result = (
             mwd.train_from_labels(labels, out, target=target, progress=progress, **options)
             if labels and out
-            else mwd.train(name, out=out, progress=progress, **options)
+            else mwd.train(
+                name, out=out, include=[] if no_include else include or None, progress=progress, **options
+            )
         )
     output.print(f"{result}\nThe model is in {result.model.folder}")

@@ -18,6 +18,7 @@ _WORKING_SIDE = 384
 _FEATHER = (0.008, 0.03)  # the least and the most, as shares of the picture's longer side
 _PROPOSAL_LEVEL, _PROPOSAL_MARGIN = 0.4, 0.04
 _DECOY_TRIES = 60
+_STEPS_IN_A_PATCH = 7
 
 
 def outline_of(region: Sequence) -> Outline:
@@ -109,6 +110,16 @@ def propose_outlines(heatmap: Heatmap) -> list[Outline]:
         cv2.approxPolyDP(cv2.convexHull(contour), 0.7, closed=True)[:, 0] / (side - 1) for contour in contours
     )
     return [outline_of(hull.tolist()) for hull in hulls if len(hull) >= 3]
+
+
+def groups_within(outlines: Sequence[Outline], members: NDArray[np.int16], groups: int) -> NDArray[np.bool_]:
+    """The groups that lie inside the outlines at least half as much as any does. `members` is rows × columns."""
+    rows, columns = members.shape
+    fine = _mask(outlines, (columns * _STEPS_IN_A_PATCH, rows * _STEPS_IN_A_PATCH))
+    inside = fine.reshape(rows, _STEPS_IN_A_PATCH, columns, _STEPS_IN_A_PATCH).mean((1, 3))
+    sizes = np.bincount(members.ravel(), minlength=groups)
+    shares = np.bincount(members.ravel(), inside.ravel(), groups) / np.maximum(sizes, 1)
+    return shares >= shares.max() / 2
 
 
 def _mask(outlines: Sequence[Outline], size: tuple[int, int]) -> NDArray[np.uint8]:

@@ -12,11 +12,11 @@ from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.training import quick
 from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure, threshold_for_recall
+from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.paper import PaperSettings, PaperTrainer
-from fiftyone_mwd.training.recipes import everyday_examples, grouped
-from fiftyone_mwd.training.splits import Groups, partition
+from fiftyone_mwd.training.recipes import everyday_examples, grouped, threshold_on
+from fiftyone_mwd.training.splits import Groups, partition, require_enough
 
 
 @dataclass(frozen=True)
@@ -45,24 +45,30 @@ def cross_validate_examples(
     describers: Describers | None = None,
     report: OnProgress,
 ) -> CrossValidation:
-    """Each fold's second pass starts from that same fold's weights, which have never seen its test pictures."""
+    """Each fold's second pass starts from that same fold's weights, which have never seen its test pictures.
+
+    Only the survey's own pictures are tested.
+    """
+    require_enough([example for example in examples if not example.included_from])
     examples, groups = grouped(examples, cache, report)
     examples = [example for example in examples if example.key not in groups.repeats]
+    own = [example for example in examples if not example.included_from]
     most = min(
-        len({groups.of[e.key] for e in examples if e.present == present and not e.source})
+        len({groups.of[e.key] for e in own if e.present == present and not e.source})
         for present in (True, False)
     )
     if not 2 <= folds <= most:
         raise MwdError(
             f"folds must be from 2 to {most}, the number of separate recordings in the rarer class"
         )
-    parts, results = partition(examples, groups, [1 / folds] * folds, options.seed), []
+    parts, results = partition(own, groups, [1 / folds] * folds, options.seed), []
     describers = describers or Describers(cache / "index", options.device)
     setting = _Setting(options, everyday_examples(options.everyday), groups, cache, describers, report)
     run = setting.quick_passes if options.recipe == "quick" else setting.paper_passes
     for index, part in enumerate(parts):
         report(Progress("Cross-validating", index, folds, "folds"))
-        train = [example for other in parts if other is not part for example in other]
+        tested = {groups.of[example.key] for example in part}
+        train = [example for example in examples if groups.of[example.key] not in tested]
         test = [example for example in part if not example.source]
         passes = itertools.islice(run(train, test), 1 + second_pass)
         results.append([measure([example.present for example in test], *scored) for scored in passes])
@@ -86,9 +92,8 @@ class _Setting:
         fit = quick.fit_best_size(*data, describers=self.describers, seed=options.seed, report=report)
         for seed in itertools.count(options.seed + 1):
             unseen = [example for example in train if example.key in fit.out_of_fold]
-            truth, scores = [e.present for e in unseen], [fit.out_of_fold[e.key] for e in unseen]
             recall_target = options.recall_target or DEFAULT_RECALL_TARGET
-            threshold = threshold_for_recall(truth, scores, recall_target) if unseen else fit.card.threshold
+            threshold = threshold_on(unseen, fit.out_of_fold, recall_target) if unseen else fit.card.threshold
             yield fit.probabilities(test, report), threshold
             fit = quick.fit(*data, fit.describer, seed=seed, report=report, start_from=fit)
 

@@ -16,8 +16,9 @@ from fiftyone_mwd.training.examples import Example
 
 
 class Describer:
-    def __init__(self, index: Index, device: Device = "auto") -> None:
-        self.index, self.encoder, self._device = index, index.encoder, device
+    def __init__(self, index: Index, device: Device = "auto", others: Sequence[Index] = ()) -> None:
+        """The `others` are only read."""
+        self.index, self.encoder, self._device, self._others = index, index.encoder, device, others
 
     def describe(self, examples: Sequence[Example], report: OnProgress = silent) -> Descriptions:
         """In their order."""
@@ -31,10 +32,11 @@ class Describer:
     ) -> Iterator[tuple[list[str], Descriptions]]:
         """With their keys, in any order."""
         missing, done = {example.key: example for example in examples}, 0
-        for keys, described in self.index.pictures(list(missing)):
-            yield keys, described
-            for key in keys:
-                del missing[key]
+        for index in (self.index, *self._others):
+            for keys, described in index.pictures(list(missing)):
+                yield keys, described
+                for key in keys:
+                    del missing[key]
         size = self.encoder.size
         for batch, pictures in picture_batches(list(missing.values()), size, skip_unreadable=skip_unreadable):
             keys, described = (
@@ -58,7 +60,12 @@ class Describers:
     root: Path
     device: Device = "auto"
     encoder: Encoder | None = None
+    other_roots: tuple[Path, ...] = ()
+    """The indexes of included surveys."""
 
     def at(self, size: Size) -> Describer:
         encoder = Encoder(self.encoder.weights, size) if self.encoder else Encoder.standard(size)
-        return Describer(Index(self.root, encoder), self.device)
+        others = (Index(root, encoder) for root in self.other_roots)
+        return Describer(
+            Index(self.root, encoder), self.device, [one for one in others if one.folder.is_dir()]
+        )

@@ -25,6 +25,8 @@ class Example:
     """For a blurred negative, what was taken out."""
     blur: tuple[Outline, ...] = ()
     """Blurred when the picture is read."""
+    included_from: str | None = None
+    """The other survey whose answer this is. It teaches, but says nothing of how well this survey is scored."""
 
     def picture(self, size: Size) -> Picture:
         try:
@@ -36,6 +38,10 @@ class Example:
 
 def blurred_key(source: str, outlines: Sequence[Outline]) -> str:
     return f"{source}~{hashlib.sha256(repr(list(outlines)).encode()).hexdigest()[:10]}"
+
+
+def is_blurred_key(key: str) -> bool:
+    return "~" in key
 
 
 def with_decoys(examples: Sequence[Example]) -> list[Example]:

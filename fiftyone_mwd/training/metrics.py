@@ -80,10 +80,15 @@ def threshold_for_recall(present: ArrayLike, probabilities: ArrayLike, recall_ta
     """
     truth, scores = np.asarray(present, bool), np.asarray(probabilities, float)
     positives = np.sort(scores[truth])
-    allowed = int((1 - recall_target) * (len(positives) + 1) + 1e-9)
+    allowed = misses_allowed(len(positives), recall_target)
     lowest_kept = positives[max(allowed, 1) - 1]
     below = scores[scores < lowest_kept].max(initial=0)
     return float(np.clip(np.floor((lowest_kept + below) / 2 * 1e4) / 1e4, *_THRESHOLD_RANGE))
+
+
+def misses_allowed(positives: int, recall_target: float) -> int:
+    """0 if so few cannot promise the target."""
+    return int((1 - recall_target) * (positives + 1) + 1e-9)
 
 
 def lowest_recall(found: int, missed: int) -> float:

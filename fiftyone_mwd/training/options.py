@@ -9,6 +9,10 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.model.backends import Device, choose_device
 
 Recipe = Literal["quick", "paper"]
+COST_OF_LARGE = (
+    "Scoring then needs the footage again, is several times slower, and makes an index of its own, "
+    "nearly four times as big."
+)
 
 
 @dataclass(frozen=True, kw_only=True)

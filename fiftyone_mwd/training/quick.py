@@ -10,20 +10,23 @@ from sklearn.linear_model import LogisticRegression
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.info import Size
 from fiftyone_mwd.model.card import ModelCard
-from fiftyone_mwd.model.encoder import LARGE, PATCH, SMALL
+from fiftyone_mwd.model.encoder import LARGE, PATCH, SMALL, Descriptions
 from fiftyone_mwd.model.folder import indexed_card
 from fiftyone_mwd.model.head import Head
 from fiftyone_mwd.progress import OnProgress, Progress
+from fiftyone_mwd.training.blurring import groups_within
 from fiftyone_mwd.training.describing import Describer, Describers
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.fitting import HeadBank, fit_heads
 from fiftyone_mwd.training.metrics import measure
+from fiftyone_mwd.training.options import COST_OF_LARGE
 from fiftyone_mwd.training.splits import Groups, partition
 
 GOOD_ENOUGH_AUC, _GAIN_WORTH_THE_TIME, _FEWEST_TO_TELL = 0.93, 0.015, 100
 _FOLDS = 5
 _PENALTIES, _GAIN_WORTH_A_WEAKER_PENALTY = (3.0, 0.3), 0.005
 _EVERYDAY_SHARE_OF_NEGATIVES = 0.25
+_MOST_OWN_WEIGHT = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +54,12 @@ class QuickFit:
     sizes_tried: list[dict[str, object]] = field(default_factory=list)
 
     @property
+    def falls_short(self) -> bool:
+        return (
+            self.auc is not None and self.auc < GOOD_ENOUGH_AUC and len(self.out_of_fold) >= _FEWEST_TO_TELL
+        )
+
+    @property
     def card(self) -> ModelCard:
         return indexed_card(self.describer.encoder, name="quick", outputs=("animal",), threshold=0.5)
 
@@ -75,12 +84,30 @@ def fit_best_size(
 
     fits = [fit_at((settings.size[0], settings.size[1]) if settings.size else SMALL)]
     best, small_auc = fits[0], fits[0].auc or 1
-    if settings.size is None and small_auc < GOOD_ENOUGH_AUC and len(best.out_of_fold) >= _FEWEST_TO_TELL:
+    if settings.size is None and best.falls_short:
         fits.append(fit_at(LARGE))
         best = fits[1] if (fits[1].auc or 0) >= small_auc + _GAIN_WORTH_THE_TIME else best
     return replace(
         best,
-        sizes_tried=[{"size": one.describer.encoder.size, "cross_validated_auc": one.auc} for one in fits],
+        sizes_tried=[
+            {
+                "size": one.describer.encoder.size,
+                "cross_validated_auc": one.auc,
+                "falls_short": one.falls_short,
+            }
+            for one in fits
+        ],
+    )
+
+
+def small_size_sentence(card: ModelCard) -> str:
+    """For a model that fell short at a size that it was held to, and so never tried the large one."""
+    tried = (card.training or {}).get("sizes_tried", ())
+    if len(tried) != 1 or not tried[0].get("falls_short") or card.preprocessing.width >= LARGE[0]:
+        return ""
+    return (
+        f"Its cross-validated AUC is only {tried[0]['cross_validated_auc']:.2f}. If the animals are small in the "
+        f"picture, train at the large size (--large). {COST_OF_LARGE}"
     )
 
 
@@ -97,7 +124,8 @@ def fit(
 ) -> QuickFit:
     """Fits a head on everything, and beside it one for each fold, which choose its penalty and calibrate it."""
     examples = [*train, *everyday]
-    features = describer.describe(examples, report).centres
+    described = describer.describe(examples, report)
+    features = described.centres
     folds = start_from.folds if start_from else partition(train, groups, [1 / _FOLDS] * _FOLDS, seed)
     fold_of = {example.key: index for index, part in enumerate(folds) for example in part}
     fold = np.array([fold_of[example.key] for example in train] + [-1] * len(everyday))
@@ -110,9 +138,10 @@ def fit(
         present,
         np.tile(sees, len(_PENALTIES)),
         np.repeat(_PENALTIES, _FOLDS + 1).tolist(),
-        chances=_chances(present, fold < 0),
+        chances=_chances(present, fold < 0, np.array([bool(e.included_from) for e in examples])),
         steps=steps,
         seed=seed,
+        may_be_animal=_may_be_animal(examples, described),
         start_from=start_from.bank if start_from else None,
         on_step=lambda step: report(Progress("Training", step, steps, "steps")),
     )
@@ -135,11 +164,29 @@ def fit(
     return QuickFit(describer, head, out_of_fold, aucs[chosen] if cross_validated else None, bank, folds)
 
 
-def _chances(present: np.ndarray, everyday: np.ndarray) -> np.ndarray:
-    """Either class is drawn as often as the other, and everyday photos cannot drown the survey's own empties."""
+def _may_be_animal(examples: Sequence[Example], described: Descriptions) -> np.ndarray:
+    """A blurred negative says where the animals are in its source, and so in that one's decoy."""
+    outlines = {example.source: example.animals for example in examples if example.animals}
+    allowed = np.ones(described.centres.shape[:2], bool)
+    for index, example in enumerate(examples):
+        if example.present and (animals := outlines.get(example.source or example.key)):
+            allowed[index] = groups_within(animals, described.members[index], allowed.shape[1])
+    return allowed
+
+
+def _chances(present: np.ndarray, everyday: np.ndarray, included: np.ndarray) -> np.ndarray:
+    """Either class is drawn as often as the other, and no other pictures drown the survey's own."""
+
+    def weights_of(members: np.ndarray) -> np.ndarray:
+        own = members & ~included
+        weights = members * np.where(
+            own, np.clip((members & included).sum() / max(1, own.sum()), 1, _MOST_OWN_WEIGHT), 1
+        )
+        return weights / max(1, weights.sum())
+
     everyday_share = _EVERYDAY_SHARE_OF_NEGATIVES * everyday.any()
     shares = ((present, 1), (~present & ~everyday, 1 - everyday_share), (everyday, everyday_share))
-    return np.sum([members * share / max(1, members.sum()) for members, share in shares], 0) / 2
+    return np.sum([weights_of(members) * share for members, share in shares], 0) / 2
 
 
 def _calibration(logits: np.ndarray, present: np.ndarray) -> tuple[float, float]:

@@ -1,7 +1,8 @@
 """From examples to a model folder, by either recipe."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,10 +23,17 @@ from fiftyone_mwd.training import quick
 from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.examples import Example, with_decoys
 from fiftyone_mwd.training.likeness import thumbnails_of
-from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure, threshold_for_recall
+from fiftyone_mwd.training.metrics import (
+    DEFAULT_RECALL_TARGET,
+    Metrics,
+    measure,
+    misses_allowed,
+    threshold_for_recall,
+)
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.paper import PaperSettings, PaperTrainer
 from fiftyone_mwd.training.splits import (
+    FEWEST_OF_A_CLASS,
     Groups,
     TrainingSplit,
     find_groups,
@@ -34,7 +42,8 @@ from fiftyone_mwd.training.splits import (
     split_examples,
 )
 
-_VALIDATION_SHARE = {"quick": 0.2, "paper": 0.1}
+VALIDATION_SHARE = {"quick": 0.2, "paper": 0.1}
+_ON_INCLUDED = "validated_on_included"
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,12 @@ class Trained:
 
 def validation_sentence(card: ModelCard, validation: Metrics) -> str:
     flattered = " With so few recordings these also chose the threshold, which flatters the recall."
+    if (card.training or {}).get(_ON_INCLUDED):
+        return (
+            f"Validation at threshold {card.threshold:g}, on included pictures: {validation}. That says nothing of "
+            f"this survey's footage. To measure it, mark at least {FEWEST_OF_A_CLASS} of its pictures present "
+            f"and {FEWEST_OF_A_CLASS} empty, each from two recordings or more."
+        )
     return f"Validation at threshold {card.threshold:g}: {validation}." + (
         "" if card.validation_is_independent else flattered
     )
@@ -67,7 +82,8 @@ class _Fitted:
 def grouped(examples: Sequence[Example], cache: Path, report: OnProgress) -> tuple[list[Example], Groups]:
     """The examples in an order of their own, with their decoys, and which of them belong together."""
     require_enough(examples)
-    everything = with_decoys(sorted(examples, key=lambda example: example.key))
+    # Of pictures that repeat each other the first is kept, so the survey's own come first.
+    everything = with_decoys(sorted(examples, key=lambda example: (bool(example.included_from), example.key)))
     return everything, find_groups(everything, thumbnails_of(everything, cache, report))
 
 
@@ -93,18 +109,23 @@ def train_model(
     describers: Describers | None = None,
     validation: Collection[str] = (),
     facts: dict[str, Any] | None = None,
+    survey: str | None = None,
+    included: Sequence[str] = (),
     report: OnProgress = silent,
 ) -> Trained:
-    """`validation` names the set to keep from an earlier round. `facts` go on the card."""
+    """`validation` names the set to keep from an earlier round.
+
+    `facts` go on the card, with the names of the `survey` and of those `included`.
+    """
     require_vacant(out)
     settings = options.recipe_settings(quick.QuickSettings if options.recipe == "quick" else PaperSettings)
     everyday = everyday_examples(options.everyday)
     examples, groups = grouped(examples, cache, report)
     split = split_examples(
-        examples, groups, share=_VALIDATION_SHARE[options.recipe], seed=options.seed, fixed=validation
+        examples, groups, share=VALIDATION_SHARE[options.recipe], seed=options.seed, fixed=validation
     )
     if options.recipe == "paper" and options.recall_target:  # it has no folds to choose a threshold on
-        split = holding_out(split, share=_VALIDATION_SHARE["paper"], seed=options.seed)
+        split = holding_out(split, share=VALIDATION_SHARE["paper"], seed=options.seed)
     if options.recipe == "quick":
         describers = describers or Describers(cache / "index", options.device)
         fitted = _fit_quick(split, everyday, settings, options.seed, describers, report)
@@ -116,16 +137,15 @@ def train_model(
     keeps_its_own = options.recipe == "paper" and options.recall_target is None
     # Recall is measured on the validation pictures, so they choose the threshold only if nothing else can.
     others = sorted(set(unseen) - set(split.validation), key=lambda example: example.key)
-    can_do_without = any(example.present for example in others)
+    can_do_without = any(example.present for example in others) and not split.validates_on_included
     deciding = others if can_do_without and not keeps_its_own else unseen
-    for_recall = threshold_for_recall(
-        [e.present for e in deciding], [fitted.unseen[e.key] for e in deciding], recall_target
-    )
+    for_recall = threshold_on(deciding, fitted.unseen, recall_target)
     threshold = fitted.card.threshold if keeps_its_own else for_recall
 
     def metrics_on(part: Sequence[Example]) -> Metrics:
         return measure([e.present for e in part], [fitted.unseen[e.key] for e in part], threshold)
 
+    from_each = Counter(example.included_from for example in split.train if not example.source)
     training = {
         "recipe": options.recipe,
         "settings": asdict(settings),
@@ -134,7 +154,10 @@ def train_model(
         "data": _counts(split) | {"everyday": len(everyday)},
         "recall_target": recall_target,
         "threshold_for_recall_target": for_recall,
-        INDEPENDENT_VALIDATION: keeps_its_own or can_do_without,
+        INDEPENDENT_VALIDATION: (keeps_its_own or can_do_without) and not split.validates_on_included,
+        "survey": survey,
+        "included": {name: from_each[name] for name in included},
+        _ON_INCLUDED: split.validates_on_included,
         **fitted.record,
     }
     metrics = {
@@ -149,6 +172,19 @@ def train_model(
     if fitted.checkpoint:
         fitted.checkpoint.unlink()
     return Trained(model, split, metrics_on(split.validation))
+
+
+def threshold_on(examples: Sequence[Example], unseen: Mapping[str, float], recall_target: float) -> float:
+    """The survey's own pictures choose it. While they are too few, included ones may lower it, but never raise it."""
+
+    def on(part: Sequence[Example]) -> float:
+        return threshold_for_recall([e.present for e in part], [unseen[e.key] for e in part], recall_target)
+
+    own = [example for example in examples if not example.included_from]
+    animals = sum(example.present for example in own)
+    if not animals:
+        return on(examples)
+    return on(own) if misses_allowed(animals, recall_target) else min(on(own), on(examples))
 
 
 def _fit_quick(

@@ -35,6 +35,10 @@ class TrainingSplit:
     thinned: list[Example]
     groups: Groups
 
+    @property
+    def validates_on_included(self) -> bool:
+        return any(example.included_from for example in self.validation)
+
 
 def find_groups(examples: Sequence[Example], thumbnails: NDArray[np.uint8]) -> Groups:
     index_of = {example.key: index for index, example in enumerate(examples)}
@@ -85,10 +89,31 @@ def partition(
 def split_examples(
     examples: Sequence[Example], groups: Groups, *, share: float, seed: int, fixed: Collection[str] = ()
 ) -> TrainingSplit:
-    """`fixed` names an earlier round's validation set. It is kept as long as it has both classes."""
-    real = [example for example in examples if not example.source and example.key not in groups.repeats]
+    """`fixed` names an earlier round's validation set. It is kept as long as it has both classes.
+
+    Validation is drawn from the survey's own pictures, and from included ones only if its own are too few.
+    """
+    own, included = ([e for e in examples if bool(e.included_from) == wanted] for wanted in (False, True))
+    try:
+        return _split(examples, own, groups, share, seed, frozenset(fixed))
+    except MwdError as too_few_own:
+        try:
+            return _split(examples, included, groups, share, seed, frozenset())
+        except MwdError:
+            raise too_few_own from None
+
+
+def _split(
+    examples: Sequence[Example],
+    eligible: Sequence[Example],
+    groups: Groups,
+    share: float,
+    seed: int,
+    fixed: frozenset[str],
+) -> TrainingSplit:
+    real = [example for example in eligible if not example.source and example.key not in groups.repeats]
     require_enough(real, groups)
-    validation = [example for example in examples if example.key in fixed]
+    validation = [example for example in eligible if example.key in fixed]
     if len({example.present for example in validation}) < 2:
         validation = partition(real, groups, (1 - share, share), seed)[1]
     closed, chosen = (
@@ -100,7 +125,10 @@ def split_examples(
         train=[example for example in open_examples if example.key not in groups.repeats],
         validation=validation,
         held_out=[
-            example for example in real if groups.of[example.key] in closed and example.key not in chosen
+            example
+            for example in examples
+            if groups.of[example.key] in closed
+            and not (example.source or example.key in groups.repeats or example.key in chosen)
         ],
         thinned=[
             example for example in examples if example.key in groups.repeats and example.key not in chosen

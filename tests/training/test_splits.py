@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.likeness import thumbnails_of
+from fiftyone_mwd.training.recipes import threshold_on
 from fiftyone_mwd.training.splits import find_groups, partition, split_examples
 from tests.support import footage
 
@@ -84,3 +86,21 @@ def test_too_few_labels_says_what_to_label_next(labels, recording, advice):
     examples = [Example(str(index), Path(), present, recording) for index, present in enumerate(labels)]
     with pytest.raises(MwdError, match=advice):
         split_examples(examples, find_groups(examples, unlike(examples)), share=0.2, seed=0)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 4, 60]))
+def test_included_pictures_validate_only_while_the_surveys_own_are_too_few(seed, own_count):
+    included = [replace(example, included_from="last") for example in survey_of(seed + 1)]
+    examples = survey_of(seed, own_count) + included
+    split = split_examples(examples, find_groups(examples, unlike(examples)), share=0.2, seed=seed)
+    assert {example.included_from for example in split.validation} == {None if own_count == 60 else "last"}
+    assert {e.recording for e in split.validation if e.recording}.isdisjoint(e.recording for e in split.train)
+
+
+@pytest.mark.parametrize(
+    ("own_count", "own", "included", "expected"), [(3, 0.4, 0.2, 0.1), (3, 0.2, 0.4, 0.1), (40, 0.4, 0.2, 0.2)]
+)
+def test_included_pictures_can_lower_the_threshold_but_never_raise_it(own_count, own, included, expected):
+    examples = [Example(str(n), Path(), True, included_from=None if n < own_count else "last") for n in range(300)]
+    scores = {example.key: included if example.included_from else own for example in examples}
+    assert threshold_on(examples, scores, 0.97) == pytest.approx(expected, abs=1e-3)

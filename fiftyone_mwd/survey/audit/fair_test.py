@@ -8,12 +8,13 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
+from fiftyone_mwd.media.content import frame_of
 from fiftyone_mwd.model.folder import CARD, Model, read_model
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.columns import now
-from fiftyone_mwd.survey.store.records import Image
+from fiftyone_mwd.survey.store.records import File, Image
 from fiftyone_mwd.survey.store.rounds import rounds_of
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
@@ -53,8 +54,13 @@ def fair_test(
 
 def _new_animals(survey: Survey, resolver: Resolver, model: Model, active: ActiveModel) -> list[Image]:
     """From recordings that it never trained on."""
-    taught = survey.images.only(Image.recording).having(Image.media_id, model.examples.get("train", ()))
-    shaped, recordings = active.shaped_by(), {image.recording for image in taught} - {None}
+    keys = set(model.examples.get("train", ()))
+    # Frames that were answered in another survey have no image here, but their video may be here too.
+    keys |= {frame[0] for key in keys if (frame := frame_of(key))}
+    taught = (
+        file for table in survey.tables for file in table.only(File.recording).having(File.media_id, keys)
+    )
+    shaped, recordings = active.shaped_by(), {file.recording for file in taught} - {None}
     animals = (image for image in resolver.judged if image.label == "present")
     return [image for image in animals if image.media_id not in shaped and image.recording not in recordings]
 

@@ -30,6 +30,10 @@ class Round(BaseModel, frozen=True):
     """Rounds compare if this is the same."""
     validation_is_independent: bool = False
     """The validation pictures had no part in choosing the threshold."""
+    included: dict[str, int] = {}
+    """The other surveys whose answers it included, and how many pictures of each it trained on."""
+    validated_on_included: bool = False
+    """The survey had too few answers of its own, so the validation figures are about the others' footage."""
 
 
 class RoundScores(BaseModel):

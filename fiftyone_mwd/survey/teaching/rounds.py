@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,10 +30,13 @@ from fiftyone_mwd.survey.store.schema import declare_scores
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.teaching.after_round import fill_pool, is_soon_described, rescore_season
+from fiftyone_mwd.survey.teaching.included_answers import with_included
+from fiftyone_mwd.survey.teaching.including import Include, forgotten_sentence, included_surveys
 from fiftyone_mwd.survey.teaching.training_set import training_set
 from fiftyone_mwd.training.cross_validation import CrossValidation, cross_validate_examples
 from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.options import Recipe, TrainOptions
+from fiftyone_mwd.training.quick import small_size_sentence
 from fiftyone_mwd.training.recipes import Trained, train_model, validation_sentence
 
 DEFAULT_POOL = 200
@@ -50,13 +53,17 @@ class TrainResult:
     unused_negatives: int = 0
     """Made from a recording that is kept for validation."""
     unsettled_tags: int = 0
+    forgotten: str = ""
+    """Says so if the earlier model was trained on answers that this round left out."""
 
     def __str__(self) -> str:
         done = self.round
         sentences = [
             f"Round {done.number} trained on {done.present:,} present, {done.empty:,} empty "
             f"and {plural(done.negatives, 'blurred negative')}.",
+            *(f"{name} gave {count:,} of the pictures." for name, count in done.included.items()),
             validation_sentence(self.model.card, done.validation),
+            small_size_sentence(self.model.card),
             unsettled_sentence(self.unsettled_tags),
             f"Left out {plural(self.unused_negatives, 'blurred negative')} of recordings kept for validation."
             if self.unused_negatives
@@ -67,6 +74,7 @@ class TrainResult:
             f"{plural(self.stale_videos, 'video')} will show as stale until scored again from the footage."
             if self.stale_videos
             else "",
+            self.forgotten,
         ]
         return " ".join(filter(None, sentences))
 
@@ -78,6 +86,7 @@ def train(
     field: str = DEFAULT_FIELD,
     pool: int = DEFAULT_POOL,
     new_validation: bool = False,
+    include: Include = None,
     recipe: Recipe = "quick",
     recall_target: float | None = None,
     everyday: Folder | None = None,
@@ -91,19 +100,22 @@ def train(
     `pool` instructive frames are pulled, so that teaching can go on once the drives are unplugged.
     The model is kept in the work folder, and copied to `out`. `settings` changes the recipe's own.
     `new_validation` draws the validation set again, so earlier rounds no longer compare.
+    `include` names other surveys whose answers train too. Later rounds keep them, until given `include=[]`.
     """
     training, fields = options_among(TrainOptions, locals()), ScoreFields(field)
     if copy := (Path(out).expanduser().absolute() if out else None):
         require_vacant(copy)
     survey, within = prepare(samples, progress)
     with survey.work.exclusive("training on"):
-        data, earlier = training_set(survey, within, progress), rounds_of(survey)
+        others, earlier = included_surveys(survey, include), rounds_of(survey)
+        data = with_included(survey, training_set(survey, within, progress), others)
+        forgotten = forgotten_sentence(survey, others, field)
         number = earlier[-1].number + 1 if earlier else 1
         folder, current = survey.work.round_model(number), survey.model(field)
         shutil.rmtree(folder, ignore_errors=True)  # from a round that was interrupted before it was recorded
         validation = [] if new_validation else survey.settings.get("validation") or []
         facts = {"name": f"round {number}", "target": survey.target, "parent": current and current.model_id}
-        training, describers = _on_the_surveys_index(survey, current, training)
+        training, describers = _on_the_surveys_index(survey, current, training, others)
         trained = train_model(
             data.examples,
             folder,
@@ -112,6 +124,8 @@ def train(
             describers=describers,
             validation=validation,
             facts=facts,
+            survey=survey.name,
+            included=[other.name for other in others],
             report=progress,
         )
         model = trained.model
@@ -138,7 +152,9 @@ def train(
     stale = survey.videos.count(Q.scored_by_another(fields, model.id))
     unused = sum(bool(example.source) for example in data.examples) - finished.negatives
     model = read_model(copy) if copy else model
-    return TrainResult(model, finished, rescored, stale, data.unavailable, unused, data.unsettled_tags)
+    return TrainResult(
+        model, finished, rescored, stale, data.unavailable, unused, data.unsettled_tags, forgotten
+    )
 
 
 def cross_validate(
@@ -146,6 +162,7 @@ def cross_validate(
     *,
     folds: int = 5,
     second_pass: bool = True,
+    include: Include = None,
     recipe: Recipe = "quick",
     recall_target: float | None = None,
     everyday: Folder | None = None,
@@ -154,11 +171,15 @@ def cross_validate(
     settings: Mapping[str, Any] | None = None,
     progress: OnProgress = silent,
 ) -> CrossValidation:
-    """Trains and tests once for each fold, with `train`'s options. The survey's model stays as it is."""
+    """Trains and tests once for each fold, with `train`'s options. The survey's model stays as it is.
+
+    Included answers only train, and `include` holds for this call alone.
+    """
     training = options_among(TrainOptions, locals())
     survey, within = prepare(samples, progress)
-    examples = training_set(survey, within, progress).examples
-    training, describers = _on_the_surveys_index(survey, survey.model(), training)
+    others = included_surveys(survey, include)
+    examples = with_included(survey, training_set(survey, within, progress), others).examples
+    training, describers = _on_the_surveys_index(survey, survey.model(), training, others)
     return cross_validate_examples(
         examples,
         training,
@@ -176,7 +197,7 @@ def rounds(samples: Samples) -> list[Round]:
 
 
 def _on_the_surveys_index(
-    survey: Survey, current: ActiveModel | None, options: TrainOptions
+    survey: Survey, current: ActiveModel | None, options: TrainOptions, others: Sequence[Survey]
 ) -> tuple[TrainOptions, Describers]:
     """`quick` keeps to the size that the survey is indexed at, unless this round could describe it all again."""
     encoder = None
@@ -189,21 +210,24 @@ def _on_the_surveys_index(
         and not is_soon_described(survey)
     ):
         options = replace(options, settings={**options.settings, "size": encoder.size})
-    return options, Describers(survey.work.index, options.device, encoder)
+    return options, Describers(
+        survey.work.index, options.device, encoder, tuple(one.work.index for one in others)
+    )
 
 
 def _record(
     survey: Survey, number: int, field: str, options: TrainOptions, trained: Trained, fixed: list[str]
 ) -> Round:
     parts = trained.model.examples
-    if not set(parts["validation"]) <= set(fixed):
+    if not (trained.split.validates_on_included or set(parts["validation"]) <= set(fixed)):
         survey.settings.set("validation", parts["validation"])
     part_of = {key: part for part, keys in parts.items() for key in keys}
     images = list(survey.images.find(Q.has(Image.verdict) | Q.has(Image.split)))
     for image in images:
         image.split = part_of.get(image.media_id)
     survey.images.save(images)
-    data = (trained.model.card.training or {})["data"]
+    training = trained.model.card.training or {}
+    data = training["data"]
     finished = Round(
         number=number,
         field=field,
@@ -216,6 +240,8 @@ def _record(
         validation=trained.validation,
         validation_set=hashlib.sha256(json.dumps(sorted(parts["validation"])).encode()).hexdigest()[:6],
         validation_is_independent=trained.model.card.validation_is_independent,
+        included=training["included"],
+        validated_on_included=trained.split.validates_on_included,
     )
     survey.write(f"round:{number}", finished)
     return finished

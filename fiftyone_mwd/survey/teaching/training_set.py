@@ -1,5 +1,6 @@
 """A survey's verdicts as examples to train on."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,17 +43,22 @@ def training_set(
         for image in sorted(judged, key=lambda image: image.id)
         if image.id in paths
     ]
-    present = [example.key for example in examples if example.present]
-    accepted = survey.images.plus(Image.regions).having(
-        Image.source, present, Q.NEGATIVES & Q.marked("empty")
-    )
-    negatives = (negative for negative in accepted if negative.path.exists())
-    blurred = [Example(one.media_id, one.path, source=one.source, animals=one.regions) for one in negatives]
+    blurred = blurred_negatives(survey, [example.key for example in examples if example.present])
     return TrainingSet(examples + blurred, len(judged) - len(examples), tags.unsettled)
 
 
-def require_enough_verdicts(survey: Survey | None) -> None:
+def blurred_negatives(survey: Survey, sources: Iterable[str]) -> list[Example]:
+    """The accepted ones that were made from these media ids."""
+    accepted = survey.images.plus(Image.regions).having(
+        Image.source, sources, Q.NEGATIVES & Q.marked("empty")
+    )
+    negatives = (negative for negative in accepted if negative.path.exists())
+    return [Example(one.media_id, one.path, source=one.source, animals=one.regions) for one in negatives]
+
+
+def require_enough_verdicts(survey: Survey | None, included: Sequence[Survey] = ()) -> None:
     """A quick check for forms, which says what to label next. Tags count, as training will collect them."""
     labels = [image.label for image in Resolver(survey).judged] if survey else []
     labels += [MEANING[tag.name] for tag in stored_tags(survey)] if survey else []
+    labels += [image.label for other in included for image in Resolver(other).judged]
     require_enough([Example("", Path(), label == "present") for label in labels])

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.common import arguments, auc, rows_of, share
 from fiftyone_mwd.media.content import media_id
+from fiftyone_mwd.model.encoder import SMALL
 from fiftyone_mwd.scoring.records import peaks_of
 from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.training.describing import Describers
@@ -69,6 +70,9 @@ def main():
     parser.add_argument("--cache", type=Path, help="keeps features between runs")
     parser.add_argument("--timed", action="store_true", help="time two rounds, from nothing cached")
     parser.add_argument("--keep", type=Path, help="a folder to leave the models in")
+    parser.add_argument(
+        "--small", action="store_true", help="keep to the small size, as an indexed survey does"
+    )
     given = parser.parse_args()
     for name in given.sets:
         print(name)
@@ -80,9 +84,12 @@ def main():
                 with scratch_fiftyone():
                     time_rounds(train, scratch)
             else:
-                cache = given.cache or scratch
+                cache, options = (
+                    given.cache or scratch,
+                    TrainOptions(settings={"size": SMALL} if given.small else {}),
+                )
                 model = train_model(
-                    examples_of(train), (given.keep or scratch) / name, TrainOptions(), cache=cache
+                    examples_of(train), (given.keep or scratch) / name, options, cache=cache
                 ).model
                 report_accuracy(model, rows_of(given.data / name, "test"), cache)
 

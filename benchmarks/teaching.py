@@ -19,7 +19,7 @@ from fiftyone_mwd.training.blurring import outline_of
 from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.examples import Example, blurred_key
 from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, measure
-from fiftyone_mwd.training.queue import EVEN_ODDS, QueueCandidate, rank, value_of
+from fiftyone_mwd.training.queue import EVEN_ODDS, QueueCandidate, both_values, rank
 from fiftyone_mwd.training.recipes import VALIDATION_SHARE, grouped, threshold_on
 from fiftyone_mwd.training.splits import FEWEST_OF_A_CLASS, partition, split_examples
 
@@ -82,10 +82,13 @@ def drawn(examples, present, count, random):
 
 def by_the_queue(teacher, head, waiting, count):
     described = teacher.describe(waiting)
-    values, embeddings = value_of(head.probabilities(described), EVEN_ODDS), head.peak_embeddings(described)
+    values, embeddings = (
+        both_values(head.probabilities(described), EVEN_ODDS),
+        head.peak_embeddings(described),
+    )
     candidates = [
-        QueueCandidate(value, example.recording, peak_embedding=embedding)
-        for example, value, embedding in zip(waiting, values, embeddings, strict=True)
+        QueueCandidate(value, example.recording, peak_embedding=embedding, value_if_rare=if_rare)
+        for example, value, if_rare, embedding in zip(waiting, *values, embeddings, strict=True)
     ]
     return [waiting[index] for index in rank(candidates, count)]
 

@@ -7,8 +7,8 @@ from fiftyone.operators import types
 import fiftyone_mwd as mwd
 from fiftyone_mwd.model.encoder import LARGE, SMALL
 from fiftyone_mwd.progress import OnProgress
-from fiftyone_mwd.survey.store.opening import find_survey
 from fiftyone_mwd.survey.store.datasets import survey_names
+from fiftyone_mwd.survey.store.opening import find_survey
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.teaching.including import forgotten_sentence, included_surveys, last_included
 from fiftyone_mwd.survey.teaching.training_set import require_enough_verdicts

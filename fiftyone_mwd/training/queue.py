@@ -1,14 +1,20 @@
-"""Ranking unreviewed frames by how much their answer would teach."""
+"""Ranking unreviewed frames by how much their answer would teach.
+
+A model's probabilities take animals to be as common as empty frames. In a season they are rare, so nearly all that it
+doubts is empty, and a person's answer is really open only among far higher scores. The queue draws from both places.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import logit
+from scipy.special import expit, logit
 
 EVEN_ODDS = 0.5
-_FRAMES_PER_VIDEO = 5
+_EMPTIES_TO_AN_ANIMAL = 50
+_PICKS_TO_A_DOUBTFUL_ONE = 4
+_FRAMES_PER_VIDEO, _DOUBTFUL_PER_VIDEO = 8, 5
 _SAME_MOMENT_SECONDS = 3.0
 _SAME_RECORDING = 0.3
 _MOST_CONSIDERED = 5000
@@ -22,6 +28,8 @@ class QueueCandidate:
     seconds: float = 0.0
     peak_embedding: NDArray[np.float32] | None = None
     """A unit vector for what lies at the heatmap's peak."""
+    value_if_rare: float | None = None
+    """Its value around `doubtful_if_rare`. By default the same."""
 
 
 def value_of(probability: ArrayLike, doubtful: float, disagreement: ArrayLike = 0.0) -> NDArray[np.float64]:
@@ -31,6 +39,26 @@ def value_of(probability: ArrayLike, doubtful: float, disagreement: ArrayLike = 
     """
     logits = logit(np.clip(np.asarray(probability, dtype=float), 1e-6, 1 - 1e-6))
     return 1 / (1 + np.abs(logits - logit(doubtful))) + np.divide(disagreement, 2)
+
+
+def doubtful_if_rare(doubtful: float) -> float:
+    """The score at which a frame is as likely to hold an animal as not, in mostly empty footage."""
+    return float(expit(logit(doubtful) + np.log(_EMPTIES_TO_AN_ANIMAL)))
+
+
+def both_values(
+    probability: ArrayLike, doubtful: float, disagreement: ArrayLike = 0.0
+) -> NDArray[np.float64]:
+    """Two rows: around `doubtful`, and around `doubtful_if_rare`."""
+    return np.array(
+        [value_of(probability, at, disagreement) for at in (doubtful, doubtful_if_rare(doubtful))]
+    )
+
+
+def best_by_either(values: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The columns of `both_values`, taking the best of each row in turn."""
+    places = np.argsort(-values, axis=1, kind="stable").argsort(1)
+    return np.argsort(places.min(0), kind="stable")
 
 
 def disagreements(
@@ -50,7 +78,7 @@ def disagreements(
 
 def worth_of_video(probabilities: np.ndarray, doubtful: float) -> float:
     """The value of its best frame."""
-    return float(value_of(probabilities, doubtful, disagreements(probabilities, doubtful)).max())
+    return float(both_values(probabilities, doubtful, disagreements(probabilities, doubtful)).max())
 
 
 def instructive_frames(
@@ -59,13 +87,13 @@ def instructive_frames(
     threshold: float,
     weights: NDArray[np.intp] | None = None,
 ) -> list[dict[str, float]]:
-    """A video's few best frames, apart in time."""
+    """A video's few best frames around either point of doubt, apart in time."""
     scores = np.asarray(probabilities, dtype=float)
     disagreement = disagreements(scores, threshold, weights)
-    values = value_of(scores, threshold, disagreement)
+    values = both_values(scores, threshold, disagreement)
     chosen: list[dict[str, float]] = []
     while len(chosen) < _FRAMES_PER_VIDEO and values.max() > 0:
-        best = int(values.argmax())
+        best = int(values[int(len(chosen) >= _DOUBTFUL_PER_VIDEO)].argmax())
         chosen.append(
             {
                 "seconds": float(seconds[best]),
@@ -73,28 +101,30 @@ def instructive_frames(
                 "disagreement": float(disagreement[best]),
             }
         )
-        values[np.abs(seconds - seconds[best]) < _SAME_MOMENT_SECONDS / 2] = 0
+        values[:, np.abs(seconds - seconds[best]) < _SAME_MOMENT_SECONDS / 2] = 0
     return chosen
 
 
 def rank(candidates: Sequence[QueueCandidate], count: int) -> list[int]:
     """Indices, best first. Each pick lowers the value of those like it, so the queue spreads across videos."""
-    considered = np.argsort([-candidate.value for candidate in candidates], kind="stable")[:_MOST_CONSIDERED]
+    pairs = [(c.value, c.value if c.value_if_rare is None else c.value_if_rare) for c in candidates]
+    values = np.array(pairs, dtype=float).reshape(-1, 2).T
+    considered = best_by_either(values)[:_MOST_CONSIDERED]
     pool = [candidates[index] for index in considered]
-    values, seconds = np.array([c.value for c in pool], dtype=float), np.array([c.seconds for c in pool])
+    values, seconds = values[:, considered], np.array([c.seconds for c in pool])
     recordings, videos = _numbered([c.recording for c in pool]), _numbered([c.video for c in pool])
     length = next((len(c.peak_embedding) for c in pool if c.peak_embedding is not None), 1)
     embeddings = np.array(
         [np.zeros(length) if c.peak_embedding is None else c.peak_embedding for c in pool], np.float32
     )
     novelty, spread, picks = np.ones(len(pool)), np.ones(len(pool)), []
-    for _ in range(min(count, len(pool))):
-        pick = int((values * (0.01 + novelty * spread)).argmax())
+    for turn in range(min(count, len(pool))):
+        pick = int((values[min(1, turn % _PICKS_TO_A_DOUBTFUL_ONE)] * (0.01 + novelty * spread)).argmax())
         picks.append(int(considered[pick]))
         moment = (videos == videos[pick]) * np.exp(-np.abs(seconds - seconds[pick]) / _SAME_MOMENT_SECONDS)
         novelty = np.minimum(novelty, 1 - np.maximum(moment, (embeddings @ embeddings[pick]).clip(0, 1) ** 2))
         spread[recordings == recordings[pick]] *= 1 - _SAME_RECORDING
-        values[pick] = -1
+        values[:, pick] = -1
     return picks
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from fiftyone_mwd.training.metrics import measure, threshold_for_recall
-from fiftyone_mwd.training.queue import QueueCandidate, instructive_frames, rank
+from fiftyone_mwd.training.queue import QueueCandidate, both_values, instructive_frames, rank
 
 
 @given(st.integers(0, 1000))
@@ -50,6 +50,20 @@ def test_a_frame_at_odds_with_its_neighbours_outranks_an_equally_sure_one():
         "probability": 0.1,
         "disagreement": 1,
     }
+
+
+def test_a_video_puts_forward_its_likely_animals_beside_its_doubts():
+    probabilities = np.repeat([0.5] * 20 + [0.02, 0.9, 0.02], 5)
+    chosen = instructive_frames(np.arange(len(probabilities)) * 2.0, probabilities, 0.3)
+    assert {0.5, 0.9} <= {frame["probability"] for frame in chosen}
+
+
+def test_a_crowd_of_doubtful_empties_does_not_hide_the_likely_animals():
+    probabilities = np.array([0.5] * 6000 + [0.9] * 20 + [0.9999] * 20)
+    candidates = [
+        QueueCandidate(one, value_if_rare=other) for one, other in both_values(probabilities, 0.5).T
+    ]
+    assert probabilities[rank(candidates, 8)].tolist() == [0.5, 0.9, 0.9, 0.9] * 2
 
 
 def test_the_queue_spreads_across_videos_and_embeddings():

@@ -98,9 +98,12 @@ def test_included_pictures_validate_only_while_the_surveys_own_are_too_few(seed,
 
 
 @pytest.mark.parametrize(
-    ("own_count", "own", "included", "expected"), [(3, 0.4, 0.2, 0.1), (3, 0.2, 0.4, 0.1), (40, 0.4, 0.2, 0.2)]
+    ("own_count", "own", "included", "expected"),
+    [(3, 0.4, 0.2, 0.1), (3, 0.2, 0.4, 0.1), (40, 0.4, 0.2, 0.2)],
 )
 def test_included_pictures_can_lower_the_threshold_but_never_raise_it(own_count, own, included, expected):
-    examples = [Example(str(n), Path(), True, included_from=None if n < own_count else "last") for n in range(300)]
+    examples = [
+        Example(str(n), Path(), True, included_from=None if n < own_count else "last") for n in range(300)
+    ]
     scores = {example.key: included if example.included_from else own for example in examples}
     assert threshold_on(examples, scores, 0.97) == pytest.approx(expected, abs=1e-3)

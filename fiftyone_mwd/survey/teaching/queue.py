@@ -22,13 +22,13 @@ from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.datasets import Samples, as_collection
 from fiftyone_mwd.survey.store.image_table import ImageTable
 from fiftyone_mwd.survey.store.opening import open_survey
-from fiftyone_mwd.survey.store.records import File, Image, Video
+from fiftyone_mwd.survey.store.records import File, Image
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
 from fiftyone_mwd.survey.store.selection import narrowed, pictures_in
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.survey.store.views import keep_list
-from fiftyone_mwd.training.queue import QueueCandidate, rank, value_of
+from fiftyone_mwd.training.queue import QueueCandidate, best_by_either, both_values, doubtful_if_rare, rank
 
 _STALE_DISCOUNT = 0.3
 _SHORTLIST = 2000
@@ -69,46 +69,50 @@ def most_instructive(
     *,
     only_new: bool = False,
 ) -> list[Subject]:
-    """Weighs the images nearest to doubt, and the few frames that each video put forward when it was scored."""
+    """Weighs the images nearest to either point of doubt, and the few frames that each video put forward when it was scored."""
     model, resolver, most = survey.require_model(fields.prefix), Resolver(survey), max(_SHORTLIST, 4 * count)
 
-    def value(file: File, probability: float, disagreement: float) -> float:
-        is_stale = file.scores(fields).probability_by(model) is None
-        return float(value_of(probability, model.most_doubtful, disagreement)) * (
-            _STALE_DISCOUNT if is_stale else 1
-        )
+    def values(offers: Sequence[_Offer]) -> np.ndarray:
+        files = {offer.file for offer in offers}
+        stale = {file for file in files if file.scores(fields).probability_by(model) is None}
+        probabilities, disagreements = [o.probability for o in offers], [o.disagreement for o in offers]
+        discounts = [_STALE_DISCOUNT if offer.file in stale else 1 for offer in offers]
+        return both_values(probabilities, model.most_doubtful, disagreements) * discounts
 
     facts = (File.media_id, File.recording, fields.prob, fields.run)
     offers = [
-        _Offer(value(video, frame.probability, frame.disagreement), video, frame.seconds, frame.disagreement)
+        _Offer(video, video.media_id, frame.seconds, frame.probability, frame.disagreement)
         for video in survey.videos.only(*facts, fields.instructive).within(within, Q.NOT_REPLACED)
         for frame in video.scores(fields).instructive
     ]
-    offers.sort(key=lambda offer: -offer.value)
-    waiting = (offer for offer in offers if not resolver.is_settled(offer.video.media_id, offer.seconds))
-    frames = {frame_id(offer.video.media_id, offer.seconds): offer for offer in islice(waiting, most)}
+    ranked = (offers[index] for index in best_by_either(values(offers)))
+    waiting = (offer for offer in ranked if not resolver.is_settled(offer.source, offer.seconds))
+    frames = {frame_id(offer.source, offer.seconds): offer for offer in islice(waiting, most)}
     table = survey.images.only(*facts, Image.source, Image.seconds)
-    pulled, candidates = table.by_media_id(frames), dict[Subject, QueueCandidate]()
+    pulled, shortlist = table.by_media_id(frames), dict[Subject, tuple[str, _Offer]]()
     images = {} if only_new else _doubtful(survey, table, fields, within, most) | pulled
-    there = {one.id for one in connected(survey, survey.videos.with_ids(o.video.id for o in frames.values()))}
-    unpulled = {key: offer for key, offer in frames.items() if key not in pulled and offer.video.id in there}
+    there = {one.id for one in connected(survey, survey.videos.with_ids(o.file.id for o in frames.values()))}
+    unpulled = {key: offer for key, offer in frames.items() if key not in pulled and offer.file.id in there}
     embeddings = _peak_embeddings(survey, model, [*images, *unpulled])
     for key, image in images.items():
         probability, place = image.scores(fields).probability, (image.source, image.seconds)
         if probability is not None and not resolver.is_settled(*place):
-            worth = value(image, probability, frames[key].disagreement if key in frames else 0)
-            candidates[image.id] = QueueCandidate(worth, image.recording, *place, embeddings.get(key))
-    for key, (worth, video, at, _) in unpulled.items():
-        place = video.media_id, at
-        candidates[Moment(video.id, at)] = QueueCandidate(worth, video.recording, *place, embeddings.get(key))
-    subjects = list(candidates)
-    return [subjects[index] for index in rank(list(candidates.values()), count)]
+            disagreement = frames[key].disagreement if key in frames else 0
+            shortlist[image.id] = key, _Offer(image, *place, probability, disagreement)
+    shortlist |= {Moment(offer.file.id, offer.seconds): (key, offer) for key, offer in unpulled.items()}
+    subjects, worth = list(shortlist), values([offer for _, offer in shortlist.values()])
+    candidates = [
+        QueueCandidate(value, offer.file.recording, offer.source, offer.seconds, embeddings.get(key), if_rare)
+        for (key, offer), value, if_rare in zip(shortlist.values(), *worth, strict=True)
+    ]
+    return [subjects[index] for index in rank(candidates, count)]
 
 
 class _Offer(NamedTuple):
-    value: float
-    video: Video
+    file: File
+    source: str
     seconds: float
+    probability: float
     disagreement: float
 
 
@@ -127,9 +131,12 @@ def _doubtful(
     waiting, prob = Q.UNREVIEWED & Q.NOT_REPLACED, fields.prob
     if within:
         found = pictures_in(survey, within, table.find(waiting & Q.has(prob)))
-    else:  # outwards from the most doubtful score, along the index
-        middle = survey.require_model(fields.prefix).most_doubtful
-        above = table.ranked(waiting & Q.at_least(prob, middle), prob, highest_first=False, limit=most // 2)
-        below = table.ranked(waiting & Q.below(prob, middle), prob, limit=most // 2)
-        found = [*above, *below, *table.find(waiting & Q.equal(Image.is_candidate, True))]
+    else:  # outwards from either point of doubt, along the index
+        doubtful = survey.require_model(fields.prefix).most_doubtful
+        found = list(table.find(waiting & Q.equal(Image.is_candidate, True)))
+        for middle in (doubtful, doubtful_if_rare(doubtful)):
+            found += table.ranked(
+                waiting & Q.at_least(prob, middle), prob, highest_first=False, limit=most // 4
+            )
+            found += table.ranked(waiting & Q.below(prob, middle), prob, limit=most // 4)
     return {image.media_id: image for image in found}

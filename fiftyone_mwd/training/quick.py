@@ -170,7 +170,7 @@ def _may_be_animal(examples: Sequence[Example], described: Descriptions) -> np.n
     allowed = np.ones(described.centres.shape[:2], bool)
     for index, example in enumerate(examples):
         if example.present and (animals := outlines.get(example.source or example.key)):
-            allowed[index] = groups_within(animals, described.members[index], allowed.shape[1])
+            allowed[index] = groups_within(animals, described.members[index], len(allowed[index]))
     return allowed
 
 

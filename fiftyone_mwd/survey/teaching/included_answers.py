@@ -85,7 +85,8 @@ class _SharedFootage:
         return f"{survey.name}/{self._rigs[survey.name](file.recording) or file.media_id}"
 
     def joined(self, recording: str | None) -> str | None:
-        return self._recordings[recording] if recording in self._recordings else recording
+        is_shared = recording in self._recordings
+        return self._recordings[recording] if is_shared else recording
 
     def key_of(self, image: Image) -> str:
         """Its media id in the first survey that holds its file."""

@@ -69,7 +69,7 @@ def most_instructive(
     *,
     only_new: bool = False,
 ) -> list[Subject]:
-    """Weighs the images nearest to either point of doubt, and the few frames that each video put forward when it was scored."""
+    """Weighs the images nearest to doubt, and the few frames that each video put forward when it was scored."""
     model, resolver, most = survey.require_model(fields.prefix), Resolver(survey), max(_SHORTLIST, 4 * count)
 
     def values(offers: Sequence[_Offer]) -> np.ndarray:

@@ -80,7 +80,7 @@ def drawn(examples, present, count, random):
     return [alike[index] for index in random.permutation(len(alike))[:count]]
 
 
-def by_the_queue(teacher, head, waiting, count):
+def by_the_queue(teacher, head, answered, waiting, count):
     described = teacher.describe(waiting)
     values, embeddings = (
         both_values(head.probabilities(described), EVEN_ODDS),
@@ -90,7 +90,7 @@ def by_the_queue(teacher, head, waiting, count):
         QueueCandidate(value, example.recording, peak_embedding=embedding, value_if_rare=if_rare)
         for example, value, if_rare, embedding in zip(waiting, *values, embeddings, strict=True)
     ]
-    return [waiting[index] for index in rank(candidates, count)]
+    return [waiting[index] for index in rank(candidates, count, [example.present for example in answered])]
 
 
 def teach_in_order(teacher, order, train, test, groups, seed):
@@ -113,7 +113,9 @@ def teach_in_order(teacher, order, train, test, groups, seed):
     for budget in QUEUE_ROUNDS if order == "queue" else RANDOM_ROUNDS:
         keys, count = {example.key for example in answered}, budget - len(answered)
         waiting = [example for example in pool if example.key not in keys]
-        answered += by_the_queue(teacher, head, waiting, count) if order == "queue" else waiting[:count]
+        answered += (
+            by_the_queue(teacher, head, answered, waiting, count) if order == "queue" else waiting[:count]
+        )
         head, threshold, _ = teacher.round(answered, groups, seed, validation)
         found = sum(example.present for example in answered)
         yield budget, teacher.figures(head, threshold, test) | {"animals among the answers": found}

@@ -105,8 +105,12 @@ def instructive_frames(
     return chosen
 
 
-def rank(candidates: Sequence[QueueCandidate], count: int) -> list[int]:
-    """Indices, best first. Each pick lowers the value of those like it, so the queue spreads across videos."""
+def rank(candidates: Sequence[QueueCandidate], count: int, answers: Sequence[bool] = ()) -> list[int]:
+    """Indices, best first. Each pick lowers the value of those like it, so the queue spreads across videos.
+
+    `answers` says of each answer so far whether it was present. While most were, more likely animals would teach little.
+    """
+    picks_to_a_doubtful_one = 1 if 2 * sum(answers) > len(answers) else _PICKS_TO_A_DOUBTFUL_ONE
     pairs = [(c.value, c.value if c.value_if_rare is None else c.value_if_rare) for c in candidates]
     values = np.array(pairs, dtype=float).reshape(-1, 2).T
     considered = best_by_either(values)[:_MOST_CONSIDERED]
@@ -119,7 +123,7 @@ def rank(candidates: Sequence[QueueCandidate], count: int) -> list[int]:
     )
     novelty, spread, picks = np.ones(len(pool)), np.ones(len(pool)), []
     for turn in range(min(count, len(pool))):
-        pick = int((values[min(1, turn % _PICKS_TO_A_DOUBTFUL_ONE)] * (0.01 + novelty * spread)).argmax())
+        pick = int((values[min(1, turn % picks_to_a_doubtful_one)] * (0.01 + novelty * spread)).argmax())
         picks.append(int(considered[pick]))
         moment = (videos == videos[pick]) * np.exp(-np.abs(seconds - seconds[pick]) / _SAME_MOMENT_SECONDS)
         novelty = np.minimum(novelty, 1 - np.maximum(moment, (embeddings @ embeddings[pick]).clip(0, 1) ** 2))

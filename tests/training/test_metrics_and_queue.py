@@ -64,6 +64,7 @@ def test_a_crowd_of_doubtful_empties_does_not_hide_the_likely_animals():
         QueueCandidate(one, value_if_rare=other) for one, other in both_values(probabilities, 0.5).T
     ]
     assert probabilities[rank(candidates, 8)].tolist() == [0.5, 0.9, 0.9, 0.9] * 2
+    assert set(probabilities[rank(candidates, 8, [True, True, False])]) == {0.5}, "animals are not rare here"
 
 
 def test_the_queue_spreads_across_videos_and_embeddings():

@@ -105,7 +105,8 @@ def most_instructive(
         QueueCandidate(value, offer.file.recording, offer.source, offer.seconds, embeddings.get(key), if_rare)
         for (key, offer), value, if_rare in zip(shortlist.values(), *worth, strict=True)
     ]
-    return [subjects[index] for index in rank(candidates, count)]
+    answers = [image.label == "present" for image in resolver.judged]
+    return [subjects[index] for index in rank(candidates, count, answers)]
 
 
 class _Offer(NamedTuple):

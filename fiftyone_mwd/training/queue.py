@@ -108,7 +108,7 @@ def instructive_frames(
 def rank(candidates: Sequence[QueueCandidate], count: int, answers: Sequence[bool] = ()) -> list[int]:
     """Indices, best first. Each pick lowers the value of those like it, so the queue spreads across videos.
 
-    `answers` says of each answer so far whether it was present. While most were, more likely animals would teach little.
+    `answers` says which answers so far were present. While most were, more likely animals would teach little.
     """
     picks_to_a_doubtful_one = 1 if 2 * sum(answers) > len(answers) else _PICKS_TO_A_DOUBTFUL_ONE
     pairs = [(c.value, c.value if c.value_if_rare is None else c.value_if_rare) for c in candidates]

@@ -43,7 +43,7 @@ export function Rounds({ rounds }) {
       null,
       `Measured on the same ${plural(size, "picture")}, which no round trains on.`,
       rounds.some((round) => !round.validation_is_independent) &&
-        " † They also chose its threshold, which flatters it.",
+        " † They also chose its threshold, or are an included survey's, which may flatter it.",
       rounds[0].validation_set !== latestSet && " * On another set.",
     ),
   );

@@ -44,14 +44,16 @@ def background(survey: Survey, field: str, runs: Collection[RunKey]) -> Backgrou
 
 
 def _round(one: Round) -> dict[str, str]:
+    caveat = "" if one.validation_is_independent else ", which also chose the threshold"
+    caveat = " of an included survey" if one.validated_on_included else caveat
+    included = "".join(f"; {count:,} of them from {name}" for name, count in one.included.items())
     return {
         "Round": f"{one.number}",
         "Date": f"{one.at:%Y-%m-%d}",
         "Recipe": one.recipe,
-        "Trained on": f"{one.present:,} present, {one.empty:,} empty, {one.negatives:,} blurred",
+        "Trained on": f"{one.present:,} present, {one.empty:,} empty, {one.negatives:,} blurred{included}",
         "Threshold": f"{one.threshold:g}",
-        "Validation": str(one.validation)
-        + ("" if one.validation_is_independent else ", which also chose the threshold"),
+        "Validation": f"{one.validation}{caveat}",
     }
 
 

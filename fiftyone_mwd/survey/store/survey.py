@@ -24,6 +24,10 @@ from fiftyone_mwd.work_folder import WorkFolder, moved
 M = TypeVar("M", bound=BaseModel)
 
 
+def is_the_same_target(one: str, other: str) -> bool:
+    return one.casefold().split() == other.casefold().split()
+
+
 class Survey:
     """A user's own image dataset is its own home for human work, and its table of videos does not exist."""
 
@@ -86,7 +90,7 @@ class Survey:
         return self.settings.get("target")
 
     def state_target(self, target: str | None) -> None:
-        if target and self.target and target.casefold().split() != self.target.casefold().split():
+        if target and self.target and not is_the_same_target(target, self.target):
             raise MwdError(
                 f"The survey {self.name} is about {self.target!r}, and its verdicts would not hold for {target!r}. "
                 "Give the new footage a survey of its own, with --name. `mwd amend` corrects a target's spelling."

@@ -14,7 +14,7 @@ from fiftyone_mwd.survey.store.datasets import FORMAT_KEY, SURVEY_FORMAT, as_col
 from fiftyone_mwd.survey.store.opening import HALF_RESTORED, find_in_any_state
 from fiftyone_mwd.survey.store.rounds import rounds_of
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD
-from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.survey import Survey, is_the_same_target
 from fiftyone_mwd.training.examples import is_blurred_key
 
 Include: TypeAlias = Sequence[str | fo.Dataset] | str | fo.Dataset | None
@@ -100,7 +100,7 @@ def _readable(samples: str | fo.Dataset) -> Survey:
 def _require_one_target(surveys: Sequence[Survey]) -> None:
     stated = [(one.name, one.target) for one in surveys if one.target]
     for name, target in stated[1:]:
-        if target.casefold().split() != stated[0][1].casefold().split():
+        if not is_the_same_target(target, stated[0][1]):
             raise MwdError(
                 f"{name} is about {target!r} and {stated[0][0]} about {stated[0][1]!r}, so their answers cannot "
                 "be mixed: a picture that is empty for one may show the other's animal. "

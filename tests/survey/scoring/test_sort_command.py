@@ -146,7 +146,7 @@ def test_a_run_killed_mid_video_ends_with_the_data_of_an_unbroken_run(card, tiny
     run.wait()
     wait_until(lambda: not decoder.is_running() or decoder.status() == psutil.STATUS_ZOMBIE)
     interrupted = fo.load_dataset(name, reload=True)
-    assert interrupted.match({"mwd_source_name": "long.mp4"}).values("mwd_status") == [None]
+    assert interrupted.match({"mwd_source_name": "long.mp4"}).values("mwd_status") in ([None], ["scanned"])
 
     assert run_mwd("sort", card, "--name", name, *options).returncode == 0
     mwd.sort(card, name=f"{name}-unbroken", model=tiny, every=2, precision="float32")

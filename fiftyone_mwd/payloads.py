@@ -120,6 +120,13 @@ class ModelBadge(TypedDict):
     threshold: float
 
 
+class PassRow(TypedDict):
+    name: str
+    done: int
+    total: int
+    seconds_left: float | None
+
+
 class ScoreFigures(TypedDict):
     model: ModelBadge
     sightings: int
@@ -128,6 +135,8 @@ class ScoreFigures(TypedDict):
     stale: int
     footage: list[int]
     animals: list[float]
+    passes: list[PassRow]
+    scanned: int
 
 
 class FileCounts(TypedDict):

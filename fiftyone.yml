@@ -18,6 +18,8 @@ operators:
   - import_labels
   - import_deployments
   - queue_review
+  - search_by_example
+  - map_sightings
   - spawn_negatives
   - train_model
   - evaluate_model

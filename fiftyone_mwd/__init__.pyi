@@ -40,6 +40,8 @@ from .survey.teaching.marking import mark
 from .survey.teaching.negatives import NegativesResult, spawn_negatives
 from .survey.teaching.queue import review_queue
 from .survey.teaching.rounds import TrainResult, cross_validate, rounds, train
+from .survey.teaching.searching import search
+from .survey.teaching.sighting_map import SightingMap, map_sightings
 from .training.from_files import train_from_labels
 
 __all__ = [
@@ -60,6 +62,7 @@ __all__ = [
     "Progress",
     "Round",
     "ScoreResult",
+    "SightingMap",
     "SortResult",
     "TagResult",
     "TrainResult",
@@ -85,6 +88,7 @@ __all__ = [
     "load_model",
     "locate_animal",
     "make_playable",
+    "map_sightings",
     "mark",
     "match",
     "match_again",
@@ -98,6 +102,7 @@ __all__ = [
     "rounds",
     "rule_out_individual",
     "score",
+    "search",
     "setup",
     "sort",
     "spawn_negatives",

@@ -1,6 +1,9 @@
 """Arrays that are slow to compute, kept on disk. All of it can be computed again."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,7 @@ from safetensors.numpy import save
 from fiftyone_mwd.files import written_whole
 
 Arrays = dict[str, NDArray[Any]]
+_KINDS = {"F": "f", "I": "i", "U": "u"}
 
 
 class ArrayCache:
@@ -38,6 +42,36 @@ class ArrayCache:
                 }
         except (FileNotFoundError, SafetensorError):
             return None
+
+    def blocks(self, key: str, *names: str, rows: int) -> Iterator[Arrays]:
+        """Arrays of numbers, so many rows at a time. It ends early if the entry is missing or damaged.
+
+        Unlike safetensors' own reader, this lets other threads work while it waits for the disk.
+        """
+        with suppress(FileNotFoundError, SafetensorError), self._file(key).open("rb") as file:
+            safe_open(self._file(key), framework="numpy")  # checks the header against the file's length
+            header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+            data_start = file.tell()
+
+            def block(name: str, start: int) -> NDArray[Any]:
+                (length, *shape), code = header[name]["shape"], header[name]["dtype"]
+                values = np.empty(
+                    (min(rows, length - start), *shape), f"<{_KINDS[code[0]]}{int(code[1:]) // 8}"
+                )
+                file.seek(
+                    data_start + header[name]["data_offsets"][0] + start * prod(shape) * values.itemsize
+                )
+                file.readinto(values.data)
+                return values
+
+            for start in range(0, header[names[0]]["shape"][0], rows):
+                yield {name: block(name, start) for name in names}
+
+    def size(self, key: str) -> int:
+        """In bytes."""
+        with suppress(FileNotFoundError):
+            return self._file(key).stat().st_size
+        return 0
 
     def write(self, key: str, arrays: Arrays, *, tidy: bool = False) -> None:
         # safetensors stores an array's memory as it lies, which would scramble a slice or a transpose.

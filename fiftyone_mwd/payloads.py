@@ -9,7 +9,7 @@ from fiftyone_mwd.identity.records import Decision
 from fiftyone_mwd.resolver.answers import Box, Scope
 from fiftyone_mwd.tables.labelled_files import Verdict
 
-QueueKind = Literal["instructive", "sightings", "misses", "view", "detections", "audit"]
+QueueKind = Literal["instructive", "sightings", "misses", "view", "detections", "audit", "search"]
 Chart = Literal["files", "probability", "verdicts", "outcomes", "disputed"]
 JobState = Literal["queued", "running", "stopping", "done", "failed", "cancelled", "interrupted"]
 Side = Literal["before", "after"]
@@ -25,6 +25,8 @@ class Entry(TypedDict, total=False):
     seconds: float
     frame: int
     support: list[int]
+    alike: Numbers
+    """In a search's queue, the box in which the likeness lies."""
 
 
 class QueueModel(TypedDict):
@@ -37,6 +39,7 @@ class Queue(TypedDict):
     entries: list[Entry]
     position: int
     scorer: QueueModel
+    remark: NotRequired[str]
 
 
 class Heatmaps(TypedDict):
@@ -64,6 +67,7 @@ class Card(TypedDict, total=False):
     threshold: float
     stale: bool
     heatmap: Heatmaps
+    alike: Numbers
 
 
 class Change(TypedDict):

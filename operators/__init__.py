@@ -15,12 +15,14 @@ from .import_detections import ImportDetections
 from .import_labels import ImportLabels
 from .import_names import ImportNames
 from .make_playable import MakePlayable
+from .map_sightings import MapSightings
 from .mark_verdict import MarkVerdict
 from .match_individuals import MatchIndividuals
 from .name_individuals import NameIndividual
 from .pull_frames import PullFrames
 from .queue_review import QueueReview
 from .score_footage import ScoreFootage
+from .search_by_example import SearchByExample
 from .spawn_negatives import SpawnNegatives
 from .train_model import TrainModel
 from .undo_names import UndoNames
@@ -38,6 +40,8 @@ REGISTERED = (
     ImportLabels,
     ImportDeployments,
     QueueReview,
+    SearchByExample,
+    MapSightings,
     SpawnNegatives,
     TrainModel,
     EvaluateModel,

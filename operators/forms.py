@@ -6,6 +6,7 @@ from typing import Any
 
 import fiftyone as fo
 from fiftyone.operators import types
+from fiftyone.server.view import get_extended_view
 
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.survey.answers.history import undoable
@@ -15,6 +16,8 @@ from fiftyone_mwd.survey.store.opening import find_or_inherit, find_survey
 from fiftyone_mwd.survey.store.survey import Survey
 
 from .base import Context
+
+_LASSO_STAGE = "fiftyone.core.stages.Select"
 
 
 def scored_survey(ctx: Context) -> Survey:
@@ -91,10 +94,22 @@ def ask_for_scope(ctx: Context, inputs: types.Object, *, whole_first: bool = Fal
 def chosen_samples(ctx: Context, *, whole_first: bool = False) -> Any:
     scope = ctx.params.get("scope") or next(iter(_scopes(ctx, whole_first)))
     if scope == "selected":
-        return ctx.view.select(ctx.selected)
+        return grid_view(ctx).select(ctx.selected)
     if scope == "open":
-        return ctx.view.select(ctx.current_sample)
-    return ctx.view if scope == "view" else ctx.dataset
+        return grid_view(ctx).select(ctx.current_sample)
+    return grid_view(ctx) if scope == "view" else ctx.dataset
+
+
+def grid_view(ctx: Context) -> Any:
+    """What the grid shows. Under a saved view, such as Ranked, `ctx.view` forgets the filters and any lasso."""
+    given = ctx.request_params
+    if not given.get("view_name"):
+        return ctx.view
+    return get_extended_view(ctx.view, given.get("filters"), dict(given.get("extended") or {}))
+
+
+def has_a_lasso(ctx: Context) -> bool:
+    return _LASSO_STAGE in (ctx.request_params.get("extended") or {})
 
 
 def _scopes(ctx: Context, whole_first: bool) -> dict[str, str]:
@@ -106,7 +121,8 @@ def _scopes(ctx: Context, whole_first: bool) -> dict[str, str]:
     # The view Ranked leaves out only blurred negatives.
     only_sorted = all(
         isinstance(stage, fo.SortBy) or (isinstance(stage, fo.Match) and stage.filter == Q.REAL.where)
-        for stage in stages_in(ctx.view)
+        for stage in stages_in(grid_view(ctx))
     )
-    wider = {"all": "Everything"} if only_sorted else {"view": "The current view", "all": "Everything"}
+    view = "What is in the lasso" if has_a_lasso(ctx) else "The current view"
+    wider = {"all": "Everything"} if only_sorted else {"view": view, "all": "Everything"}
     return {"all": "Everything"} | wider | scopes if whole_first else scopes | wider

@@ -8,12 +8,14 @@ import fiftyone_mwd as mwd
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.survey.answers.verdicts import MANY_ANSWERS, replaced_by
-from fiftyone_mwd.survey.store.internals import is_clips, is_frames
+from fiftyone_mwd.survey.footage.moments import Moment
+from fiftyone_mwd.survey.store.internals import is_clips, is_frames, root_dataset
 from fiftyone_mwd.survey.store.opening import find_survey
+from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.teaching.marking import subjects_in
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_scope, ask_to_overwrite, chosen_samples
+from .forms import ask_for_choice, ask_for_scope, ask_to_overwrite, chosen_samples, has_a_lasso
 
 _ANSWERS = {
     "present": "Present",
@@ -31,6 +33,12 @@ class MarkVerdict(VerbOperator):
         "icon": "how_to_vote",
     }
 
+    def resolve_placement(self, ctx: Context) -> types.Placement | None:
+        if not (has_a_lasso(ctx) and find_survey(ctx.dataset)):
+            return None
+        button = types.Button(label="Mark what is in the lasso", icon=self.settings["icon"], prompt=True)
+        return types.Placement(types.Places.SAMPLES_GRID_ACTIONS, button)
+
     def form(self, ctx: Context, inputs: types.Object) -> None:
         ask_for_scope(ctx, inputs)
         samples = chosen_samples(ctx)
@@ -43,11 +51,15 @@ class MarkVerdict(VerbOperator):
             if is_clips(samples)
             else "whole video"
         )
-        ask_for_choice(inputs, "verdict", f"Verdict on {plural(len(samples), kind)}", _ANSWERS, default=False)
         survey, verdict = find_survey(ctx.dataset), ctx.params.get("verdict")
+        what = plural(len(samples), kind)
+        if survey and survey.videos.exists and root_dataset(samples).media_type == "image":
+            what = _ask_what_frames_stand_for(ctx, inputs, survey, samples) or what
+        ask_for_choice(inputs, "verdict", f"Verdict on {what}", _ANSWERS, default=False)
         if survey and verdict:
             label = None if verdict == "withdraw" else verdict
-            replaced = replaced_by(survey, [(subject, label) for subject in subjects_in(survey, samples)])
+            subjects = subjects_in(survey, samples, sightings=_means_sightings(ctx))
+            replaced = replaced_by(survey, [(subject, label) for subject in subjects])
             if replaced >= MANY_ANSWERS:
                 ask_to_overwrite(inputs, f"Yes, replace {plural(replaced, 'earlier verdict')}")
                 if not ctx.params.get("overwrite"):
@@ -56,5 +68,28 @@ class MarkVerdict(VerbOperator):
     def run(self, ctx: Context, progress: OnProgress) -> str:
         verdict = ctx.params["verdict"]
         label, overwrite = None if verdict == "withdraw" else verdict, bool(ctx.params.get("overwrite"))
-        result = mwd.mark(chosen_samples(ctx), label, overwrite=overwrite, progress=progress)
+        result = mwd.mark(
+            chosen_samples(ctx),
+            label,
+            sightings=_means_sightings(ctx),
+            overwrite=overwrite,
+            progress=progress,
+        )
         return f"Stored {plural(result.count, 'change')}. The operator Undo my last step takes it back."
+
+
+def _means_sightings(ctx: Context) -> bool:
+    """A lasso is drawn on the map, whose points are sightings."""
+    return ctx.params.get("covers", "sightings" if has_a_lasso(ctx) else "pictures") == "sightings"
+
+
+def _ask_what_frames_stand_for(ctx: Context, inputs: types.Object, survey: Survey, images: Any) -> str | None:
+    """Says what is answered, if that is more than the pictures."""
+    subjects = subjects_in(survey, images, sightings=True)
+    if not (sightings := sum(isinstance(subject, Moment) for subject in subjects)):
+        return None
+    choices = {"pictures": "Only itself", "sightings": "Its whole sighting"}
+    ordered = dict(reversed(choices.items())) if has_a_lasso(ctx) else choices
+    ask_for_choice(inputs, "covers", "The best frame of a sighting stands for", ordered)
+    others = f" and {plural(len(subjects) - sightings, 'picture')}" * (len(subjects) > sightings)
+    return plural(sightings, "whole sighting") + others if _means_sightings(ctx) else None

@@ -3,6 +3,8 @@ const { React, __mui__: mui } = window;
 const { COVER, HEAT, Note, Row, h, useRemembered } = await window.mwdLoad("kit.js");
 const { mediaUrl } = await window.mwdLoad("requests.js");
 
+const ALIKE = "#ffe600";
+
 /** @typedef {{rows: number, columns: number, values: Uint8Array}} Heatmap */
 /** @typedef {{shown: boolean, opacity: number}} Heat */
 
@@ -49,6 +51,14 @@ function HeatmapCanvas({ heatmap, opacity }) {
   });
 }
 
+/** @param {{box: number[], colour: string} & App.Props<"div">} props */
+export function Outline({ box, colour, ...rest }) {
+  const [left, top, width, height] = box.map((part) => `${100 * part}%`);
+  const line = { boxSizing: "border-box", border: `2px solid ${colour}`, boxShadow: "0 0 0 1px #000a" };
+  const style = { position: "absolute", left, top, width, height, pointerEvents: "none", ...line };
+  return h("div", { style: /** @type {React.CSSProperties} */ (style), ...rest });
+}
+
 /** @type {React.CSSProperties} */
 const ROOM = {
   flex: 1,
@@ -61,10 +71,10 @@ const ROOM = {
 
 /**
  * As large a box of the picture's shape as fits, with the picture, its heatmap and any children on top.
- * @typedef {{path: string, size: number[], heatmap?: Payload.Heatmaps, heat?: Heat}} PictureProps
+ * @typedef {{path: string, size: number[], heatmap?: Payload.Heatmaps, heat?: Heat, alike?: number[]}} PictureProps
  * @param {React.PropsWithChildren<PictureProps>} props
  */
-export function Picture({ path, size, heatmap, heat, children }) {
+export function Picture({ path, size, heatmap, heat, alike, children }) {
   const [src, shape] = [mediaUrl(path), size[0] / size[1]];
   const box = h(
     "div",
@@ -79,6 +89,7 @@ export function Picture({ path, size, heatmap, heat, children }) {
       "data-cy": "mwd-picture",
     }),
     heatmap && heat?.shown && h(HeatmapCanvas, { heatmap, opacity: heat.opacity }),
+    alike && h(Outline, { box: alike, colour: ALIKE, "data-cy": "mwd-alike" }),
     children,
   );
   return h("div", { style: ROOM }, box);

@@ -10,11 +10,12 @@ const { upcoming, useReviewQueue } = await window.mwdLoad("review_queue.js");
 const { CardView, hasPicture } = await window.mwdLoad("review_card.js");
 const { ContactSheet, TILES } = await window.mwdLoad("review_sheet.js");
 const { BlurEditor } = await window.mwdLoad("review_blur.js");
+const { SEARCHED, SearchEditor } = await window.mwdLoad("review_search.js");
 
 /**
  * @import {Side} from "./review_card.js"
  * @import {Card, Queue, ReviewQueue} from "./review_queue.js"
- * @typedef {"one" | "sheet" | "blur" | "help"} Mode
+ * @typedef {"one" | "sheet" | "blur" | "search" | "help"} Mode
  */
 
 /** @type {Record<Payload.QueueKind, [label: string, whenEmpty: string]>} */
@@ -31,6 +32,10 @@ const QUEUES = {
     "None is waiting. The operator Import detections brings in another detector's boxes.",
   ],
   audit: ["Audit (blind)", "No audit is waiting. Draw one with Audit in the Survey panel."],
+  search: [
+    "Look-alikes",
+    "None is waiting. Press F on a picture or a video, and draw a box round what to find.",
+  ],
 };
 const HELP = {
   P: "present: the animal is there",
@@ -43,6 +48,7 @@ const HELP = {
   H: "heatmap on or off",
   ", and .": "flick to the frame just before or after",
   B: "blur the animal out, to make a negative",
+  F: "find the moments that look like a part of this picture",
   C: "contact sheet: one key answers a page",
   W: "use the whole window",
   "?": "this help",
@@ -113,6 +119,7 @@ export default function Review() {
     mode === "sheet" ? shown.filter((index) => isOpen(index) !== clicked.includes(index)) : shown;
   const canAnswer = chosen.length > 0 && page.every((index) => cards[index]) && mode !== "help";
   const canBlur = hasPicture(card) && card.origin !== "negative" && queue?.kind !== "audit" && mode === "one";
+  const canSearch = hasPicture(card) && queue?.kind !== "audit" && mode === "one";
   const canWithdraw = mode === "one" && Boolean(card?.verdict);
   const flicked = flick.card === card ? flick.side : null;
   /** @param {Side} side */
@@ -124,7 +131,22 @@ export default function Review() {
     setClicked([]);
     review.undo();
   };
+  /** @type {typeof review.open} */
+  const open = (kind, anew) => {
+    setClicked([]);
+    review.open(kind, anew);
+  };
+  const showFound = () => {
+    setMode("one");
+    open("search");
+  };
+  React.useEffect(() => {
+    window.addEventListener(SEARCHED, showFound);
+    return () => window.removeEventListener(SEARCHED, showFound);
+  });
 
+  if (mode === "search" && hasPicture(card))
+    return h(SearchEditor, { card, call, history, large, onFound: showFound, onClose: toggle("search") });
   if (mode === "blur" && hasPicture(card)) {
     /** @param {number[][][]} regions */
     const onAccepted = (regions) => {
@@ -156,15 +178,11 @@ export default function Review() {
     ",": () => flickTo("before"),
     ".": () => flickTo("after"),
     b: () => canBlur && !review.isUndoing() && setMode("blur"),
+    f: () => canSearch && !review.isUndoing() && setMode("search"),
     c: toggle("sheet"),
     w: () => setEnlarged(!enlarged),
     Escape: () => (mode === "one" ? setEnlarged(false) : setMode("one")),
     "?": toggle("help"),
-  };
-  /** @type {typeof review.open} */
-  const open = (kind, anew) => {
-    setClicked([]);
-    review.open(kind, anew);
   };
 
   const body = () => {
@@ -210,6 +228,7 @@ export default function Review() {
     h(UndoButton, { history, onClick: undo }),
     h(Button, { label: "Withdraw", hotkey: "X", disabled: !canWithdraw, onClick: actions.x }),
     h(Button, { label: "Blur", hotkey: "B", disabled: !canBlur, onClick: actions.b }),
+    h(Button, { label: "Find alike", hotkey: "F", disabled: !canSearch, onClick: actions.f }),
     h(Button, { label: "Help", hotkey: "?", onClick: actions["?"] }),
   );
   return h(
@@ -217,6 +236,7 @@ export default function Review() {
     { name: "mwd-review", actions, large },
     toolBar,
     queue?.outdated && h(Note, { "data-cy": "mwd-outdated" }, OUTDATED),
+    queue?.remark && h(Note, { "data-cy": "mwd-remark" }, queue.remark),
     h(Problem, { text: review.problem, onClose: () => review.setProblem(null) }),
     body(),
     answerBar,

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.payloads import Card, Change, Entry, Queue, QueueKind, QueueModel, Regions, Side
+from fiftyone_mwd.payloads import Card, Change, Entry, Numbers, Queue, QueueKind, QueueModel, Regions, Side
 from fiftyone_mwd.survey.answers import answering
 from fiftyone_mwd.survey.app import blur_editing, review_cards, review_queues
 from fiftyone_mwd.survey.store.opening import open_survey
@@ -13,7 +13,7 @@ from .base import Context, UndoingPanel, change_of, request, survey_of
 
 
 class AnsweringPanel(UndoingPanel):
-    """A panel that takes verdicts, and has the blur editor."""
+    """A panel that takes verdicts, and has the blur editor and the search."""
 
     @request
     def answer(
@@ -39,6 +39,11 @@ class AnsweringPanel(UndoingPanel):
     @request
     def cards(self, ctx: Context, entries: list[Entry], kind: QueueKind | None = None) -> list[Card]:
         return review_cards.cards_for(survey_of(ctx), entries, blind=kind == "audit")
+
+    @request
+    def search(self, ctx: Context, example: Entry, region: Numbers | None) -> None:
+        """Review then opens the results as its queue."""
+        review_queues.search_queue(survey_of(ctx), example, region)
 
     @request
     def blur_preview(self, ctx: Context, sample: str, regions: Regions) -> str:

@@ -50,6 +50,7 @@ function Caption({ card }) {
     card.origin === "negative" &&
       h(Note, null, "A blurred copy: empty accepts it, and any other answer removes it"),
     scope && h(Note, null, scope),
+    card.alike && h(Note, null, "The box shows what is like your example"),
   );
 }
 
@@ -100,6 +101,7 @@ export function CardView({ card, heat, flicked, onFlick }) {
       size: card.size,
       heatmap: neighbour ? undefined : card.heatmap,
       heat,
+      alike: neighbour ? undefined : card.alike,
     }),
     h(Neighbours, { card, flicked, onFlick }),
   );

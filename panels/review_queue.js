@@ -95,14 +95,15 @@ async function followModel(call, queue) {
     card.stale ||= card.model !== now.model;
   }
   queue.scorer = now;
-  queue.outdated = queue.kind !== "view";
+  queue.outdated = queue.kind !== "view" && queue.kind !== "search";
   return true;
 }
 
-/** Changes whenever the grid's view, filters or selection does. */
+/** Changes whenever the grid's view, filters, lasso or selection does. */
 function useGridKey() {
   const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
-  return JSON.stringify([recoil.useRecoilValue(state.view), recoil.useRecoilValue(state.filters), selected]);
+  const narrowing = [recoil.useRecoilValue(state.filters), recoil.useRecoilValue(state.extendedStages)];
+  return JSON.stringify([recoil.useRecoilValue(state.view), narrowing, selected]);
 }
 
 /**

@@ -33,7 +33,7 @@ function Tile({ card, chosen, heat, onClick }) {
     { role: "checkbox", "aria-checked": chosen, title: card.name, "data-cy": "mwd-tile", onClick, style },
     h(
       Picture,
-      { path: card.path, size: card.size, heatmap: card.heatmap, heat },
+      { path: card.path, size: card.size, heatmap: card.heatmap, heat, alike: card.alike },
       h(Badge, { card }),
       !chosen && h("div", { style: VEIL }, whyNot),
     ),

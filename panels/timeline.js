@@ -7,6 +7,8 @@ const { messageOf, useCall } = await window.mwdLoad("requests.js");
 const { HeatmapControls, useHeat } = await window.mwdLoad("picture.js");
 const { StatusLine, UndoButton, changedSomething, useHistory } = await window.mwdLoad("history.js");
 const { BlurEditor } = await window.mwdLoad("review_blur.js");
+const { SEARCHED, SearchEditor } = await window.mwdLoad("review_search.js");
+const { leaveViewerFor } = await window.mwdLoad("datasets.js");
 const { hasPicture } = await window.mwdLoad("review_card.js");
 const { CurveChart, stepAt } = await window.mwdLoad("timeline_curve.js");
 const { useHeatmapOverlay, usePlayer, useTimelineLayout } = await window.mwdLoad("timeline_player.js");
@@ -17,6 +19,7 @@ const { useHeatmapOverlay, usePlayer, useTimelineLayout } = await window.mwdLoad
  */
 
 const ABOVE_THE_VIEWER = 2 ** 31 - 1;
+const NEAR_ENOUGH_SECONDS = 0.2;
 
 export default function Timeline() {
   const { sample } = recoil.useRecoilValue(state.modalSample);
@@ -52,6 +55,20 @@ function entryOf({ video, seconds, steps, rate }, frame) {
   return { video, seconds: seconds[steps.lastIndexOf(frame)] ?? Number(((frame - 1) / rate).toFixed(6)) };
 }
 
+/**
+ * A scored frame is in the index, so a search from it need not wait for the encoder.
+ * @type {(curve: Curve, frame: number) => number}
+ */
+function scoredNear({ steps, rate }, frame) {
+  const near = steps.filter((step) => Math.abs(step - frame) <= NEAR_ENOUGH_SECONDS * rate);
+  return near.sort((one, other) => Math.abs(one - frame) - Math.abs(other - frame))[0] ?? frame;
+}
+
+async function reviewWhatWasFound() {
+  window.dispatchEvent(new Event(SEARCHED));
+  await leaveViewerFor("mwd_review");
+}
+
 /** @type {(curve: Curve, frame: number, backwards: boolean) => number | undefined} */
 function nextSighting({ sightings, rate }, frame, backwards) {
   const bests = sightings.map((sighting) => stepAt(sighting.best_seconds, rate));
@@ -63,6 +80,7 @@ function nextSighting({ sightings, rate }, frame, backwards) {
 function VideoTimeline({ video }) {
   const call = useCall("mwd_timeline");
   const [blurring, setBlurring] = React.useState(/** @type {PictureCard | null} */ (null));
+  const [example, setExample] = React.useState(/** @type {PictureCard | null} */ (null));
   const [curve, setCurve] = React.useState(/** @type {Curve | null} */ (null));
   const [problem, setProblem] = React.useState(/** @type {string | null} */ (null));
   const [stored, setStored] = React.useState("");
@@ -111,15 +129,23 @@ function VideoTimeline({ video }) {
     };
     history.save(store).catch(fail("Not stored. "));
   };
+  /** @param {Payload.Entry} entry */
+  const cardOf = async (entry) => {
+    const [card] = await call("cards", { entries: [entry] });
+    if (!hasPicture(card)) throw new Error(card.problem ?? undefined);
+    return card;
+  };
+  const find = () => {
+    const frame = player.frameNow();
+    if (!curve || !frame) return;
+    player.pause();
+    history.save(() => cardOf(entryOf(curve, scoredNear(curve, frame)))).then(setExample, fail());
+  };
   const blur = () => {
     const frame = player.frameNow();
     if (!curve || !frame) return;
     player.pause();
-    const fetchCard = async () => {
-      const [card] = await call("cards", { entries: [entryOf(curve, frame)] });
-      if (!hasPicture(card)) throw new Error(card.problem ?? undefined);
-      return card;
-    };
+    const fetchCard = () => cardOf(entryOf(curve, frame));
     const openEditor = async () => {
       await call("score", { sample: (await fetchCard()).sample }); // its heatmap proposes the first region
       setBlurring(await fetchCard());
@@ -140,12 +166,13 @@ function VideoTimeline({ video }) {
     z: undo,
     x: () => answer(null),
     b: blur,
+    f: find,
     h: () => setHeat({ ...heat, shown: !heat.shown }),
   };
   // The curator's clicks go to the player as often as to us, so we listen on the whole viewer.
   React.useEffect(() => {
     /** @param {KeyboardEvent} event */
-    const listen = (event) => curve && !blurring && handleKey(event, actions);
+    const listen = (event) => curve && !blurring && !example && handleKey(event, actions);
     window.addEventListener("keydown", listen, true);
     return () => window.removeEventListener("keydown", listen, true);
   });
@@ -168,6 +195,16 @@ function VideoTimeline({ video }) {
       onUndo: undo,
       onClose: () => setBlurring(null),
     });
+  const search =
+    example &&
+    h(SearchEditor, {
+      card: example,
+      call,
+      history,
+      large: true,
+      onFound: reviewWhatWasFound,
+      onClose: () => setExample(null),
+    });
   const toolBar = h(
     Row,
     null,
@@ -175,6 +212,7 @@ function VideoTimeline({ video }) {
     h(UndoButton, { history, onClick: undo }),
     h(Button, { label: "Withdraw", hotkey: "X", disabled: !frame, onClick: () => answer(null) }),
     h(Button, { label: "Blur", hotkey: "B", disabled: !frame, onClick: blur }),
+    h(Button, { label: "Find alike", hotkey: "F", disabled: !frame, onClick: find }),
     h(Button, {
       label: "Next sighting",
       hotkey: "N",
@@ -188,7 +226,7 @@ function VideoTimeline({ video }) {
   return h(
     mui.Stack,
     { spacing: 1, "data-cy": "mwd-timeline", sx: { ...WHOLE_PANEL, p: 1.5 } },
-    editor && h(OverTheViewer, null, editor),
+    (editor || search) && h(OverTheViewer, null, editor || search),
     h(Problem, { text: problem, onClose: () => setProblem(null) }),
     toolBar,
     h(CurveChart, { curve, frame, onSeek: player.seek }),

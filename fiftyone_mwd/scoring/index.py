@@ -21,7 +21,7 @@ from fiftyone_mwd.scoring.records import FileScores, Pass, Status
 
 FORMAT_VERSION = 1
 _VIDEOS, _PICTURES = "videos", "pictures.sqlite"
-_PICTURES_AT_ONCE = 500
+_PICTURES_AT_ONCE = _FRAMES_AT_ONCE = 500
 
 
 class Coverage(BaseModel, frozen=True):
@@ -51,6 +51,20 @@ class Index:
         facts = Coverage.model_validate_json(stored["coverage"].tobytes()).model_dump(exclude={"frames"})
         described = Descriptions(stored["centres"], stored["members"])
         return FileScores(media_id, seconds=stored["seconds"], described=described, **facts)
+
+    def video_keys(self) -> set[str]:
+        return {folder.name for folder in (self.folder / _VIDEOS).glob("*")}
+
+    def seconds(self, media_id: str) -> np.ndarray:
+        """The times of what `frames` gives."""
+        strides, every = self._fullest_stride(media_id)
+        return (strides.read(every, "seconds") or {}).get("seconds", np.empty(0))
+
+    def frames(self, media_id: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """A video's times and centres, some at a time, at the stride that has the most."""
+        strides, every = self._fullest_stride(media_id)
+        for block in strides.blocks(every, "seconds", "centres", rows=_FRAMES_AT_ONCE):
+            yield block["seconds"], block["centres"]
 
     def add(self, files: Sequence[FileScores], videos: Collection[str], every: int) -> None:
         """`videos` says which of the files are."""
@@ -110,6 +124,10 @@ class Index:
             rows = np.flatnonzero(np.isin(seconds, list(wanted))).tolist()
             if rows and (stored := strides.read(every, "centres", "members", rows=rows)):
                 yield [wanted.pop(seconds[row]) for row in rows], Descriptions(**stored)
+
+    def _fullest_stride(self, media_id: str) -> tuple[ArrayCache, str]:
+        strides = self._strides(media_id)
+        return strides, max(strides.keys(), key=strides.size, default="")
 
     def _strides(self, media_id: str) -> ArrayCache:
         return ArrayCache(self.folder / _VIDEOS / media_id)

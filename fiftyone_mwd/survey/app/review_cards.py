@@ -88,7 +88,7 @@ def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[
     images = {image.id: image for image in table.with_ids(filter(None, ids))}
     paths, model = picture_paths(survey, list(images.values())), survey.model()
     holders, cards = Holders(survey, list(filter(None, subjects))), list[Card]()
-    for subject, sample_id in zip(subjects, ids, strict=True):
+    for entry, subject, sample_id in zip(entries, subjects, ids, strict=True):
         if subject is None or sample_id is None or (image := images.get(sample_id)) is None:
             cards.append({"name": "", "problem": "This is no longer in the survey, or cannot be read."})
             continue
@@ -103,6 +103,8 @@ def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[
             "scope": subject.scope if isinstance(subject, Moment) else "frame",
             "span": subject.span if isinstance(subject, Moment) else None,
         }
+        if "alike" in entry:
+            card["alike"] = entry["alike"]
         if not blind:
             card["verdict"] = said.label if (said := holders.answer_on(subject)) else None
             _add_opinion(card, image, model)

@@ -7,9 +7,10 @@ from fiftyone.core.collections import SampleCollection
 from fiftyone.core.utils import iter_batches
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.payloads import Entry, Queue, QueueKind, QueueModel
+from fiftyone_mwd.payloads import Entry, Numbers, Queue, QueueKind, QueueModel
 from fiftyone_mwd.survey.answers.history import reviewer
 from fiftyone_mwd.survey.answers.resolver import Resolver
+from fiftyone_mwd.survey.app.review_cards import subjects_of
 from fiftyone_mwd.survey.audit.auditing import waiting_for_audit
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
 from fiftyone_mwd.survey.store import queries as Q
@@ -20,6 +21,7 @@ from fiftyone_mwd.survey.store.selection import parts_in
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.thresholds import Thresholds
 from fiftyone_mwd.survey.teaching.queue import most_instructive
+from fiftyone_mwd.survey.teaching.searching import moments_like
 
 QUEUE_LENGTH, LONGEST_VIEW_QUEUE = 100, 5000
 _LONE = 0.6
@@ -32,6 +34,8 @@ def open_queue(
     """Without a `kind`, the queue that this person used last."""
     model = survey.model()
     kind = kind or survey.settings.get(_key("kind")) or ("instructive" if model else "view")
+    if kind == "search":
+        return _last_search(survey, redraw=redraw)
     basis = f"{model.model_id}/{model.threshold}" if model and kind != "view" else None
     queue = None if redraw or kind == "audit" else survey.settings.get(_key(kind))
     position = survey.settings.get(_key(f"{kind}:position")) or 0
@@ -43,6 +47,37 @@ def open_queue(
         remember_position(survey, kind, 0)
     survey.settings.set(_key("kind"), kind)
     return {"kind": kind, "entries": queue["entries"], "position": position, "scorer": current_scorer(survey)}
+
+
+def search_queue(
+    survey: Survey, example: Entry, region: Numbers | None, *, only_unanswered: bool = False
+) -> Queue:
+    """Makes the moments that look like the example this person's queue. Their frames are pulled as they come up."""
+    (subject,) = subjects_of(survey, [example])
+    if subject is None:
+        raise MwdError("The example is no longer in the survey.")
+    found = moments_like(survey, subject, region, QUEUE_LENGTH, only_unanswered=only_unanswered)
+    entries = [_entry(one) | {"alike": list(hit.region)} for one, hit in found.hits.items()]
+    survey.settings.set(
+        _key("search"), {"example": example, "region": region, "entries": entries, "remark": found.remark}
+    )
+    remember_position(survey, "search", 0)
+    return _last_search(survey, redraw=False)
+
+
+def _last_search(survey: Survey, *, redraw: bool) -> Queue:
+    """Drawing it anew goes on to what has no answer yet, in all that has been indexed since."""
+    last = survey.settings.get(_key("search")) or {"entries": [], "remark": ""}
+    if redraw and "example" in last:
+        return search_queue(survey, last["example"], last["region"], only_unanswered=True)
+    survey.settings.set(_key("kind"), "search")
+    return {
+        "kind": "search",
+        "entries": last["entries"],
+        "position": survey.settings.get(_key("search:position")) or 0,
+        "scorer": current_scorer(survey),
+        "remark": last["remark"],
+    }
 
 
 def current_scorer(survey: Survey) -> QueueModel:

@@ -1,18 +1,23 @@
 """The `mark` verb."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.answers.answering import answer
 from fiftyone_mwd.survey.answers.history import Action
-from fiftyone_mwd.survey.footage.moments import Subject, moments_in
+from fiftyone_mwd.survey.footage.moments import Moment, Subject, moments_in, span_moment
 from fiftyone_mwd.survey.footage.preparing import prepare
 from fiftyone_mwd.survey.scoring.rescoring import score_unscored_frames
+from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.datasets import Samples, as_collection
 from fiftyone_mwd.survey.store.internals import root_dataset
+from fiftyone_mwd.survey.store.records import Image
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, MAIN_SCORES, ScoreFields
 from fiftyone_mwd.survey.store.selection import everything, narrowed
 from fiftyone_mwd.survey.store.survey import Survey
@@ -25,6 +30,7 @@ def mark(
     *,
     frame_numbers: Sequence[int] | None = None,
     seconds: Sequence[float] | None = None,
+    sightings: bool = False,
     overwrite: bool = False,
     by: str | None = None,
     field: str = DEFAULT_FIELD,
@@ -33,13 +39,16 @@ def mark(
     """Records present, empty or unusable for every sample of a dataset or view. None withdraws the verdicts.
 
     Clips are marked as sightings and videos as wholes, unless `frame_numbers` or `seconds` name frames of them.
+    With `sightings`, an image that is the best frame of a sighting stands for all of it.
     A call that would change five earlier verdicts or more needs `overwrite`.
     """
     collection = as_collection(samples)
     survey, _ = prepare(collection, progress)
     label = None if verdict is None else verdict_of(verdict, target=survey.target)
     fields = ScoreFields(field)
-    subjects = subjects_in(survey, collection, fields, frame_numbers=frame_numbers, seconds=seconds)
+    subjects = subjects_in(
+        survey, collection, fields, frame_numbers=frame_numbers, seconds=seconds, sightings=sightings
+    )
     action = answer(survey, [(one, label) for one in subjects], overwrite=overwrite, by=by, report=progress)
     if label:
         score_unscored_frames(survey, action.sample_ids)
@@ -53,9 +62,30 @@ def subjects_in(
     *,
     frame_numbers: Sequence[int] | None = None,
     seconds: Sequence[float] | None = None,
+    sightings: bool = False,
 ) -> Sequence[Subject]:
     if root_dataset(collection).media_type == "video":
         return moments_in(survey, collection, fields, frame_numbers=frame_numbers, seconds=seconds)
     if frame_numbers is not None or seconds is not None:
         raise MwdError("frame_numbers and seconds name frames of videos, and these are images")
-    return (narrowed(collection) or everything(survey)).images
+    ids = (narrowed(collection) or everything(survey)).images
+    stood_for = sightings_shown_by(survey, ids, fields) if sightings else {}
+    return list(dict.fromkeys(stood_for.get(one, one) for one in ids))
+
+
+def sightings_shown_by(
+    survey: Survey, ids: Sequence[ObjectId], fields: ScoreFields
+) -> dict[ObjectId, Moment]:
+    """For those of these images that are the best frame of a sighting as it is now."""
+    frames = survey.images.only(Image.media_id, Image.source).with_ids(ids, Q.FRAMES)
+    videos = survey.videos.plus(fields.sightings).by_media_id(frame.source for frame in frames)
+    best = {
+        frame_id(video.media_id, sighting.best_seconds): (video, sighting)
+        for video in videos.values()
+        for sighting in video.scores(fields).model_sightings
+    }
+    shown = {frame.id: best[frame.media_id] for frame in frames if frame.media_id in best}
+    return {
+        key: replace(span_moment(survey, video, fields, sighting.support), seconds=sighting.best_seconds)
+        for key, (video, sighting) in shown.items()
+    }

@@ -1,37 +1,43 @@
-"""How many of each group's photos the starter finds when it is narrowed to that group."""
+"""How many of each group's photos the starter finds when it is narrowed to that group, and how many others."""
 
 import numpy as np
 
-from benchmarks.common import arguments, rows_of, share
-from benchmarks.starter import scores_of
+from benchmarks.common import arguments, rows_of
+from benchmarks.starter import counted, scores_of
+from fiftyone_mwd.model.encoder import Descriptions
 from fiftyone_mwd.model.starter import load_model
-from fiftyone_mwd.scoring.records import ScoringJob
 
-CLASSES = {
+GROUPS = {
+    "whale": "whales",
+    "dolphin": "whales",
     "sharks": "sharks",
-    "rays": "sea_rays",
-    "turtles": "turtle_tortoise",
+    "sea_rays": "rays",
+    "turtle_tortoise": "turtles",
     "fish": "fish",
-    "seals": "seal",
+    "seal": "seals",
 }
 
 
-def found(rows, model):
-    jobs = [ScoringJob(str(row["path"]), row["path"], "still") for row in rows]
-    scores = scores_of(jobs, model, "float32")
-    return np.array([scores[job.key].probabilities[0] >= model.card.threshold for job in jobs])
-
-
 def main():
-    data = arguments(__doc__).parse_args().data
-    photos = rows_of(data / "sea-animals", "test")
-    groups = {name: [row for row in photos if row["label"] == label] for name, label in CLASSES.items()}
-    empties = [row for row in rows_of(data / "suim", "test") if not row["present"]]
-    for name, rows in ({"whales": rows_of(data / "whales")} | groups).items():
-        narrowed, wide = found(rows + empties, load_model(animals=[name])), found(rows, load_model())
+    data, starter = arguments(__doc__).parse_args().data, load_model()
+    rows = [row | {"group": "whales"} for row in rows_of(data / "whales")]
+    rows += [
+        row | {"group": GROUPS[row["label"]]}
+        for row in rows_of(data / "sea-animals", "test")
+        if row["label"] in GROUPS
+    ]
+    rows += [row | {"group": "none"} for row in rows_of(data / "suim", "test") if not row["present"]]
+    described = Descriptions.joined(row["scores"].described for row in scores_of(rows, starter))
+    groups, threshold = np.array([row["group"] for row in rows]), starter.card.threshold
+    wide = starter.head.probabilities(described) >= threshold
+    for name in dict.fromkeys(GROUPS.values()):
+        found = load_model(animals=[name]).head.probabilities(described) >= threshold
+        others = (
+            f"{other} {found[groups == other].mean():.0%}" for other in np.unique(groups[groups != name])
+        )
         print(
-            f"{name}: {narrowed[: len(rows)].sum()} of {len(rows)}, {share(narrowed[: len(rows)])}; "
-            f"{wide.sum()} without narrowing; false alarms {share(narrowed[len(rows) :])}"
+            f"{name}: {counted(found[groups == name])}; {wide[groups == name].sum()} without narrowing; "
+            f"it also reports, of the photos of {', '.join(others)}"
         )
 
 

@@ -2,76 +2,146 @@
 
 import json
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import binomtest
 
-from benchmarks.common import arguments, auc, rows_of, share
-from fiftyone_mwd.model.backends import choose_device
+from benchmarks.common import arguments, auc, machine, rows_of
+from fiftyone_mwd.media.stills import read_still, resized
+from fiftyone_mwd.model import compiling
+from fiftyone_mwd.model.backends import HeadedBackend, OpenVinoBackend, choose_device
 from fiftyone_mwd.model.starter import load_model
 from fiftyone_mwd.scoring.pipeline import score_files
 from fiftyone_mwd.scoring.records import ScoringJob
-from fiftyone_mwd.scoring.setup import plan_backend
+from fiftyone_mwd.scoring.setup import compiled_network, plan_backend
+
+CALIBRATION_PICTURES = 128
 
 
-def scores_of(jobs, model, precision):
+def scores_of(rows, model, precision="float32"):
+    """Each row with its `scores`, of a still or of every 10th frame."""
+    jobs = [
+        ScoringJob(str(row["path"]), row["path"], "video" if row["split"] == "clips" else "still")
+        for row in rows
+    ]
     with tempfile.TemporaryDirectory() as scratch:
-        threshold = model.card.threshold
-        plan = plan_backend(
+        backend = plan_backend(
             model,
             jobs,
             choose_device("openvino"),
-            threshold=threshold,
+            threshold=model.card.threshold,
             calibrations=Path(scratch),
             precision=precision,
-        )
-        backend = plan.start(model)
-    print(plan.choice)
-    batches = score_files(jobs, backend, model.card.preprocessing.size, every=10)
-    return {scores.key: scores for _, finished in batches for scores in finished}
+        ).start(model)
+    batches = score_files(jobs, backend, model.size, every=10)
+    scores = {scores.key: scores for _, finished in batches for scores in finished}
+    return [row | {"scores": scores[str(row["path"])]} for row in rows]
 
 
-def main():
-    parser = arguments(__doc__)
-    parser.add_argument("--model", default="starter")
-    given = parser.parse_args()
-    model = load_model(given.model)
+def probabilities_of(rows):
+    return np.concatenate([row["scores"].probabilities for row in rows])
+
+
+def counted(flags):
+    """With Wilson's 95% interval, which holds at none and at all. It is too narrow for one camera's frames."""
+    low, high = binomtest(int(np.sum(flags)), len(flags)).proportion_ci(method="wilson")
+    return f"{np.sum(flags)} of {len(flags)}, {np.mean(flags):.1%} ({low:.1%}–{high:.1%})"
+
+
+def report_photos(data, model):
     threshold = model.card.threshold
-    whales, suim = rows_of(given.data / "whales"), rows_of(given.data / "suim", "test")
-    shark = next(row for row in rows_of(given.data / "clips") if "bruv_shark_a" in row["file"])
-    jobs = [ScoringJob(str(row["path"]), row["path"], "still") for row in whales + suim]
-    jobs.append(ScoringJob("shark", shark["path"], "video", 10, 26))
-    exact = scores_of(jobs, model, "float32")
-
-    def probabilities(rows):
-        return np.array([exact[str(row["path"])].probabilities[0] for row in rows])
-
-    empties = probabilities(row for row in suim if not row["present"])
-    print(f"false alarms on {len(empties)} SUIM test empties at {threshold}: {share(empties >= threshold)}")
-    for name, found in (
-        ("whales", probabilities(whales)),
-        ("SUIM fish", probabilities(r for r in suim if r["present"])),
+    suim, deepfish = (scores_of(rows_of(data / name, "test"), model) for name in ("suim", "deepfish"))
+    for name, rows, beside in (
+        ("whales (target 95%)", scores_of(rows_of(data / "whales"), model), suim),
+        ("SUIM's fish (target 90%, with at most 5% false alarms)", suim, suim),
+        ("DeepFish, unseen sites", deepfish, deepfish),
     ):
-        truth = np.arange(len(found) + len(empties)) < len(found)
+        animals = probabilities_of(row for row in rows if row["present"])
+        empties = probabilities_of(row for row in beside if not row["present"])
+        truth = np.arange(len(animals) + len(empties)) < len(animals)
         print(
-            f"{len(found)} {name}: AUC {auc(truth, np.r_[found, empties])}, recall {share(found >= threshold)}"
+            f"{name}: {counted(animals >= threshold)}; false alarms {counted(empties >= threshold)}; "
+            f"AUC {auc(truth, np.r_[animals, empties])}"
         )
-    seconds = exact["shark"].seconds
-    present = np.any(
-        [(start <= seconds) & (seconds <= end) for start, end in json.loads(shark["present_seconds"])], 0
-    )
-    print(f"bruv_shark_a.mp4, {len(seconds)} frames: AUC {auc(present, exact['shark'].probabilities)}")
 
-    fast = scores_of(jobs, model, "int8")
-    before, after = (
-        np.concatenate([scores[job.key].probabilities for job in jobs]) for scores in (exact, fast)
-    )
+
+def report_clips(data, model):
+    alarms = []
+    for row in scores_of(rows_of(data / "clips"), model):
+        seconds, found = row["scores"].seconds, row["scores"].probabilities >= model.card.threshold
+        present = np.zeros(len(seconds), bool)
+        for start, end in json.loads(row["present_seconds"] or "[[0, Infinity]]"):  # blank means throughout
+            present |= (start <= seconds) & (seconds <= end)
+        alarms += list(found[~present])
+        print(
+            f"{row['path'].name} (target 70%): {counted(found[present]) if present.any() else 'no animal'}; "
+            f"false alarms {found[~present].sum()} of {(~present).sum()}"
+        )
+    print(f"false alarms in all clips (target at most 10%): {counted(alarms)}")
+
+
+def report_kelp(data, model):
+    """It has no empty frames, so the place of the peak must show that the model does not report the kelp."""
+    rows = scores_of(rows_of(data / "kelp-camera"), model)
+    found = probabilities_of(rows) >= model.card.threshold
+    is_test = np.array([row["split"] == "test" for row in rows])
+    print(f"kelp-camera (target 80%): {counted(found)}; its test split {counted(found[is_test])}")
+    on_box = np.array([_peak_is_on_a_box(row) for row in rows])
+    print(f"  of those found, the peak lies within a patch of a boxed animal in {counted(on_box[found])}")
+
+
+def _peak_is_on_a_box(row):
+    scores, boxes = row["scores"], np.reshape(json.loads(row["boxes"]), (-1, 4))
+    reach = boxes[:, 2:] / 2 + 1 / np.array(scores.heatmaps.shape[:0:-1])
+    return (np.abs(boxes[:, :2] + boxes[:, 2:] / 2 - scores.peaks[0]) <= reach).all(1).any()
+
+
+def report_int8(data, model):
+    rows = rows_of(data / "whales") + rows_of(data / "suim", "test")
+    rows += rows_of(data / "kelp-camera", "test")[::4]
+    if model.encoder:
+        before, after = _in_both_precisions(rows, rows_of(data / "suim", "train"), model)
+    else:
+        before, after = (probabilities_of(scores_of(rows, model, one)) for one in ("float32", "int8"))
+    threshold = model.card.threshold
     positive, lost = before >= threshold, (before >= threshold) & (after < threshold)
     print(
         f"int8 on {len(before)} pictures: kept {positive.sum() - lost.sum()} of {positive.sum()} positives, lost "
         f"{(lost & (before > threshold + 0.05)).sum()} from more than 0.05 above the threshold, added "
         f"{(~positive & (after >= threshold)).sum()}; the largest shift is {np.abs(before - after).max():.3f}"
     )
+
+
+def _in_both_precisions(rows, calibration_rows, model):
+    """The product never quantises an encoder, so that is done here."""
+    calibration_rows = np.random.default_rng(0).choice(calibration_rows, CALIBRATION_PICTURES, replace=False)
+    pictures, calibration = (
+        np.stack([resized(read_still(row["path"]), model.size) for row in part])
+        for part in (rows, calibration_rows)
+    )
+    exact = OpenVinoBackend(compiled_network(model.encoder))
+    with tempfile.TemporaryDirectory() as scratch:
+        compiling.quantise(model.encoder, calibration, Path(scratch, "int8"))
+        fast = OpenVinoBackend(Path(scratch, "int8", compiling.NETWORK))
+    for name, encoder in (("float32", exact), ("int8", fast)):
+        started = time.process_time()
+        probabilities = HeadedBackend(encoder, model.head).predict(pictures)[0]
+        print(f"{name}: {1000 * (time.process_time() - started) / len(pictures):.0f} ms of CPU a picture")
+        yield probabilities
+
+
+def main():
+    reports = {"photos": report_photos, "clips": report_clips, "kelp": report_kelp, "int8": report_int8}
+    parser = arguments(__doc__)
+    parser.add_argument("--model", default="starter")
+    parser.add_argument("--parts", nargs="+", choices=reports, default=list(reports))
+    given = parser.parse_args()
+    model = load_model(given.model)
+    print(f"{model.card.name} ({model.id}) at {model.card.threshold}, on {machine()}")
+    for part in given.parts:
+        reports[part](given.data, model)
 
 
 if __name__ == "__main__":

@@ -83,19 +83,21 @@ def report_clips(data, model):
 
 
 def report_kelp(data, model):
-    """It has no empty frames, so the place of the peak must show that the model does not report the kelp."""
+    """It has no empty frames, so the heatmap must show that the model does not report the kelp."""
     rows = scores_of(rows_of(data / "kelp-camera"), model)
     found = probabilities_of(rows) >= model.card.threshold
     is_test = np.array([row["split"] == "test" for row in rows])
     print(f"kelp-camera (target 80%): {counted(found)}; its test split {counted(found[is_test])}")
-    on_box = np.array([_peak_is_on_a_box(row) for row in rows])
-    print(f"  of those found, the peak lies within a patch of a boxed animal in {counted(on_box[found])}")
+    on_box = [_highest_on_a_box(row) >= model.card.threshold for row in rows]
+    print(f"  the heatmap reaches the threshold on a boxed animal in {counted(on_box)}")
 
 
-def _peak_is_on_a_box(row):
-    scores, boxes = row["scores"], np.reshape(json.loads(row["boxes"]), (-1, 4))
-    reach = boxes[:, 2:] / 2 + 1 / np.array(scores.heatmaps.shape[:0:-1])
-    return (np.abs(boxes[:, :2] + boxes[:, 2:] / 2 - scores.peaks[0]) <= reach).all(1).any()
+def _highest_on_a_box(row):
+    heatmap = row["scores"].heatmaps[0] / 255
+    boxes = np.reshape(json.loads(row["boxes"]), (-1, 4)) * np.tile(heatmap.shape[::-1], 2)
+    return max(
+        heatmap[int(y) : int(y + h) + 1, int(x) : int(x + w) + 1].max(initial=0) for x, y, w, h in boxes
+    )
 
 
 def report_int8(data, model):

@@ -16,7 +16,7 @@ from starter_training.fitting import Settings, fit_heads, lessons_from
 from starter_training.photos import KINDS, SOURCES, read_photos, read_picture
 from starter_training.scenes import Scenes
 
-FALSE_ALARMS = {"suim": 0.015, "deepfish": 0.1}
+FALSE_ALARMS = {"suim": 0.025, "deepfish": 0.1}
 """The most that is allowed among each source's held-out empties. DeepFish's come from unseen sites."""
 GROUP_FALSE_ALARMS, GROUP_LENIENCY = 0.003, 1.5
 """A group's output seldom fires on an empty picture, so its level may lie lower by up to this logit."""

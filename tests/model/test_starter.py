@@ -11,6 +11,7 @@ import fiftyone_mwd as mwd
 from fiftyone_mwd.model import starter
 from fiftyone_mwd.model.backends import BackendChoice
 from fiftyone_mwd.model.encoder import COMPONENTS, SMALL, Encoder
+from fiftyone_mwd.model.folder import Model
 from fiftyone_mwd.model.imagenet_starter import classes_of
 from fiftyone_mwd.scoring.setup import plan_exact
 from fiftyone_mwd.survey.scoring.options import ScoreOptions
@@ -81,7 +82,7 @@ def test_a_survey_gets_its_own_starter_back_as_it_was_narrowed(load, is_gone, tm
 
 def test_the_imagenet_starters_survey_changes_only_when_asked(stills, name):
     released = starter.imagenet_starter()
-    released = mwd.Model(released.card.model_copy(update={"name": "starter"}), released.folder)
+    released = Model(released.card.model_copy(update={"name": "starter"}), released.folder)
     first = mwd.sort(stills, name=name, model=released, animals=["rays"], device="torch").scored
     survey, scores = open_survey(first.images), first.images.values("mwd_prob")
     assert first.model_name == "ImageNet starter" and "--model starter" in survey.model().advice

@@ -101,6 +101,8 @@ class Index:
         for media_id, wanted in frames.items():
             yield from self._take_frames(media_id, wanted)
             others += wanted.values()
+        if not (self.folder / _PICTURES).exists():  # it may be another survey's, which is only read
+            return
         for start in range(0, len(others), _PICTURES_AT_ONCE):
             some, rows = others[start : start + _PICTURES_AT_ONCE], []
             with _database(self.folder) as database:

@@ -85,7 +85,7 @@ def test_the_imagenet_starters_survey_changes_only_when_asked(stills, name):
     released = Model(released.card.model_copy(update={"name": "starter"}), released.folder)
     first = mwd.sort(stills, name=name, model=released, animals=["rays"], device="torch").scored
     survey, scores = open_survey(first.images), first.images.values("mwd_prob")
-    assert first.model_name == "ImageNet starter" and "--model starter" in survey.model().advice
+    assert first.model_name == "ImageNet starter" and "--model starter" in first.findings
 
     for animals in (None, ["rays"]):
         again = mwd.sort(stills, name=name, animals=animals, device="torch").scored
@@ -94,4 +94,4 @@ def test_the_imagenet_starters_survey_changes_only_when_asked(stills, name):
 
     new = mwd.sort(stills, name=name, model="starter", device="torch").scored
     assert (new.files_scored, new.model_name) == (1, "starter")
-    assert open_survey(new.images).model().advice is None
+    assert "--model starter" not in new.findings

@@ -53,10 +53,12 @@ class ScoreResult:
     scoring_seconds: float = 0
     backend: BackendChoice | None = None
     """None if nothing was left to score."""
+    advice: str | None = None
 
     @classmethod
     def of(cls, survey: Survey, model: ActiveModel) -> Self:
-        return cls(survey.videos.dataset, survey.images.dataset, model.model_name, model.threshold)
+        videos, images = survey.videos.dataset, survey.images.dataset
+        return cls(videos, images, model.model_name, model.threshold, advice=model.advice)
 
     @property
     def read(self) -> int:
@@ -86,7 +88,7 @@ class ScoreResult:
             sentences.append(
                 "No scanned video is called empty until a run without the option scan completes it."
             )
-        return " ".join(sentences)
+        return " ".join(filter(None, [*sentences, self.advice]))
 
 
 def tally(

@@ -29,18 +29,22 @@ SCENES = [
 _LOOP_FRAMES, _NOISE_LEVELS, _LETTERBOX = 2 * RATE, 2, slice(79, 281)
 
 
-def composite_season(data):
+TUNING, REPORTED = 0, 1
+"""Seeds. Their seasons have the same scenes and animals, and other passes and noise."""
+
+
+def composite_season(data, seed=REPORTED):
     """Made once. Gives its folder, and for each video's name the first and last frame, from 0, of each pass."""
-    folder = cache_folder() / "benchmarks" / "composite"
+    folder = cache_folder() / "benchmarks" / f"composite-{seed}"
     if not folder.exists():
         with written_whole(folder) as draft:
             draft.mkdir()
-            _write(data, draft)
+            _write(data, draft, seed)
     return folder, json.loads((folder / ".passes.json").read_text())
 
 
-def _write(data, folder):
-    random, count = np.random.default_rng(0), VIDEOS * PASSES_PER_VIDEO
+def _write(data, folder, seed):
+    random, count = np.random.default_rng(seed), VIDEOS * PASSES_PER_VIDEO
     # Spread evenly in the logarithm, but for a lean towards the short ones, which are the hard ones to find.
     lengths = SHORTEST_SECONDS * (LONGEST_SECONDS / SHORTEST_SECONDS) ** np.linspace(0, 1, count) ** 1.9
     lengths = np.rint(random.permutation(lengths) * RATE).astype(int).reshape(VIDEOS, -1)

@@ -5,6 +5,7 @@ ten, with a little noise. The round trains on SUIM's training photos.
 """
 
 import os
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -22,6 +23,7 @@ from fiftyone_mwd.model.encoder import Descriptions
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.index import Index
 from fiftyone_mwd.scoring.records import FileScores
+from fiftyone_mwd.survey.app import review_queues
 from fiftyone_mwd.survey.footage.moments import Moment
 from fiftyone_mwd.survey.scoring.options import ScoreOptions
 from fiftyone_mwd.survey.scoring.run import FROM_THE_INDEX, ScoreRun
@@ -89,6 +91,14 @@ def forget_cached(folder):
             os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def time_a_search(survey):
+    """As the Review panel asks for it, up to its list of results."""
+    entry = {"video": str(survey.videos.first().id), "seconds": 0.0}
+    for words in ("a search, from the disk", "a second search"):
+        with measured(words, {}):
+            assert review_queues.search_queue(survey, entry, [0.3, 0.3, 0.4, 0.4])["entries"]
+
+
 def time_a_round(survey):
     """The queue is new once all of it comes from files that the round has scored."""
     started, marks = time.perf_counter(), {"polled": 0}
@@ -112,20 +122,26 @@ def time_a_round(survey):
     print(f"  all scores current after {marks['current']:.0f} s", flush=True)
 
 
+def report(survey):
+    frames = survey.videos.count() * FRAMES_PER_VIDEO + survey.images.count()
+    size = sum(file.stat().st_size for file in survey.work.index.rglob("*") if file.is_file())
+    print(f"{frames:,} frames, at {size / frames / 1000:.2f} KB each", flush=True)
+    for measure in (time_a_search, time_a_round):
+        forget_cached(survey.work.index)
+        measure(survey)
+    shutil.rmtree(survey.work.index)
+
+
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--shares", type=float, nargs="+", default=[0.1, 1], help="of a season")
     parser.add_argument("--model", default="starter")
     given = parser.parse_args()
     print(machine())
-    for share in given.shares:
-        with scratch_fiftyone(), tempfile.TemporaryDirectory() as scratch:
-            survey = indexed_season(given.data, share, Path(scratch), mwd.load_model(given.model))
-            frames = survey.videos.count() * FRAMES_PER_VIDEO + survey.images.count()
-            size = sum(file.stat().st_size for file in survey.work.index.rglob("*") if file.is_file())
-            print(f"{frames:,} frames, at {size / frames / 1000:.2f} KB each", flush=True)
-            forget_cached(survey.work.index)
-            time_a_round(survey)
+    with scratch_fiftyone():
+        for share in given.shares:
+            with tempfile.TemporaryDirectory() as scratch:
+                report(indexed_season(given.data, share, Path(scratch), mwd.load_model(given.model)))
 
 
 if __name__ == "__main__":

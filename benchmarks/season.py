@@ -11,7 +11,7 @@ import numpy as np
 import fiftyone_mwd as mwd
 from benchmarks import audit
 from benchmarks.common import arguments, machine
-from benchmarks.composite import SCENES, VIDEO_SECONDS, composite_season
+from benchmarks.composite import REPORTED, SCENES, TUNING, VIDEO_SECONDS, composite_season
 from benchmarks.speed import EVERY, plain_loop, timed
 from benchmarks.video import RATE, assemble, seconds_in
 from fiftyone_mwd.model.backends import choose_device
@@ -113,8 +113,12 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--model", default="starter")
     parser.add_argument("--parts", nargs="+", default=["scan", "full"])
+    parser.add_argument("--tuning", action="store_true", help="use the season that is for tuning")
     given = parser.parse_args()
-    (season, passes), model = composite_season(given.data), load_model(given.model)
+    (season, passes), model = (
+        composite_season(given.data, TUNING if given.tuning else REPORTED),
+        load_model(given.model),
+    )
     plan_exact(choose_device()).start(model)  # compiles it, once for a machine
     print(machine())
     with scratch_fiftyone(), tempfile.TemporaryDirectory() as scratch:

@@ -86,6 +86,10 @@ class VideoReader:
         width, height = size or (self.info.width, self.info.height)
         if self._turns % 2:
             width, height = height, width
+        if (
+            frame.format.name == "nv12"
+        ):  # as NVDEC gives it; scaled from that layout, it would round differently
+            frame = frame.reformat(format="yuv420p")
         interpolation = "AREA" if width < frame.width else "BICUBIC"
         rgb = self._reformatter.reformat(
             frame, width, height, "rgb24", interpolation=interpolation, threads=1
@@ -108,15 +112,15 @@ class VideoReader:
                 yield TimedFrame(seconds, frame)
 
     def frames_from_gpu(self, every: int, size: Size, sampling: Sampling) -> Iterator[TimedFrame]:
-        """As `frames`, but shrunk towards `size`. Raises NotForTheGpu at any doubt, also part-way.
+        """As `frames`. Raises NotForTheGpu at any doubt, also part-way.
 
-        The first frame must be the one that the CPU decoded, so a faulty driver cannot cost an animal.
+        The first frame must be the one that the CPU decoded, compared at `size`, so a faulty driver cannot cost an animal.
         """
         planner = PacketPlanner.for_stream(self.stream)
         if planner is None:
             raise nvdec.NotForTheGpu
         try:
-            self._decoder = nvdec.open_decoder(self.stream, size[::-1] if self._turns % 2 else size)
+            self._decoder = nvdec.open_decoder(self.stream)
         except (av.FFmpegError, ValueError) as error:
             raise nvdec.NotForTheGpu from error
         frames = self._planned_frames(planner, every, sampling)

@@ -79,7 +79,8 @@ class TorchBackend:
         import torch
 
         count = len(pictures)
-        with torch.inference_mode():
+        # Left to itself, cuDNN rounds float32 to fewer bits, and the encoder then merges other patches.
+        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
             batch = torch.from_numpy(pictures).to(self._device)
             if self._device.type != "cpu":
                 # One batch shape means one set of kernels, so a score does not depend on its batch.

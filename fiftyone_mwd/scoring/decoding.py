@@ -44,6 +44,8 @@ def decode(
         if has_nvdec():
             try:
                 sampling = copy(job.sampling)
+                if isinstance(sampling, EveryNth):  # the first frame is the one that the GPU is checked on
+                    sampling.known = set(sampling.known) - {0.0}
                 yield from _pictures(
                     reader, reader.frames_from_gpu(every, size, sampling), sampling, size, every
                 )

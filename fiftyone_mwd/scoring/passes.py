@@ -12,8 +12,8 @@ from fiftyone_mwd.scoring.sightings import find_sightings
 
 FRAMES_WORTH_A_SCAN = 600
 """A smaller job is over in a minute, and goes straight to the last pass."""
-_DOUBT_LOGITS = 1.1
-_DOUBTFUL_SHARE, _FEWEST_DOUBTFUL = 0.01, 2
+_DOUBT_LOGITS, _STANDING_OUT_LOGITS = 1.1, 1.0
+_DOUBTFUL_SHARE, _FEWEST_DOUBTFUL = 0.03, 3
 
 
 def nearest(seconds: ArrayLike, times: ArrayLike) -> NDArray[np.intp]:
@@ -29,18 +29,31 @@ def closer_look(
     threshold: float,
     gap_seconds: float,
 ) -> list[float]:
-    """The unscored times of `stride` just outside each sighting, and around the likeliest frames that fell short."""
+    """The unscored times of `stride` just outside each sighting, and around the doubtful frames."""
     scored, scores = np.asarray(seconds, dtype=float), np.asarray(probabilities, dtype=float)
-    shortfalls = logit(threshold) - logit(scores.clip(1e-6, 1 - 1e-6))
+    is_sighted = np.zeros(len(scored), bool)
     gaps = np.zeros(len(scored) + 1, bool)  # gap n lies before frame n
     for run in find_sightings(scored, scores, threshold, gap_seconds=gap_seconds):
         gaps[[run.first, run.last + 1]] = True
-        shortfalls[max(0, run.first - 1) : run.last + 2] = np.inf
-    doubtful = np.argsort(shortfalls)[: max(_FEWEST_DOUBTFUL, round(_DOUBTFUL_SHARE * len(scored)))]
-    doubtful = doubtful[shortfalls[doubtful] < _DOUBT_LOGITS]
+        is_sighted[max(0, run.first - 1) : run.last + 2] = True
+    doubtful = _doubtful(scores, threshold, is_sighted)
     gaps[doubtful] = gaps[doubtful + 1] = True
     is_new = np.abs(scored[nearest(scored, stride)] - stride) > 0.002
     return stride[gaps[np.searchsorted(scored, stride)] & is_new].tolist()
+
+
+def _doubtful(scores: np.ndarray, threshold: float, is_sighted: np.ndarray) -> NDArray[np.intp]:
+    """A few frames that fall just short, and stand out from the video's background.
+
+    Each stretch of them gets its best frame before any gets a second, so that one long one cannot crowd out the others.
+    """
+    logits = logit(scores.clip(1e-6, 1 - 1e-6))
+    lowest = max(logit(threshold) - _DOUBT_LOGITS, np.quantile(logits, 0.25) + _STANDING_OUT_LOGITS)
+    frames = np.flatnonzero((logits >= lowest) & ~is_sighted)
+    stretches = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
+    turns = np.concatenate([(-logits[stretch]).argsort().argsort() for stretch in stretches])
+    most = max(_FEWEST_DOUBTFUL, round(_DOUBTFUL_SHARE * len(scores)))
+    return frames[np.lexsort((-logits[frames], turns))[:most]]
 
 
 def joined(earlier: FileScores, later: FileScores) -> FileScores:

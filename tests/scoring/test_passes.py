@@ -74,6 +74,13 @@ def test_a_closer_look_is_at_the_ends_of_sightings_and_around_near_misses():
     assert times == [2.5, 5.5, 11.5, 12.5]
 
 
+def test_a_long_near_miss_does_not_crowd_out_a_short_one_and_a_steady_background_is_no_near_miss():
+    probabilities = np.full(100, 0.1)
+    probabilities[10:30], probabilities[60] = 0.45, 0.3
+    assert {59.5, 60.5} < set(closer_look(np.arange(100.0), probabilities, np.arange(200) / 2, 0.5, 2))
+    assert closer_look(np.arange(100.0), np.full(100, 0.4), np.arange(200) / 2, 0.5, 2) == []
+
+
 def test_the_peak_of_a_flat_top_lies_in_its_middle():
     heatmap = np.zeros((1, 10, 10), np.float32)
     heatmap[0, 2:5, 4:9] = heatmap[0, 0, 0] = 0.8

@@ -86,10 +86,6 @@ class VideoReader:
         width, height = size or (self.info.width, self.info.height)
         if self._turns % 2:
             width, height = height, width
-        if (
-            frame.format.name == "nv12"
-        ):  # as NVDEC gives it; scaled from that layout, it would round differently
-            frame = frame.reformat(format="yuv420p")
         interpolation = "AREA" if width < frame.width else "BICUBIC"
         rgb = self._reformatter.reformat(
             frame, width, height, "rgb24", interpolation=interpolation, threads=1
@@ -114,7 +110,7 @@ class VideoReader:
     def frames_from_gpu(self, every: int, size: Size, sampling: Sampling) -> Iterator[TimedFrame]:
         """As `frames`. Raises NotForTheGpu at any doubt, also part-way.
 
-        The first frame must be the one that the CPU decoded, compared at `size`, so a faulty driver cannot cost an animal.
+        The first frame must be the one that the CPU decoded, at `size`, so a faulty driver cannot cost an animal.
         """
         planner = PacketPlanner.for_stream(self.stream)
         if planner is None:

@@ -74,7 +74,7 @@ def indexed_season(data, share, scratch, model):
     survey.images.set(Image.status, dict.fromkeys(survey.images.ids(), "done"))
     declare_scores(survey, MAIN_SCORES)
     survey.activate(MAIN_SCORES.prefix, active := ActiveModel.of(model, None))
-    ScoreRun(survey, model, active, ScoreOptions(), silent).score_from_index(everything(survey))
+    ScoreRun(survey, model, active, ScoreOptions(), silent).catch_up(everything(survey))
     return survey
 
 

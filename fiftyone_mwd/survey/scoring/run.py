@@ -62,7 +62,7 @@ class ScoreRun:
     def score(self, chosen: Selection) -> None:
         """Frames pulled earlier come last, since they take their video's score unless a new stride passes them by."""
         survey, options = self._survey, self._options
-        caught_up = self._catch_up(chosen, None)
+        caught_up = self.catch_up(chosen)
         sources = [video.media_id for video in survey.videos.only(Image.media_id).with_ids(chosen.videos)]
         later = {image.id for image in survey.images.only().having(Image.source, sources)}
         plan = self._plan(Selection(chosen.videos, [one for one in chosen.images if one not in later]))
@@ -77,27 +77,27 @@ class ScoreRun:
                 ]
                 plan.jobs = jobs_of_pass(survey, plan, name, options.fields, rest_follows=not options.scan)
                 self.carry_out(plan, engine, _STAGES[name], partial(log.note, name))
-                caught_up = self._catch_up(chosen, caught_up)
+                caught_up = self.catch_up(chosen, caught_up)
                 plan = self._plan(Selection(videos if name != passes[-1] else [], []))
                 plan.jobs = [job for job in plan.jobs if job.key in plan.earlier]
         self.carry_out(self._plan(Selection([], list(later))), engine)
-        self._catch_up(chosen, caught_up)
+        self.catch_up(chosen, caught_up)
         renew_pictures(survey, chosen, options.fields, self.active, self._report)
         self.result.backend = engine.choice
 
-    def score_from_index(self, chosen: Selection) -> None:
+    def _score_from_index(self, chosen: Selection) -> None:
         """Reads no footage. The files whose frames would teach the most come first, for the sake of the queue."""
         if self._index:
             plan = plan_from_index(self._survey, chosen, self.active, self._options, self._index)
             engine = partial(index_engine, self._index, self._model.head, self.active, plan, self._report)
             self.carry_out(plan, engine, FROM_THE_INDEX)
 
-    def _catch_up(self, chosen: Selection, caught_up: ActiveModel | None) -> ActiveModel:
-        """Brings the stored scores and sightings into line with the model and threshold, unless they are."""
+    def catch_up(self, chosen: Selection, caught_up: ActiveModel | None = None) -> ActiveModel:
+        """Brings the stored scores and sightings into line with the model and threshold, from the index."""
         self._follow(Plan())
         while caught_up != self.active:
             caught_up = self.active
-            self.score_from_index(chosen)
+            self._score_from_index(chosen)
             renew_sightings(self._survey, self._options.fields, self.active, self._report)
             self._follow(Plan())
         return self.active
@@ -126,9 +126,9 @@ class ScoreRun:
         if self._index and plan.jobs:
             work, frames = self._survey.work, sum(job.expected_frames for job in plan.jobs)
             needed, free = frames * self._index.encoder.bytes_per_picture, shutil.disk_usage(work.path).free
-            note = f"The index of these files will take up to {decimal(needed)} in {work.index}"
-            note += f", which has {decimal(free)} free." + " Make room, or the run will stop." * (
-                needed > free
+            note = (
+                f"The index of these files will take up to {decimal(needed)} in {work.index}, "
+                f"which has {decimal(free)} free.{' Make room, or the run will stop.' * (needed > free)}"
             )
             self._report(Progress("Planning", note=note))
 
@@ -137,7 +137,7 @@ class ScoreRun:
     ) -> None:
         by_stride = defaultdict(list)
         with ScoreWriter(
-            self._survey, self._options.fields, plan, self.passed_over, pulls=stage != FROM_THE_INDEX
+            self._survey, self._options.fields, plan, self.passed_over, reads_footage=stage != FROM_THE_INDEX
         ) as writer:
             for job in plan.jobs:
                 every = plan.settings[job.key].every

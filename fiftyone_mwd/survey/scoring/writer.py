@@ -50,8 +50,8 @@ class _ScoredVideo:
 class ScoreWriter:
     """Videos wait for their best frames. `passed_over` gets the samples whose result is not written.
 
-    Without `pulls` no footage is read. Best frames that have no picture, and those of a video that is only scanned,
-    are left to `renew_pictures`.
+    Best frames that have no picture when no footage is read, and those of a video that is only scanned, are left
+    to `renew_pictures`.
     """
 
     def __init__(
@@ -61,9 +61,9 @@ class ScoreWriter:
         plan: Plan,
         passed_over: dict[ObjectId, str | None],
         *,
-        pulls: bool = True,
+        reads_footage: bool = True,
     ) -> None:
-        self._pulls = pulls
+        self._reads_footage = reads_footage
         self._survey, self._fields, self._plan, self._passed_over = survey, fields, plan, passed_over
         self._pullers = WorkerPool(max(1, usable_cores() // 2), backlog=0)
 
@@ -105,7 +105,7 @@ class ScoreWriter:
 
     def passes_over(self, scores: FileScores) -> bool:
         """A drive that goes away says nothing of its files, and a failure replaces no earlier result."""
-        if scores.status == "done":
+        if scores.status == "done" or not self._reads_footage:
             return False
         files = self._plan.samples[scores.key]
         is_away = files[0].is_original and not is_connected(self._survey, files[0])
@@ -147,7 +147,7 @@ class ScoreWriter:
         pulls = [
             tasks.Pull(at, work.frame(video.media_id, at), tiles.get(at)) for at in scored.wanted_seconds
         ]
-        if not self._pulls or (
+        if not self._reads_footage or (
             scored.thumbnail.exists() and all(pull.destination.exists() for pull in pulls)
         ):
             self._write_video(scored)

@@ -46,7 +46,7 @@ def rescore_season(
     count = rescore(survey, survey.images.ids(certain), model, fields, device, report)
     configure_app(survey)
     run = ScoreRun(survey, model, active, ScoreOptions(field=fields.prefix), report)
-    run.score_from_index(everything_now)
+    run.catch_up(everything_now)
     refresh_outcomes(survey)
     left = survey.images.only(fields.prob).find(~certain & ~Q.scored_by(fields, model.id))
     doubtful, scores = active.most_doubtful, {one.id: one.scores(fields).probability for one in left}

@@ -141,9 +141,11 @@ def test_a_run_that_is_stopped_between_passes_does_none_of_them_again(drive, nam
 
 
 def test_a_round_rescores_the_season_with_the_drive_unplugged(drive, dive, name, indexed, tmp_path):
+    footage.zero_bytes(footage.write_video(drive / "damaged.mp4", 90, seed=70))
     sorted_first = mwd.sort(drive, name=name, model=indexed).scored
     videos, images = sorted_first.videos, sorted_first.images
     before, tiles = frames_of(videos, "mwd_prob"), videos.values("mwd_thumbnail")
+    assert sorted_first.partial == 1
     shutil.rmtree(drive)
     trained = teach(videos, tmp_path)
     assert (

@@ -416,7 +416,7 @@ def test_a_newer_backup_or_model_is_refused(name, tmp_path):
     old = unpack(RELEASE_0_2, name, tmp_path)
     for file, version, attempt in (
         (tmp_path / "backup" / "backup.json", 4, lambda folder: mwd.restore(folder, name=name)),
-        (tmp_path / "models" / "tiny" / "card.json", 2, mwd.load_model),
+        (tmp_path / "models" / "tiny" / "card.json", 3, mwd.load_model),
     ):
         file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": version}))
         with pytest.raises(mwd.MwdError, match=f"format {version}.* Upgrade fiftyone-mwd"):

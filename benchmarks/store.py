@@ -17,6 +17,7 @@ import fiftyone_mwd as mwd
 from benchmarks.common import machine
 from fiftyone_mwd.media.info import MediaInfo
 from fiftyone_mwd.media.stills import write_jpeg
+from fiftyone_mwd.model.starter import imagenet_starter
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.records import FileScores
 from fiftyone_mwd.scoring.sightings import find_sightings
@@ -179,7 +180,7 @@ def main():
     with scratch_fiftyone():
         for share in shares:
             with tempfile.TemporaryDirectory() as scratch:
-                times.append(report(share, Path(scratch), mwd.load_model()))
+                times.append(report(share, Path(scratch), imagenet_starter()))
     print(f"For {shares[-1] / shares[0]:g}× the data")
     for name in times[0]:
         print(f"  {name}: {times[-1][name] / times[0][name]:.1f}× the time")

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.model.encoder import Descriptions, Encoder
 from fiftyone_mwd.model.folder import Model
-from fiftyone_mwd.model.head import Head
+from fiftyone_mwd.model.head import Floats, Head
 
 Device = Literal["auto", "cuda", "mps", "openvino", "torch"]
 Precision = Literal["float32", "float16", "int8"]
-Floats = NDArray[np.float32]
 Predictions = tuple[np.ndarray, ...]
 """Probabilities and heatmaps from a whole network, the arrays of `Descriptions` from an encoder, or all four."""
 

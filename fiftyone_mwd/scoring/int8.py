@@ -13,8 +13,9 @@ from scipy.special import expit, logit
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.media.info import Size
 from fiftyone_mwd.model import compiling
-from fiftyone_mwd.model.backends import Floats, OpenVinoBackend
+from fiftyone_mwd.model.backends import OpenVinoBackend
 from fiftyone_mwd.model.folder import Model
+from fiftyone_mwd.model.head import Floats
 from fiftyone_mwd.scoring import decoding
 from fiftyone_mwd.scoring.records import ScoringJob
 from fiftyone_mwd.workers.pool import WorkerPool, run_apart, usable_cores

@@ -32,10 +32,10 @@ class PictureCache:
     def __contains__(self, example: Example) -> bool:
         return example.key in self._stored
 
-    def fill(self, examples: Sequence[Example], report: OnProgress, *, skip_unreadable: bool = False) -> None:
+    def fill(self, examples: Sequence[Example], report: OnProgress) -> None:
         missing = list({example.key: example for example in examples if example not in self}.values())
         done = 0
-        for batch, pictures in picture_batches(missing, self.size, skip_unreadable=skip_unreadable):
+        for batch, pictures in picture_batches(missing, self.size):
             for example, values in zip(batch, self._compute(pictures), strict=True):
                 self._stored.write(example.key, {"values": values})
             done += len(batch)

@@ -9,6 +9,7 @@ from fiftyone_mwd.audit_statistics.design import draw_more
 from fiftyone_mwd.audit_statistics.estimate import TargetOf, answers_to_settle, estimate
 from fiftyone_mwd.audit_statistics.result import AuditResult
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.media.content import frame_of
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.audit.population import Population
 from fiftyone_mwd.survey.audit.record import (
@@ -52,17 +53,16 @@ def audit(
     survey, within = open_survey(samples, report=progress), narrowed(as_collection(samples))
     model = survey.require_model(field)
     with survey.work.exclusive("auditing"):
-        with survey.work.lock(
-            "scores"
-        ):  # a scoring run must not change the frames between counting and drawing
+        # A scoring run must not change the frames between counting and drawing.
+        with survey.work.lock("scores"):
             population = Population(survey, within or everything(survey), ScoreFields(field), model, progress)
             earlier = stored_audit(survey, population.fingerprint) or _new_audit(field, model, population)
             taken = [(one.band, one.place) for one in earlier.drawn]
             places = draw_more(population.bands, size, taken, np.random.default_rng(seed))
             picks = population.picks(places, progress)
-        again = [key.partition("@") for key in _unanswered(survey, earlier)]  # their pictures may be lacking
-        videos = survey.videos.only().by_media_id(source for source, _, _ in again)
-        moments = [Moment(videos[source].id, float(time)) for source, _, time in again if source in videos]
+        again = list(filter(None, map(frame_of, _unanswered(survey, earlier))))  # pictures may be lacking
+        videos = survey.videos.only().by_media_id(source for source, _ in again)
+        moments = [Moment(videos[source].id, time) for source, time in again if source in videos]
         pulled_samples(survey, moments + [pick.moment for pick in picks if pick.moment], progress)
         drawn = [
             Drawn(media_id=pick.media_id, band=band, place=place)

@@ -12,6 +12,7 @@ from fiftyone_mwd.survey.footage.pulling import save_pictures
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.records import Image
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.work_folder import WorkFolder
 from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import run_all
 from fiftyone_mwd.workers.worker import outcome_of
@@ -25,10 +26,15 @@ def picture_paths(
 ) -> dict[ObjectId, Path]:
     """The original if it is still at its path, else our copy of it. Samples with neither are left out."""
     restore_frame_pictures(survey, images, report)
+    return existing_pictures(survey, images, survey.work)
+
+
+def existing_pictures(survey: Survey, images: Sequence[Image], work: WorkFolder) -> dict[ObjectId, Path]:
+    """As `picture_paths`, but pulls nothing. `work` holds the copies, and may be another survey's."""
     readable = [image for image in images if image.media_id and image.status != "failed"]
     stills = [image for image in readable if image.is_original]
     away = set(stills).difference(connected(survey, stills))
-    paths = {i.id: survey.work.kept_still(i.media_id) if i in away else i.path for i in readable}
+    paths = {i.id: work.kept_still(i.media_id) if i in away else i.path for i in readable}
     return {sample_id: path for sample_id, path in paths.items() if path.exists()}
 
 

@@ -90,7 +90,7 @@ class ScoreRun:
         if self._index:
             plan = plan_from_index(self._survey, chosen, self.active, self._options, self._index)
             engine = partial(index_engine, self._index, self._model.head, self.active, plan, self._report)
-            self.carry_out(plan, engine, FROM_THE_INDEX)
+            self.carry_out(plan, engine, FROM_THE_INDEX, reads_footage=False)
 
     def catch_up(self, chosen: Selection, caught_up: ActiveModel | None = None) -> ActiveModel:
         """Brings the stored scores and sightings into line with the model and threshold, from the index."""
@@ -133,11 +133,17 @@ class ScoreRun:
             self._report(Progress("Planning", note=note))
 
     def carry_out(
-        self, plan: Plan, engine: Engine, stage: str = _STAGES["rest"], on_batch: OnProgress | None = None
+        self,
+        plan: Plan,
+        engine: Engine,
+        stage: str = _STAGES["rest"],
+        on_batch: OnProgress | None = None,
+        *,
+        reads_footage: bool = True,
     ) -> None:
         by_stride = defaultdict(list)
         with ScoreWriter(
-            self._survey, self._options.fields, plan, self.passed_over, reads_footage=stage != FROM_THE_INDEX
+            self._survey, self._options.fields, plan, self.passed_over, reads_footage=reads_footage
         ) as writer:
             for job in plan.jobs:
                 every = plan.settings[job.key].every

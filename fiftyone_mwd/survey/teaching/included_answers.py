@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.survey.answers.resolver import Resolver
-from fiftyone_mwd.survey.footage.connection import connected
+from fiftyone_mwd.survey.footage.pictures import existing_pictures
 from fiftyone_mwd.survey.footage.places import deployments_of
 from fiftyone_mwd.survey.footage.recordings import recordings_with_rigs
 from fiftyone_mwd.survey.store import queries as Q
@@ -32,7 +31,7 @@ def with_included(survey: Survey, own: TrainingSet, others: Sequence[Survey]) ->
             raise MwdError(
                 f"{other.name} has no pictures marked present or empty, so there is nothing to include."
             )
-        paths, keys = _picture_paths(survey, other, resolver.judged), {}
+        paths, keys = existing_pictures(survey, resolver.judged, other.work), {}
         for image in resolver.judged:
             key = footage.key_of(image)
             if any(footage.contradicts(earlier, said, image) for earlier, said in spoken):
@@ -40,10 +39,10 @@ def with_included(survey: Survey, own: TrainingSet, others: Sequence[Survey]) ->
             keys[image.media_id] = key
             if key in examples:
                 continue
-            if image.media_id in paths:
+            if image.id in paths:
                 recording = footage.recording_of(other, image)
                 examples[key] = Example(
-                    key, paths[image.media_id], image.label == "present", recording, included_from=other.name
+                    key, paths[image.id], image.label == "present", recording, included_from=other.name
                 )
             else:
                 unavailable += 1
@@ -101,11 +100,3 @@ class _SharedFootage:
         file = resolver.of(self._local_id.get((survey.name, source), source))
         word = file.on_frame(number := file.number_at(image.seconds)) or file.around(number)
         return word is not None and word.label != image.label
-
-
-def _picture_paths(survey: Survey, other: Survey, images: Sequence[Image]) -> dict[str, Path]:
-    readable = [image for image in images if image.media_id and image.status != "failed"]
-    stills = [image for image in readable if image.is_original]
-    away = set(stills).difference(connected(survey, stills))  # by this survey's memo, as it writes to that
-    paths = {i.media_id: other.work.kept_still(i.media_id) if i in away else i.path for i in readable}
-    return {key: path for key, path in paths.items() if path.exists()}

@@ -25,6 +25,22 @@ class Preprocessing(BaseModel):
         return self.width, self.height
 
 
+class SpeciesCard(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    name: str
+    threshold: float = Field(gt=0, lt=1)
+    counts: bool = False
+    """Whether it was taught counts or points, and so gives a count."""
+    present: int = 0
+    absent: int = 0
+    """With `present`: the numbers of training pictures."""
+    validation: dict[str, Any] | None = None
+    """None if no validation picture shows the species."""
+    validation_is_independent: bool = False
+    """It was validated on pictures with and without the species, which had no part in choosing the threshold."""
+
+
 class ModelCard(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -47,6 +63,10 @@ class ModelCard(BaseModel):
     parent: str | None = None
     training: dict[str, Any] | None = None
     metrics: dict[str, Any] | None = None
+    species: tuple[SpeciesCard, ...] = ()
+    """Those that have a head, in the order of its outputs."""
+    unlearnt_species: dict[str, str] = {}
+    """What each of the others still needs, such as "2 more pictures with it"."""
 
     @property
     def is_starter(self) -> bool:
@@ -64,6 +84,10 @@ class ModelCard(BaseModel):
             raise ValueError("imagenet_classes must lie in 0..999")
         if not set(self.animals) <= set(self.outputs):
             raise ValueError("animals must be among the outputs")
+        if self.species and not self.outputs:
+            raise ValueError("species go with an encoder's outputs")
+        if len({species.name for species in self.species}) < len(self.species):
+            raise ValueError("a species is listed twice")
         if self.outputs and any(side % PATCH for side in self.preprocessing.size):
             raise ValueError(f"an encoder's width and height must be multiples of {PATCH}")
         return self

@@ -60,6 +60,8 @@ def group_count(patches: int) -> int:
 class Encoder:
     weights: Path
     size: Size
+    merges: bool = True
+    """If not, each patch is a group of its own. That is slower and far bigger, and serves counting."""
 
     @classmethod
     def standard(cls, size: Size = SMALL) -> Self:
@@ -77,9 +79,8 @@ class Encoder:
     def id(self) -> str:
         """Equal for encoders whose descriptions can lie in one index."""
         status = self.weights.stat()
-        return (
-            f"{_values_hash(self.weights, status.st_ino, status.st_ctime_ns)}-{self.size[0]}x{self.size[1]}"
-        )
+        values = _values_hash(self.weights, status.st_ino, status.st_ctime_ns)
+        return f"{values}-{self.size[0]}x{self.size[1]}{'' if self.merges else '-patches'}"
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -89,14 +90,14 @@ class Encoder:
     @property
     def bytes_per_picture(self) -> int:
         patches = self.grid[0] * self.grid[1]
-        return group_count(patches) * COMPONENTS + 2 * patches
+        return (group_count(patches) if self.merges else patches) * COMPONENTS + 2 * patches
 
     def network(self) -> "EncoderNetwork":
         from safetensors.torch import load_file as load_tensors
 
         from fiftyone_mwd.model.encoder_network import EncoderNetwork
 
-        network = EncoderNetwork()
+        network = EncoderNetwork(merges=self.merges)
         try:
             network.load_state_dict(load_tensors(self.weights))
         except RuntimeError as error:

@@ -22,8 +22,9 @@ class EncoderNetwork(nn.Module):
     mean: Tensor
     basis: Tensor
 
-    def __init__(self, *, pretrained: bool = False) -> None:
+    def __init__(self, *, pretrained: bool = False, merges: bool = True) -> None:
         super().__init__()
+        self.merges = merges
         self.stem, self.backbone = Stem(grey=False), load_backbone(DINOV2, pretrained=pretrained)
         channels = self.backbone.num_features * len(BLOCKS)
         self.register_buffer("mean", torch.zeros(channels))
@@ -45,7 +46,7 @@ class EncoderNetwork(nn.Module):
         for number, block in enumerate(backbone.blocks):
             tokens = tokens + block.ls1(block.attn(block.norm1(tokens), attn_mask=weights))
             wanted = round(group_count(rows * columns) * _GROUPS_AFTER_BLOCK.get(number, count))
-            if wanted < count:
+            if self.merges and wanted < count:
                 joins = _joined(tokens[:, 1:], count, wanted)
                 shares = (joins[:, None] == torch.arange(wanted, device=joins.device)[:, None]) * sizes[
                     :, None

@@ -17,15 +17,16 @@ from fiftyone_mwd.errors import MwdError, faults_of
 from fiftyone_mwd.files import read_json, read_versioned_json, sha256_of, written_whole
 from fiftyone_mwd.media.info import Size
 from fiftyone_mwd.model.card import FORMAT_VERSION, ModelCard, Preprocessing
-from fiftyone_mwd.model.encoder import BLOCKS, COMPONENTS, Encoder
+from fiftyone_mwd.model.encoder import BLOCKS, COMPONENTS, Descriptions, Encoder
 from fiftyone_mwd.model.head import Head
+from fiftyone_mwd.model.species_head import SpeciesHead
 from fiftyone_mwd.model.weights import DINOV2
 
 if TYPE_CHECKING:
     from fiftyone_mwd.model.network import Localiser
 
 CARD, WEIGHTS, EXAMPLES = "card.json", "model.safetensors", "examples.json"
-ENCODER = "encoder.safetensors"
+ENCODER, SPECIES = "encoder.safetensors", "species.safetensors"
 _FIELDS_THAT_CHANGE_SCORES = {"backbone", "feature_blocks", "preprocessing", "pooling", "imagenet_classes"}
 
 
@@ -37,12 +38,11 @@ class Model:
     @cached_property
     def id(self) -> str:
         """Equal for models that give the same scores, wherever they lie and whatever their threshold."""
-        weights = self.folder / WEIGHTS
-        status = weights.stat()
         settings = self.card.model_dump_json(include=_FIELDS_THAT_CHANGE_SCORES)
-        weights_hash = _file_hash(weights, status.st_ino, status.st_ctime_ns)
         settings += f"{self.encoder.id}{self.card.animals}" if self.encoder else ""
-        return hashlib.sha256(f"{weights_hash}{settings}".encode()).hexdigest()[:12]
+        if self.card.species:
+            settings += f"{_hash_of(self.folder / SPECIES)}{[one.name for one in self.card.species]}"
+        return hashlib.sha256(f"{_hash_of(self.folder / WEIGHTS)}{settings}".encode()).hexdigest()[:12]
 
     @property
     def size(self) -> Size:
@@ -62,6 +62,18 @@ class Model:
             head.logits(np.zeros((1, 1, COMPONENTS), np.int8))
         except (LookupError, ValueError) as error:
             raise MwdError(f"The weights in {self.folder} do not fit its card: {error}") from error
+        return head
+
+    @cached_property
+    def species_head(self) -> SpeciesHead | None:
+        if not self.card.species:
+            return None
+        try:
+            head = SpeciesHead(**load_file(self.folder / SPECIES))
+            blank = Descriptions(np.zeros((1, 1, COMPONENTS), np.int8), np.zeros((1, 1, 1), np.int16))
+            head.predict(blank).probabilities.reshape(len(self.card.species))
+        except (TypeError, ValueError) as error:
+            raise MwdError(f"The species in {self.folder} do not fit its card: {error}") from error
         return head
 
     @property
@@ -100,7 +112,8 @@ def read_model(folder: Path) -> Model:
 
 
 def weights_of(card: ModelCard) -> tuple[str, ...]:
-    return (WEIGHTS, ENCODER) if card.outputs else (WEIGHTS,)
+    needed = {WEIGHTS: True, ENCODER: card.outputs, SPECIES: card.species}
+    return tuple(name for name, is_needed in needed.items() if is_needed)
 
 
 def read_examples(folder: Path) -> dict[str, list[str]]:
@@ -126,6 +139,8 @@ def write_model(
     card: ModelCard,
     folder: Path,
     examples: dict[str, list[str]] | None = None,
+    *,
+    species: SpeciesHead | None = None,
 ) -> Model:
     """`examples` names the media ids in each part of the split."""
     require_vacant(folder)
@@ -137,6 +152,9 @@ def write_model(
         else:
             weights = {name: value.cpu().contiguous().numpy() for name, value in network.state_dict().items()}
         (draft / WEIGHTS).write_bytes(save(weights))
+        if species:
+            arrays = {name: np.ascontiguousarray(values) for name, values in vars(species).items()}
+            (draft / SPECIES).write_bytes(save(arrays))
         (draft / CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
         if examples:
             (draft / EXAMPLES).write_text(json.dumps(examples), encoding="utf-8")
@@ -146,9 +164,14 @@ def write_model(
 def copy_model(model: Model, folder: Path) -> None:
     with written_whole(folder, tidy=True) as draft:
         draft.mkdir()
-        for name in (CARD, WEIGHTS, ENCODER, EXAMPLES):
+        for name in (CARD, EXAMPLES, *weights_of(model.card)):
             if (model.folder / name).exists():
                 shutil.copyfile(model.folder / name, draft / name)
+
+
+def _hash_of(path: Path) -> str:
+    status = path.stat()
+    return _file_hash(path, status.st_ino, status.st_ctime_ns)
 
 
 @lru_cache

@@ -68,7 +68,7 @@ def write_starter(folder: str | os.PathLike[str], *, animals: Sequence[str] | No
     """Writes the starter as a model folder, for a machine that has no connection."""
     model = load_model(animals=animals)
     assert model.encoder
-    return write_model((model.encoder, _shipped_head()), model.card, Path(folder))
+    return write_model((model.encoder, shipped_head()), model.card, Path(folder))
 
 
 def imagenet_starter() -> Model:
@@ -83,13 +83,13 @@ def imagenet_starter() -> Model:
 def _starter() -> Model:
     def write(folder: Path) -> Model:
         encoder = Encoder.standard()
-        return write_model((encoder, _shipped_head()), indexed_card(encoder, **_FACTS), folder)
+        return write_model((encoder, shipped_head()), indexed_card(encoder, **_FACTS), folder)
 
     contents = HEAD.read_bytes() + BASIS.read_bytes() + repr(_FACTS).encode()
     return read_model(_in_cache(hashlib.sha256(contents).hexdigest()[:12], write))
 
 
-def _shipped_head() -> Head:
+def shipped_head() -> Head:
     return Head.from_arrays(load_file(HEAD))
 
 

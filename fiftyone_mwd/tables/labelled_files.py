@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -12,6 +13,13 @@ from fiftyone_mwd.media.discovery import discover
 from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.tables.dates import read_dates
 from fiftyone_mwd.tables.sheets import Row, read_sheet
+from fiftyone_mwd.tables.species_labels import (
+    SPECIES_COLUMNS,
+    SpeciesLabel,
+    label_in,
+    name_key,
+    require_species_beside_figures,
+)
 
 Verdict = Literal["present", "empty", "unusable"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -22,6 +30,7 @@ _SPELLINGS: dict[Verdict, tuple[str, ...]] = {
     "unusable": ("unusable",),
 }
 _VERDICT_OF = {spelling: verdict for verdict, spellings in _SPELLINGS.items() for spelling in spellings}
+_NO_SPECIES = ("empty", "blank", "absent", "unusable")
 SPLIT_FOLDERS = ("train", "validation", "val", "test")
 _EXPORTED_NEGATIVE = re.compile(r"/group-\d{5,}/negative-\d{6,}\.jpg$")
 _LONGEST_PATH, _LONGEST_NAME = 1000, 255
@@ -31,16 +40,20 @@ _LABEL_HEADINGS = {
     "names": ("individual", "individual id", "animal id", "identity", "name"),
 }
 _OPTIONAL_HEADINGS = {"group": ("recording", "encounter"), "date": ("event date", "date time", "date taken")}
+_OWN_LABEL = "label (not the species)"  # headings match without what is in brackets
 
 
 @dataclass(frozen=True)
 class LabelledFile:
     path: Path
     label: str
+    """Blank if all that the table says of the file is that it lacks the species."""
     where: str
     """Its line or folder, for messages."""
     group: str | None = None
     day: date | None = None
+    species: tuple[SpeciesLabel, ...] = ()
+    """Every species of the table, as it is first spelt there. An unusable file has none."""
 
     @property
     def is_blurred_negative(self) -> bool:
@@ -72,9 +85,15 @@ class LabelledFiles:
 
 
 def read_labelled_files(source: Path, *, labels: Literal["verdicts", "names"] = "verdicts") -> LabelledFiles:
-    """A table has the columns file and label, and may have group and date. Rows without a label are passed over."""
+    """A table has the columns file and label, and may have group and date. Rows without a label are passed over.
+
+    Verdicts may add species, with count or x and y. A row then needs no label, and a file may have several rows.
+    """
     source = source.expanduser().absolute()
-    found = LabelledFiles(_from_folders(source), []) if source.is_dir() else _from_sheet(source, labels)
+    if source.is_dir():
+        found = LabelledFiles(_from_folders(source), [])
+    else:
+        found = (labels == "verdicts" and _from_species_sheet(source)) or _from_sheet(source, labels)
     if not found.files:
         raise MwdError(f"{source} holds no labelled files")
     return found
@@ -93,6 +112,65 @@ def _from_sheet(path: Path, labels: str) -> LabelledFiles:
         for row, day in zip(rows, read_dates(rows, "date"), strict=True)
     ]
     return LabelledFiles(files, sheet.unread)
+
+
+def _from_species_sheet(path: Path) -> LabelledFiles | None:
+    """None if the table names no species."""
+    verdicts = _LABEL_HEADINGS["verdicts"]
+    sheet = read_sheet(
+        path,
+        required={"file": _FILE_HEADINGS, "label": (*verdicts, "species", *SPECIES_COLUMNS["species"])},
+        optional={_OWN_LABEL: verdicts, "group": _OPTIONAL_HEADINGS["group"], **SPECIES_COLUMNS},
+    )
+    spellings: dict[str, str] = {}
+    for row in sheet.rows:
+        if name := _species_in(row):
+            spellings.setdefault(name_key(name), name)
+    if not spellings:
+        return None
+    rows_of = defaultdict[Path, list[Row]](list)
+    for row in sheet.rows:
+        require_species_beside_figures(row)
+        if _species_in(row) or _label_in(row):
+            rows_of[file_named_in(row)].append(row)
+    return LabelledFiles([_with_species(*file, spellings) for file in rows_of.items()], sheet.unread)
+
+
+def _with_species(path: Path, rows: list[Row], spellings: dict[str, str]) -> LabelledFile:
+    def says(row: Row) -> Verdict | None:
+        return _VERDICT_OF.get(_label_in(row).lower(), "present") if _label_in(row) else None
+
+    about = defaultdict[str, list[Row]](list)
+    for row in rows:
+        about[name_key(_species_in(row))].append(row)
+    for some in about.values():
+        if len(set(filter(None, map(says, some)))) > 1:
+            raise some[-1].fault(f"the rows for {path.name} have labels that contradict each other")
+    species = tuple(
+        label_in(name, about[key], is_denied="empty" in map(says, about[key]))
+        if key in about
+        else SpeciesLabel(name, False)
+        for key, name in spellings.items()
+    )
+    labels = {says(row): _label_in(row) for row in rows}
+    if any(one.is_present for one in species):
+        labels.setdefault("present", "present")
+        if "empty" in map(says, about[""]):
+            raise rows[-1].fault(f"{path.name} is labelled empty, but also has a species")
+    label = labels.get("unusable") or labels.get("present") or labels.get("empty", "")
+    group = next(filter(None, (row.optional("group") for row in rows)), None)
+    where = f"{rows[0].sheet}, line {rows[0].line}"
+    return LabelledFile(path, label, where, group, species=() if "unusable" in labels else species)
+
+
+def _species_in(row: Row) -> str:
+    """People also write "empty" or "unusable" in this column, and then it is the label."""
+    name = row.optional("species") or ""
+    return "" if name.lower() in _NO_SPECIES else name
+
+
+def _label_in(row: Row) -> str:
+    return row.optional(_OWN_LABEL) or (row["species"] if row["species"].lower() in _NO_SPECIES else "")
 
 
 def file_named_in(row: Row) -> Path:

@@ -11,11 +11,12 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.training import quick
 from fiftyone_mwd.training.describing import Describers
-from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure
+from fiftyone_mwd.training.examples import Example, without_species
+from fiftyone_mwd.training.metrics import DEFAULT_RECALL_TARGET, Metrics, measure, threshold_on
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.paper import PaperSettings, PaperTrainer
-from fiftyone_mwd.training.recipes import everyday_examples, grouped, threshold_on
+from fiftyone_mwd.training.recipes import everyday_examples, grouped
+from fiftyone_mwd.training.sizes import fit_best_size
 from fiftyone_mwd.training.splits import Groups, partition, require_enough
 
 
@@ -49,6 +50,7 @@ def cross_validate_examples(
 
     Only the survey's own pictures are tested.
     """
+    examples = without_species(examples)
     require_enough([example for example in examples if not example.included_from])
     examples, groups = grouped(examples, cache, report)
     examples = [example for example in examples if example.key not in groups.repeats]
@@ -89,7 +91,7 @@ class _Setting:
     def quick_passes(self, train: list[Example], test: list[Example]) -> Iterator[tuple[np.ndarray, float]]:
         options, report = self.options, self.report
         data = (train, self.groups, self.everyday, options.recipe_settings(quick.QuickSettings))
-        fit = quick.fit_best_size(*data, describers=self.describers, seed=options.seed, report=report)
+        fit = fit_best_size(*data, describers=self.describers, seed=options.seed, report=report).animal
         for seed in itertools.count(options.seed + 1):
             unseen = [example for example in train if example.key in fit.out_of_fold]
             recall_target = options.recall_target or DEFAULT_RECALL_TARGET

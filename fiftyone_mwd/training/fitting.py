@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
 
 _BATCH = 128
 _FIRST_POOLED_SHARE, _NARROWING_SHARE = 0.2, 0.7
@@ -85,3 +86,13 @@ def fit_heads(
 def _mean_of_best(of_groups: torch.Tensor, allowed: torch.Tensor, count: int) -> torch.Tensor:
     best = of_groups.masked_fill(~allowed, -torch.inf).topk(count, dim=1).values
     return best.nan_to_num(neginf=0).sum(1) / allowed.sum(1).clamp(max=count)
+
+
+def calibration(logits: np.ndarray, present: np.ndarray) -> tuple[float, float]:
+    """The penalty leaves logits near 0. This stretches them into probabilities, and never turns them round."""
+    centre, spread = float(logits.mean()), max(float(logits.std()), 1e-6)
+    fitted = LogisticRegression(C=3, class_weight="balanced").fit(
+        (logits[:, None] - centre) / spread, present
+    )
+    slope = max(float(fitted.coef_[0, 0]), 0.5) / spread
+    return slope, float(fitted.intercept_[0]) - slope * centre

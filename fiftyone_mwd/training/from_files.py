@@ -53,7 +53,9 @@ def read_examples(labels: Path, target: str | None, report: OnProgress = silent)
     found = read_labelled_files(labels)
     found.report_unread(report)
     files = found.files
-    verdicts = [verdict_of(file.label, target=target, where=file.where) for file in files]
+    verdicts = [
+        verdict_of(file.label, target=target, where=file.where) if file.label else None for file in files
+    ]
     examples: dict[str, Example] = {}
     for file, verdict in zip(counted(files, report, "Identifying files"), verdicts, strict=True):
         if kind_of(file.path) != "still":
@@ -61,11 +63,13 @@ def read_examples(labels: Path, target: str | None, report: OnProgress = silent)
                 f"{file.where}: {file.path.name} is not a still. Train on videos through a survey, with --name."
             )
         if verdict != "unusable":
-            example = Example(media_id(file.path), file.path, verdict == "present", file.group)
-            if examples.setdefault(example.key, example).present != example.present:
+            present = None if verdict is None else verdict == "present"
+            example = Example(media_id(file.path), file.path, present, file.group, species=file.species)
+            first = examples.setdefault(example.key, example)
+            if (first.present, first.species) != (present, file.species):
                 raise MwdError(
                     f"{file.where}: {file.path.name} is the same picture as "
-                    f"{examples[example.key].path.name}, but has the other label"
+                    f"{examples[example.key].path.name}, but has another label"
                 )
     blurred = {file.path for file in files if file.is_blurred_negative}
     # Any positive of its group can stand for a negative's source, as a group is never split.

@@ -1,10 +1,13 @@
 """How well scores agree with verdicts."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
+
+from fiftyone_mwd.training.examples import Example
 
 DEFAULT_RECALL_TARGET = 0.97
 _THRESHOLD_RANGE = (0.02, 0.5)
@@ -33,6 +36,13 @@ class Metrics:
     @property
     def count(self) -> int:
         return self.true_positives + self.false_positives + self.false_negatives + self.true_negatives
+
+    @property
+    def as_far_as_tested(self) -> "Metrics":
+        """With no empty picture among them, precision and its kin would be perfect whatever the scores."""
+        if self.false_positives + self.true_negatives:
+            return self
+        return replace(self, precision=None, accuracy=None, f1=None, false_alarms_of_all=None)
 
     def as_dict(self) -> dict[str, float | None]:
         return asdict(self)
@@ -103,3 +113,18 @@ def outcome(present: bool, probability: float, threshold: float) -> str:
 
 def _ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
+
+
+def threshold_on(examples: Sequence[Example], unseen: Mapping[str, float], recall_target: float) -> float:
+    """The survey's own pictures choose it. While they are too few, included ones may lower it, but never raise it."""
+
+    def on(part: Sequence[Example]) -> float:
+        return threshold_for_recall(
+            [bool(e.present) for e in part], [unseen[e.key] for e in part], recall_target
+        )
+
+    own = [example for example in examples if not example.included_from]
+    animals = sum(bool(example.present) for example in own)
+    if not animals:
+        return on(examples)
+    return on(own) if misses_allowed(animals, recall_target) else min(on(own), on(examples))

@@ -1,28 +1,28 @@
 """The recipe `quick`: a linear head on what the frozen encoder describes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.info import Size
 from fiftyone_mwd.model.card import ModelCard
-from fiftyone_mwd.model.encoder import LARGE, PATCH, SMALL, Descriptions
+from fiftyone_mwd.model.encoder import LARGE, PATCH, Descriptions
 from fiftyone_mwd.model.folder import indexed_card
 from fiftyone_mwd.model.head import Head
+from fiftyone_mwd.model.starter import OUTPUTS, shipped_head
 from fiftyone_mwd.progress import OnProgress, Progress
 from fiftyone_mwd.training.blurring import groups_within
-from fiftyone_mwd.training.describing import Describer, Describers
+from fiftyone_mwd.training.describing import Describer
 from fiftyone_mwd.training.examples import Example
-from fiftyone_mwd.training.fitting import HeadBank, fit_heads
+from fiftyone_mwd.training.fitting import HeadBank, calibration, fit_heads
 from fiftyone_mwd.training.metrics import measure
 from fiftyone_mwd.training.options import COST_OF_LARGE
 from fiftyone_mwd.training.splits import Groups, partition
 
-GOOD_ENOUGH_AUC, _GAIN_WORTH_THE_TIME, _FEWEST_TO_TELL = 0.93, 0.015, 100
+GOOD_ENOUGH_AUC = 0.93
 _FOLDS = 5
 _PENALTIES, _GAIN_WORTH_A_WEAKER_PENALTY = (1.0, 0.3), 0.005
 _EVERYDAY_SHARE_OF_NEGATIVES = 0.25
@@ -49,55 +49,17 @@ class QuickFit:
     out_of_fold: dict[str, float]
     """Each training picture's probability from a head that never saw its recording."""
     auc: float | None
-    bank: HeadBank
+    bank: HeadBank | None
+    """None for the starter's head."""
     folds: list[list[Example]]
-    sizes_tried: list[dict[str, object]] = field(default_factory=list)
-
-    @property
-    def falls_short(self) -> bool:
-        return (
-            self.auc is not None and self.auc < GOOD_ENOUGH_AUC and len(self.out_of_fold) >= _FEWEST_TO_TELL
-        )
 
     @property
     def card(self) -> ModelCard:
-        return indexed_card(self.describer.encoder, name="quick", outputs=("animal",), threshold=0.5)
+        outputs = ("animal",) if self.bank else OUTPUTS
+        return indexed_card(self.describer.encoder, name="quick", outputs=outputs, threshold=0.5)
 
     def probabilities(self, examples: Sequence[Example], report: OnProgress) -> np.ndarray:
         return self.head.probabilities(self.describer.describe(examples, report)) if examples else np.empty(0)
-
-
-def fit_best_size(
-    train: Sequence[Example],
-    groups: Groups,
-    everyday: Sequence[Example],
-    settings: QuickSettings,
-    *,
-    describers: Describers,
-    seed: int,
-    report: OnProgress,
-) -> QuickFit:
-    """The large size scores five times slower, so it is tried only if the small one falls short."""
-
-    def fit_at(size: Size) -> QuickFit:
-        return fit(train, groups, everyday, settings, describers.at(size), seed=seed, report=report)
-
-    fits = [fit_at((settings.size[0], settings.size[1]) if settings.size else SMALL)]
-    best, small_auc = fits[0], fits[0].auc or 1
-    if settings.size is None and best.falls_short:
-        fits.append(fit_at(LARGE))
-        best = fits[1] if (fits[1].auc or 0) >= small_auc + _GAIN_WORTH_THE_TIME else best
-    return replace(
-        best,
-        sizes_tried=[
-            {
-                "size": one.describer.encoder.size,
-                "cross_validated_auc": one.auc,
-                "falls_short": one.falls_short,
-            }
-            for one in fits
-        ],
-    )
 
 
 def small_size_sentence(card: ModelCard) -> str:
@@ -109,6 +71,14 @@ def small_size_sentence(card: ModelCard) -> str:
         f"Its cross-validated AUC is only {tried[0]['cross_validated_auc']:.2f}. If the animals are small in the "
         f"picture, train at the large size (--large). {COST_OF_LARGE}"
     )
+
+
+def borrow_starter(train: Sequence[Example], describer: Describer, report: OnProgress) -> QuickFit:
+    """For labels with too few empties to learn "any animal" from. The starter has seen none of them."""
+    borrowed = QuickFit(describer, shipped_head(), {}, None, None, [])
+    real = [example for example in train if not example.source]
+    probabilities = borrowed.probabilities(real, report).tolist()
+    return replace(borrowed, out_of_fold={e.key: p for e, p in zip(real, probabilities, strict=True)})
 
 
 def fit(
@@ -154,7 +124,7 @@ def fit(
     unseen = logits[np.arange(len(tested)), :, fold[tested] if cross_validated else _FOLDS]
     aucs = [measure(present[tested], column, 0).auc or 0 for column in unseen.T]
     chosen = int(aucs[1] > aucs[0] + _GAIN_WORTH_A_WEAKER_PENALTY)
-    slope, offset = _calibration(unseen[:, chosen], present[tested])
+    slope, offset = calibration(unseen[:, chosen], present[tested])
     column = chosen * (_FOLDS + 1) + _FOLDS
     head = Head.linear((bank.weights[:, column] * slope).numpy(), float(bank.biases[column]) * slope + offset)
     probabilities = zip(tested, expit(unseen[:, chosen] * slope + offset).tolist(), strict=True)
@@ -187,13 +157,3 @@ def _chances(present: np.ndarray, everyday: np.ndarray, included: np.ndarray) ->
     everyday_share = _EVERYDAY_SHARE_OF_NEGATIVES * everyday.any()
     shares = ((present, 1), (~present & ~everyday, 1 - everyday_share), (everyday, everyday_share))
     return np.sum([weights_of(members) * share for members, share in shares], 0) / 2
-
-
-def _calibration(logits: np.ndarray, present: np.ndarray) -> tuple[float, float]:
-    """The penalty leaves logits near 0. This stretches them into probabilities, and never turns them round."""
-    centre, spread = float(logits.mean()), max(float(logits.std()), 1e-6)
-    fitted = LogisticRegression(C=3, class_weight="balanced").fit(
-        (logits[:, None] - centre) / spread, present
-    )
-    slope = max(float(fitted.coef_[0, 0]), 0.5) / spread
-    return slope, float(fitted.intercept_[0]) - slope * centre

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import discover, kind_of
 from fiftyone_mwd.model.card import INDEPENDENT_VALIDATION, ModelCard
@@ -21,17 +21,18 @@ from fiftyone_mwd.model.network import Localiser
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.training import quick
 from fiftyone_mwd.training.describing import Describers
-from fiftyone_mwd.training.examples import Example, with_decoys
+from fiftyone_mwd.training.examples import Example, with_decoys, with_verdicts, without_species
 from fiftyone_mwd.training.likeness import thumbnails_of
 from fiftyone_mwd.training.metrics import (
     DEFAULT_RECALL_TARGET,
     Metrics,
     measure,
-    misses_allowed,
-    threshold_for_recall,
+    threshold_on,
 )
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.paper import PaperSettings, PaperTrainer
+from fiftyone_mwd.training.sizes import fit_best_size
+from fiftyone_mwd.training.species import SpeciesFit, species_cards, species_sentence
 from fiftyone_mwd.training.splits import (
     FEWEST_OF_A_CLASS,
     Groups,
@@ -43,7 +44,7 @@ from fiftyone_mwd.training.splits import (
 )
 
 VALIDATION_SHARE = {"quick": 0.2, "paper": 0.1}
-_ON_INCLUDED = "validated_on_included"
+_ON_INCLUDED, BORROWS_STARTER = "validated_on_included", "borrows_starter"
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,18 @@ class Trained:
     validation: Metrics
 
     def __str__(self) -> str:
-        return f"Trained on {len(self.split.train):,} pictures. {validation_sentence(self.model.card, self.validation)}"
+        card, pictures = self.model.card, plural(len(self.split.train), "picture")
+        return f"Trained on {pictures}. {validation_sentence(card, self.validation)} {species_sentence(card)}".strip()
 
 
 def validation_sentence(card: ModelCard, validation: Metrics) -> str:
     flattered = " With so few recordings these also chose the threshold, which flatters the recall."
+    if (card.training or {}).get(BORROWS_STARTER):
+        return (
+            "The starter still says whether there is any animal, and is not validated here. To teach that too, mark "
+            f"at least {FEWEST_OF_A_CLASS} pictures present and {FEWEST_OF_A_CLASS} empty, "
+            "each from two recordings or more."
+        )
     if (card.training or {}).get(_ON_INCLUDED):
         return (
             f"Validation at threshold {card.threshold:g}, on included pictures: {validation}. That says nothing of "
@@ -77,6 +85,7 @@ class _Fitted:
     """Probabilities from networks that had not seen those pictures."""
     record: dict[str, Any]
     checkpoint: Path | None = None
+    species: SpeciesFit | None = None
 
 
 def grouped(examples: Sequence[Example], cache: Path, report: OnProgress) -> tuple[list[Example], Groups]:
@@ -120,6 +129,9 @@ def train_model(
     require_vacant(out)
     settings = options.recipe_settings(quick.QuickSettings if options.recipe == "quick" else PaperSettings)
     everyday = everyday_examples(options.everyday)
+    named = sorted({label.species for example in examples for label in example.species})
+    if options.recipe == "paper":
+        examples = without_species(examples)
     examples, groups = grouped(examples, cache, report)
     split = split_examples(
         examples, groups, share=VALIDATION_SHARE[options.recipe], seed=options.seed, fixed=validation
@@ -134,16 +146,21 @@ def train_model(
 
     recall_target = options.recall_target or DEFAULT_RECALL_TARGET
     unseen = [example for example in examples if example.key in fitted.unseen]
+    validation_pictures = with_verdicts(split.validation)
     keeps_its_own = options.recipe == "paper" and options.recall_target is None
     # Recall is measured on the validation pictures, so they choose the threshold only if nothing else can.
     others = sorted(set(unseen) - set(split.validation), key=lambda example: example.key)
     can_do_without = any(example.present for example in others) and not split.validates_on_included
     deciding = others if can_do_without and not keeps_its_own else unseen
-    for_recall = threshold_on(deciding, fitted.unseen, recall_target)
+    has_animals = any(example.present for example in deciding)
+    for_recall = (
+        threshold_on(deciding, fitted.unseen, recall_target) if has_animals else fitted.card.threshold
+    )
     threshold = fitted.card.threshold if keeps_its_own else for_recall
 
     def metrics_on(part: Sequence[Example]) -> Metrics:
-        return measure([e.present for e in part], [fitted.unseen[e.key] for e in part], threshold)
+        scores = [fitted.unseen[example.key] for example in part]
+        return measure([bool(example.present) for example in part], scores, threshold).as_far_as_tested
 
     from_each = Counter(example.included_from for example in split.train if not example.source)
     training = {
@@ -154,37 +171,31 @@ def train_model(
         "data": _counts(split) | {"everyday": len(everyday)},
         "recall_target": recall_target,
         "threshold_for_recall_target": for_recall,
-        INDEPENDENT_VALIDATION: (keeps_its_own or can_do_without) and not split.validates_on_included,
+        INDEPENDENT_VALIDATION: (keeps_its_own or can_do_without)
+        and split.has_both_verdicts
+        and not split.validates_on_included,
         "survey": survey,
         "included": {name: from_each[name] for name in included},
         _ON_INCLUDED: split.validates_on_included,
         **fitted.record,
     }
     metrics = {
-        "validation": metrics_on(split.validation).as_dict(),
+        "validation": metrics_on(validation_pictures).as_dict(),
         "all_unseen": metrics_on(unseen).as_dict(),
     }
     changes = {"threshold": threshold, "training": training, "metrics": metrics}
+    if fitted.species:
+        changes["species"] = species_cards(fitted.species, split, recall_target, report)
+    lacks = split.species_lack if options.recipe == "quick" else dict.fromkeys(named, "the recipe quick")
+    changes["unlearnt_species"] = {name: lack for name, lack in lacks.items() if lack}
     parts = {
         name: [e.key for e in getattr(split, name)] for name in ("train", "validation", "held_out", "thinned")
     }
-    model = write_model(fitted.network, fitted.card.model_copy(update=changes | (facts or {})), out, parts)
+    card = fitted.card.model_copy(update=changes | (facts or {}))
+    model = write_model(fitted.network, card, out, parts, species=fitted.species and fitted.species.head)
     if fitted.checkpoint:
         fitted.checkpoint.unlink()
-    return Trained(model, split, metrics_on(split.validation))
-
-
-def threshold_on(examples: Sequence[Example], unseen: Mapping[str, float], recall_target: float) -> float:
-    """The survey's own pictures choose it. While they are too few, included ones may lower it, but never raise it."""
-
-    def on(part: Sequence[Example]) -> float:
-        return threshold_for_recall([e.present for e in part], [unseen[e.key] for e in part], recall_target)
-
-    own = [example for example in examples if not example.included_from]
-    animals = sum(example.present for example in own)
-    if not animals:
-        return on(examples)
-    return on(own) if misses_allowed(animals, recall_target) else min(on(own), on(examples))
+    return Trained(model, split, metrics_on(validation_pictures))
 
 
 def _fit_quick(
@@ -195,15 +206,24 @@ def _fit_quick(
     describers: Describers,
     report: OnProgress,
 ) -> _Fitted:
-    fit = quick.fit_best_size(
-        split.train, split.groups, everyday, settings, describers=describers, seed=seed, report=report
+    heads = fit_best_size(
+        split.train,
+        split.groups,
+        everyday,
+        settings,
+        describers=describers,
+        seed=seed,
+        report=report,
+        species=split.species,
+        borrows_starter=not split.has_both_verdicts,
     )
-    aside = [*split.validation, *split.held_out]
+    fit, aside = heads.animal, with_verdicts([*split.validation, *split.held_out])
     unseen = dict(
         zip((example.key for example in aside), fit.probabilities(aside, report).tolist(), strict=True)
     )
     network = fit.describer.encoder, fit.head
-    return _Fitted(network, fit.card, fit.out_of_fold | unseen, {"sizes_tried": fit.sizes_tried})
+    record = {"sizes_tried": heads.sizes_tried, BORROWS_STARTER: not split.has_both_verdicts}
+    return _Fitted(network, fit.card, fit.out_of_fold | unseen, record, species=heads.species)
 
 
 def _fit_paper(
@@ -225,10 +245,10 @@ def _fit_paper(
 
 def _counts(split: TrainingSplit) -> dict[str, Any]:
     def classes(part: Sequence[Example]) -> dict[str, int]:
-        present = np.array([example.present for example in part if not example.source], bool)
+        present = np.array([example.present for example in with_verdicts(part) if not example.source], bool)
         return {"present": int(present.sum()), "empty": int((~present).sum())}
 
-    copies = [example.present for example in split.train if example.source]
+    copies = [example.present for example in with_verdicts(split.train) if example.source]
     return {
         **{name: classes(getattr(split, name)) for name in ("train", "validation", "held_out", "thinned")},
         "blurred_negatives": copies.count(False),

@@ -1,4 +1,4 @@
-"""Positions, time zones and lengths of time, as people write them in a table."""
+"""Positions, depths, time zones and lengths of time, as people write them in a table."""
 
 import re
 from datetime import datetime, time, timedelta, timezone, tzinfo
@@ -14,6 +14,8 @@ _CLOCK_LENGTH = re.compile(r"(?:(\d+) ?d(?:ays?)?,? ?)?(\d+):([0-5]\d):([0-5]\d(
 _AMOUNT = re.compile(
     r"(\d+(?:[.,]\d+)?(?:e[+-]\d\d)?) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\b ?"
 )
+_DEPTH = re.compile(rf"-?{_NUMBER} ?(?:M|METRES?|METERS?|(FT|FEET))?")
+_METRES_IN_A_FOOT = 0.3048
 _UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_SECONDS = 100 * 366 * 86_400
 _TIME_OF_DAY = re.compile(r"(?:^|[ t])(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)? ?([ap]m)?$")
@@ -70,6 +72,25 @@ def seconds_in(row: Row, column: str, *, bare_unit: str = "") -> float | None:
     if (amounts or text == "0") and seconds < _LONGEST_SECONDS:
         return sign * seconds
     raise row.fault(f"{row[column]!r} is not a length of time. Give its unit, as in 5 s or -2 h 30 min.")
+
+
+def soak_seconds_in(row: Row, column: str) -> float | None:
+    """A bare number is in minutes."""
+    seconds = seconds_in(row, column, bare_unit="min")
+    if seconds is not None and seconds <= 0:
+        raise row.fault(
+            "the soak time must be more than 0. Leave it empty to count all the time in the water."
+        )
+    return seconds
+
+
+def metres_in(row: Row, column: str) -> float | None:
+    """A depth, whichever sign it is written with."""
+    if row.optional(column) is None:
+        return None
+    if depth := _DEPTH.fullmatch(" ".join(_plain_sign(row[column]).upper().split())):
+        return round(float(depth[1].replace(",", ".")) * (_METRES_IN_A_FOOT if depth[2] else 1), 3)
+    raise row.fault(f"{row[column]!r} is not a depth. Write it in metres, such as 12.5.")
 
 
 def time_of_day_in(row: Row, column: str) -> time:

@@ -1,133 +1,83 @@
-"""Each file's time and place. A time is right, unknown, or named as assumed."""
+"""All that is known of each file: its time and place, its deployment, and how much of it counts."""
 
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import replace
 from functools import cached_property
 
-from fiftyone_mwd.deployments.cells import as_zone
-from fiftyone_mwd.deployments.chapters import Chapter, place_chapters
-from fiftyone_mwd.deployments.records import Deployment, Original, later
-from fiftyone_mwd.deployments.sheet import DeploymentSheet, Facts, Parts
+from fiftyone_mwd.deployments.clocks import Clocks
+from fiftyone_mwd.deployments.counted import CountedTime, Trims
+from fiftyone_mwd.deployments.facts import Edits
+from fiftyone_mwd.deployments.layout import Layout, lay_out
+from fiftyone_mwd.deployments.records import Deployment, Original
+from fiftyone_mwd.deployments.sheet import DeploymentSheet, Facts
 from fiftyone_mwd.errors import some_of
 
-_LONGEST_DEPLOYMENT = timedelta(days=366)
-_CORRECT_IT = "The sheet's true_start or clock_correction puts a clock right"
-_TAKEN_AS_LOCAL = (
-    "the clock is taken as local time. Newer GoPros and phones keep UTC: the sheet's clock can say which"
-)
-_TAKEN_AS_UTC = "the clock is taken as UTC, as only that fits the sheet's date"
-_GIVEN_IN_UTC = "the time is given in UTC, as no time_zone is known, so the local day may differ"
-_CHAPTER_MISSING = "an earlier chapter is missing, so the time is an estimate"
-_CLOCK_SET_ASIDE = f"the clock seems to have been reset, so only the sheet's date is given. {_CORRECT_IT}"
-_CLOCK_DIFFERS = f"the clock gives another day than the sheet, and is followed. {_CORRECT_IT}"
-_CLOCK_LOOKS_RESET = f"the clock says 1 January, as after a flat battery. {_CORRECT_IT}"
+_AS_GIVEN = {"site", "location", "status", "observer", "bait", "depth_m"}
 
 
-class Deployments:
-    """Takes all of a survey's originals, since chapters and corrected clocks depend on other files."""
-
+class Deployments(Clocks):
     def __init__(
-        self, sheet: DeploymentSheet, originals: Iterable[Original], species: str | None = None
+        self,
+        sheet: DeploymentSheet,
+        originals: Iterable[Original],
+        species: str | None = None,
+        *,
+        edits: Edits | None = None,
+        trims: Trims | None = None,
     ) -> None:
-        self.sheet, self._species = sheet, species
-        self.originals = {original.media_id: original for original in originals}
-        self._chapters = place_chapters(self.originals.values())
+        super().__init__(sheet, originals, edits)
+        self._species, self.trims = species, trims or Trims()
+        self._counted: dict[str, CountedTime] = {}
+
+    @cached_property
+    def layouts(self) -> dict[str, Layout]:
+        """By the deployment's name."""
+        return {layout.name: layout for layout in lay_out(self)}
+
+    @cached_property
+    def _layout_by_file(self) -> dict[str, Layout]:
+        return {media_id: layout for layout in self.layouts.values() for media_id in layout.files}
+
+    def layout_of(self, media_id: str) -> Layout:
+        return self._layout_by_file[media_id]
+
+    def counted_time(self, layout: Layout) -> CountedTime:
+        if layout.name not in self._counted:
+            soak_seconds = self.facts.of(layout.first).soak_seconds
+            self._counted[layout.name] = CountedTime(layout, self.trims, soak_seconds)
+        return self._counted[layout.name]
 
     def of(self, media_id: str) -> Deployment:
         original = self.originals.get(media_id)
         if original is None:
             return Deployment()
-        facts = self.sheet.facts_for(original.path)
-        position = facts if original.capture.latitude is None else original.capture
-        start, doubts = self._start(original, facts)
-        if original.seen_on and Deployment(start=start).day_at(0) != original.seen_on:
-            start, doubts = original.seen_on, []
-        species = facts.species or self._species
-        return Deployment(
-            facts.site,
-            position.latitude,
-            position.longitude,
-            species,
-            start,
-            speed_of(original.frame_rate, facts),
-            tuple(doubts),
+        facts, layout = self.facts.of(original), self.layout_of(media_id)
+        file, time = layout.files[media_id], self.counted_time(layout)
+        latitude, longitude = self._position(original, facts)
+        return replace(
+            self.time_of(media_id),
+            **{name: getattr(facts, name) for name in _AS_GIVEN},
+            latitude=latitude,
+            longitude=longitude,
+            species=facts.species or self._species,
+            name=layout.name,
+            camera=file.camera,
+            offset_seconds=file.start_seconds,
+            effort_start_seconds=time.effort_start_seconds,
+            counted=time.counted(file),
+            unless_proposed=time.unless_proposed(file),
+            left_by_people=time.left_by_people(file),
         )
 
-    def _start(self, original: Original, facts: Facts) -> tuple[date | None, list[str]]:
-        folder = self._corrected_folder(original)
-        clock, doubts = self._clock(original, facts)
-        if clock is None:
-            return _day_alone(original, facts)
-        if folder is not None and facts.true_start:
-            since_first = clock.replace(tzinfo=None) - self._first_clocks[folder]
-            start = facts.true_start.replace(tzinfo=as_zone(facts.time_zone))
-            return later(start, since_first.total_seconds()), [
-                doubt for doubt in doubts if doubt == _CHAPTER_MISSING
-            ]
-        if facts.day and clock.date() != facts.day:
-            if _looks_reset(clock.date(), facts.day):
-                return facts.day, [_CLOCK_SET_ASIDE]
-            doubts.append(_CLOCK_DIFFERS)
-        elif not facts.day and (clock.month, clock.day) == (1, 1) and facts.clock_correction_seconds is None:
-            doubts.append(_CLOCK_LOOKS_RESET)
-        return clock, doubts
-
-    def _clock(self, original: Original, facts: Facts) -> tuple[datetime | None, list[str]]:
-        """The local time of the first frame, by the camera."""
-        chapter = self._chapters.get(original.media_id) or Chapter(original.capture, 0, is_assumed=False)
-        written, kind, zone = chapter.capture.time, chapter.capture.clock_kind, as_zone(facts.time_zone)
-        if written is None or kind == "date":
-            return None, []
-        doubts = [_CHAPTER_MISSING] if chapter.is_assumed else []
-        written = later(written, facts.clock_correction_seconds or 0)
-        as_local = written.replace(tzinfo=written.tzinfo or zone)
-        as_utc = written if written.tzinfo else written.replace(tzinfo=UTC).astimezone(zone or UTC)
-        is_utc = not written.tzinfo and "utc" in (kind, facts.clock)
-        if kind == "local or utc" and facts.clock is None:
-            is_utc = as_utc.date() == facts.day != as_local.date() and not facts.true_start
-            doubts += [] if as_utc == as_local else [_TAKEN_AS_UTC if is_utc else _TAKEN_AS_LOCAL]
-        doubts += [_GIVEN_IN_UTC] if is_utc and zone is None else []
-        after = chapter.seconds_after_clock * speed_of(original.frame_rate, facts)
-        return later(as_utc if is_utc else as_local, after), doubts
-
-    def _corrected_folder(self, original: Original) -> Parts | None:
-        """The row whose true_start applies, unless a deeper one corrects the clock in the other way."""
-        corrected = [
-            (folder, facts)
-            for _, folder, facts in self.sheet.rows_for(original.path)
-            if facts.true_start or facts.clock_correction_seconds is not None
-        ]
-        return corrected[-1][0] if corrected and corrected[-1][1].true_start else None
-
-    @cached_property
-    def _first_clocks(self) -> dict[Parts, datetime]:
-        first: dict[Parts, datetime] = {}
-        for original in self.originals.values():
-            clock, _ = self._clock(original, self.sheet.facts_for(original.path))
-            if clock and (folder := self._corrected_folder(original)) is not None:
-                first[folder] = min(first.get(folder, datetime.max), clock.replace(tzinfo=None))
-        return first
-
-
-def _day_alone(original: Original, facts: Facts) -> tuple[date | None, list[str]]:
-    if facts.true_start or original.capture.time is None:
-        return facts.true_start.date() if facts.true_start else facts.day, []
-    day = later(original.capture.time, facts.clock_correction_seconds or 0).date()
-    if facts.day and _looks_reset(day, facts.day):
-        return facts.day, [_CLOCK_SET_ASIDE]
-    return day, [] if facts.day in (None, day) else [_CLOCK_DIFFERS]
-
-
-def speed_of(frame_rate: float | None, facts: Facts) -> float:
-    return frame_rate * facts.frame_interval_seconds if frame_rate and facts.frame_interval_seconds else 1
-
-
-def _looks_reset(by_the_clock: date, by_the_sheet: date) -> bool:
-    """A camera that lost power starts again on 1 January of an earlier year, and runs on from there."""
-    behind = by_the_sheet - by_the_clock
-    return by_the_clock.month == 1 and behind > (
-        timedelta(days=31) if by_the_clock.day == 1 else _LONGEST_DEPLOYMENT
-    )
+    def _position(self, original: Original, facts: Facts) -> tuple[float | None, float | None]:
+        """A person's edit, or the file's own, or the sheet's. Later chapters have no fix, so they take the first's."""
+        if "latitude" in self.facts.edited(original):
+            return facts.latitude, facts.longitude
+        chapters = self.facts.recording_of(original).files if original.is_video else ()
+        sources = (original.capture, *(chapter.capture for chapter in chapters), facts)
+        return next(
+            ((one.latitude, one.longitude) for one in sources if one.latitude is not None), (None, None)
+        )
 
 
 class Doubts:

@@ -17,8 +17,12 @@ from fiftyone_mwd.tables.sheets import Row, read_sheet
 
 Parts = tuple[str, ...]
 
-_FOLDER = {"folder": ("folder name", "directory", "path", "file path", "file", "file name")}
+_NAMES = ("opcode", "deployment id", "deployment name")
+_FOLDER = {
+    "folder": ("folder name", "directory", "path", "file path", "file", "file name", "deployment", *_NAMES)
+}
 COLUMNS = {
+    "deployment": _NAMES,
     "site": ("site name", "locality", "location", "station"),
     "latitude": ("lat", "decimal latitude", "latitude dd", "lat dd", "gps latitude", "gps lat"),
     "longitude": (
@@ -41,6 +45,12 @@ COLUMNS = {
     "true_start": (),
     "frame_interval": ("time lapse", "time lapse interval", "seconds per frame"),
     "rig": ("stereo", "stereo rig", "stereo pair"),
+    "soak_time": ("soak", "soak minutes", "soak min", "soak time min", "soak time minutes"),
+    "depth": ("depth m", "camera depth"),
+    "bait": ("bait use", "bait type"),
+    "location": (),
+    "status": ("zone status", "protection"),
+    "observer": ("observer count", "analyst"),
 }
 _CLOCKS: dict[str, Literal["utc", "local"]] = {
     "utc": "utc",
@@ -62,6 +72,13 @@ class Facts(BaseModel, frozen=True):
     true_start: datetime | None = None
     frame_interval_seconds: float | None = None
     rig: str | None = None
+    deployment: str | None = None
+    soak_seconds: float | None = None
+    depth_m: float | None = None
+    bait: str | None = None
+    location: str | None = None
+    status: str | None = None
+    observer: str | None = None
 
     def updated_by(self, other: "Facts") -> Self:
         return self.model_copy(update=other.model_dump(exclude_none=True))
@@ -110,8 +127,14 @@ class DeploymentSheet(BaseModel, frozen=True):
 def read_deployments(path: Path) -> DeploymentSheet:
     sheet, folders = read_sheet(path, required=_FOLDER, optional=COLUMNS), dict[str, Facts]()
     days = zip(read_dates(sheet.rows, "date"), read_dates(sheet.rows, "true_start"), strict=True)
+    unread = list(sheet.unread)
     for row, (day, start_day) in zip(sheet.rows, days, strict=True):
-        facts = _facts(row, day, start_day)
+        try:
+            cells.metres_in(row, "depth")
+        except MwdError:  # such as a range, which is no reason to refuse the sheet
+            unread.append(f"depth in line {row.line}")
+            row.cells.pop("depth")
+        facts = facts_in(row, day, start_day)
         if facts == Facts():
             continue
         if not row["folder"]:
@@ -120,7 +143,7 @@ def read_deployments(path: Path) -> DeploymentSheet:
             raise row.fault(f"an earlier row says something else of {row['folder']!r}")
     if not folders:
         raise MwdError(f"{path} fills in none of the columns {', '.join(COLUMNS)}")
-    return DeploymentSheet(folders=folders, unread_columns=sheet.unread)
+    return DeploymentSheet(folders=folders, unread_columns=unread)
 
 
 def parts_of(name: str) -> Parts:
@@ -128,7 +151,7 @@ def parts_of(name: str) -> Parts:
     return tuple(part for part in parts if part not in ("", ".", "*"))
 
 
-def _facts(row: Row, day: date | None, start_day: date | None) -> Facts:
+def facts_in(row: Row, day: date | None, start_day: date | None) -> Facts:
     latitude, longitude = (
         cells.degrees_in(row, "latitude", "NS", 90),
         cells.degrees_in(row, "longitude", "EW", 180),
@@ -152,6 +175,13 @@ def _facts(row: Row, day: date | None, start_day: date | None) -> Facts:
         else None,
         frame_interval_seconds=cells.seconds_in(row, "frame_interval", bare_unit="s"),
         rig=None if rig in ("", "no", "false") else rig,
+        deployment=row.optional("deployment"),
+        soak_seconds=cells.soak_seconds_in(row, "soak_time"),
+        depth_m=cells.metres_in(row, "depth"),
+        bait="none" if row["bait"].lower() == "none" else row.optional("bait"),
+        location=row.optional("location"),
+        status=row.optional("status"),
+        observer=row.optional("observer"),
     )
     if facts.frame_interval_seconds is not None and facts.frame_interval_seconds <= 0:
         raise row.fault("the frame_interval must be more than 0. Leave it empty for ordinary video.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from fiftyone_mwd.deployments.placing import Deployments
+from fiftyone_mwd.deployments.clocks import Clocks
 from fiftyone_mwd.deployments.records import Original, later
 from fiftyone_mwd.deployments.sheet import Parts
 
@@ -22,13 +22,11 @@ class Twin:
     """What to add to a time in it to get the same moment in the other file."""
 
 
-def twins_of(deployments: Deployments) -> dict[str, list[Twin]]:
+def twins_of(clocks: Clocks) -> dict[str, list[Twin]]:
     """By media id. A file of a rig that has no partner gets an empty list."""
-    sheet, twins = deployments.sheet, {}
+    sheet, twins = clocks.sheet, {}
     rigs: dict[tuple[str, Parts], dict[str, list[Original]]] = defaultdict(lambda: defaultdict(list))
-    for original in (
-        deployments.originals.values() if any(facts.rig for facts in sheet.folders.values()) else ()
-    ):
+    for original in clocks.originals.values() if any(facts.rig for facts in sheet.folders.values()) else ():
         for before, folder, facts in [row for row in sheet.rows_for(original.path) if row[2].rig][-1:]:
             # Rows L and R serve every deployment that has such folders.
             rigs[str(facts.rig), before]["/".join(folder)].append(original)
@@ -36,17 +34,17 @@ def twins_of(deployments: Deployments) -> dict[str, list[Twin]]:
     for cameras in rigs.values():
         main, *others = (cameras[folder] for folder in sheet.folders if folder in cameras)
         for other in others:
-            for one, twin, shift in _pairs(deployments, main, other):
+            for one, twin, shift in _pairs(clocks, main, other):
                 twins[one.media_id].append(Twin(twin.media_id, False, shift))
                 twins[twin.media_id].append(Twin(one.media_id, True, -shift))
     return twins
 
 
 def _pairs(
-    deployments: Deployments, main: list[Original], other: list[Original]
+    clocks: Clocks, main: list[Original], other: list[Original]
 ) -> Iterator[tuple[Original, Original, float]]:
     """Files that overlap by their clocks. Where none do, the clocks are no guide: then in order, or else by name."""
-    if overlapping := list(_overlapping(deployments, main, other)):
+    if overlapping := list(_overlapping(clocks, main, other)):
         yield from overlapping
     elif len(main) == len(other):
         in_order = (sorted(files, key=lambda file: file.path) for files in (main, other))
@@ -57,13 +55,13 @@ def _pairs(
 
 
 def _overlapping(
-    deployments: Deployments, main: list[Original], other: list[Original]
+    clocks: Clocks, main: list[Original], other: list[Original]
 ) -> Iterator[tuple[Original, Original, float]]:
     timed = [
         (place.start.replace(tzinfo=None), is_main, file, place.speed)
         for is_main, files in ((True, main), (False, other))
         for file in files
-        if isinstance((place := deployments.of(file.media_id)).start, datetime)
+        if isinstance((place := clocks.time_of(file.media_id)).start, datetime)
     ]
     running: list[tuple[datetime, datetime, bool, Original]] = []
     for start, is_main, file, speed in sorted(timed, key=lambda entry: entry[0]):

@@ -49,6 +49,12 @@ def chapter_of(path: Path) -> int | None:
     return int(path.stem[2:4]) + (not chapter[1]) if path.stem[2:4].isdigit() else 1
 
 
+def first_chapter_stem(path: Path) -> str:
+    """What a GoPro called the first file of this chapter's recording."""
+    _, name = recording_name(path)
+    return f"{'GOPR' if name.startswith('GP') else name[:2] + '01'}{name[2:]}"
+
+
 def discover(folder: Path) -> Discovery:
     """Finds the videos and stills under `folder`, in path order."""
     if not folder.exists():

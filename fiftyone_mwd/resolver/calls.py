@@ -1,13 +1,15 @@
 """What a frame, a stretch or a file is called, once people and the model have both been heard.
 
 A person outranks the model, and `FileAnswers` says which person. Absence needs evidence: `doubt_of` holds the rule for
-calling a file empty, and `reason_to_keep` the one for giving up an original.
+calling a file empty, and `reason_to_keep` the one for giving up an original. Outside a file's counted time, only what
+people said is heard.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from fiftyone_mwd.deployments.records import holds
 from fiftyone_mwd.resolver.answers import Answer, FileAnswers, Span
 from fiftyone_mwd.resolver.footage import Footage, Frame, Run
 from fiftyone_mwd.scoring.sightings import find_sightings
@@ -16,6 +18,10 @@ Label = Literal["present", "empty", "low score", "unread"]
 NEEDS_AN_AUDIT = (
     "no audit of this footage shows that the model finds enough. Run one, or mark the video empty"
 )
+_IN_PROPOSED_TIME = (
+    "it has high scores in time that seems to be on deck. Confirm or correct that in the Timeline"
+)
+_AFTER_THE_SOAK = "it has high scores after the soak time"
 _At = TypeVar("_At", int, float)
 
 
@@ -55,7 +61,7 @@ def call_file(footage: Footage) -> Call:
         return Call("empty", "person")
     if footage.scorer is None:
         return Call("unread", None)
-    return Call("low score" if doubt_of(footage) else "empty", "model")
+    return Call("low score" if doubt_of(footage) or _left_out(footage) else "empty", "model")
 
 
 def doubt_of(footage: Footage) -> str | None:
@@ -65,9 +71,31 @@ def doubt_of(footage: Footage) -> str | None:
     return footage.claims[0].words if footage.claims else footage.scorer.doubt
 
 
+def proposal_doubt(footage: Footage) -> str | None:
+    """Why absence in the counted time is not sure: an animal may be in the part that only a proposal leaves out."""
+    return _IN_PROPOSED_TIME if _has_uncounted_animal(footage, footage.place.unless_proposed) else None
+
+
+def _left_out(footage: Footage) -> str | None:
+    """Why the file may hold an animal, even if its counted time has none."""
+    after_the_soak = _has_uncounted_animal(footage, footage.place.left_by_people)
+    return (proposal_doubt(footage) or _AFTER_THE_SOAK) if after_the_soak else None
+
+
+def _has_uncounted_animal(footage: Footage, within: Span | None) -> bool:
+    place = footage.place
+    if within == place.counted:
+        return False
+    said = FileAnswers(footage.answers, footage.frame_rate)
+    left_out = (
+        f for f in footage.source.frames() if holds(within, f.seconds) and not place.counts(f.seconds)
+    )
+    return any(_call_frame(footage, frame, said) == Call("present", "model") for frame in left_out)
+
+
 def why_low(footage: Footage) -> list[str]:
     """The reason, if the file is called low score."""
-    return [str(doubt_of(footage))] if call_file(footage).label == "low score" else []
+    return [str(doubt_of(footage) or _left_out(footage))] if call_file(footage).label == "low score" else []
 
 
 def is_dismissed(footage: Footage) -> bool:
@@ -77,10 +105,10 @@ def is_dismissed(footage: Footage) -> bool:
 
 
 def called_frames(footage: Footage, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Call]]:
-    """`frames`, and the unscored ones that a person answered for, in order."""
+    """Those of `frames` that count, and all that a person answered for, in order."""
     said = FileAnswers(footage.answers, footage.frame_rate)
     by_number = {number: Frame(number, answer.seconds) for number, answer in said.by_frame.items()}
-    by_number |= {frame.number: frame for frame in frames}
+    by_number |= {f.number: f for f in frames if footage.place.counts(f.seconds) or f.number in said.by_frame}
     for number in sorted(by_number):
         yield by_number[number], _call_frame(footage, by_number[number], said)
 
@@ -117,15 +145,15 @@ def sightings_in_view(footage: Footage) -> list[Sighting]:
 
 
 def all_sightings(footage: Footage) -> list[Sighting]:
-    """The model's runs, less what people dismissed, joined with what people saw."""
-    if not footage.answers:
+    """The model's runs in the counted time, less what people dismissed, joined with what people saw at any time."""
+    if not footage.answers and footage.place.counted is None:
         return [Sighting(**vars(run)) for run in footage.runs]
     called = list(called_frames(footage, footage.source.frames()))
     present = [frame for frame, call in called if call.label == "present"]
     numbers = {frame.number for frame in present}
     runs = find_sightings(
         [frame.seconds for frame, _ in called],
-        [frame.number in numbers for frame, _ in called],
+        [frame.number in numbers and footage.place.counts(frame.seconds) for frame, _ in called],
         1,
         gap_seconds=footage.scorer.gap_seconds if footage.scorer else 0,
     )
@@ -174,6 +202,8 @@ def reason_to_keep(video: Footage) -> str | None:
         if span is None or not any(s.start_seconds <= span[0] and span[1] <= s.end_seconds for s in found):
             return claim.words
     if not _rest_is_dismissed(video):
+        if reason := _left_out(video):
+            return reason
         if video.scorer is None or video.scorer.doubt:
             return doubt_of(video)
         if any(answer.has_animal and not _was_found(video, answer) for answer in video.answers):

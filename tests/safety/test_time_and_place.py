@@ -127,12 +127,12 @@ def test_a_still_without_an_original_time_and_with_a_void_fix(tmp_path):
 
 
 def test_columns_are_read_under_their_usual_names_and_the_rest_are_listed(sorted_card, tmp_path):
-    sheet = sheet_of(tmp_path, "Directory,Station,Lat,Long (WGS84),Depth,Bait\n*,Reef,-14.66,145.45,12,squid")
+    sheet = sheet_of(tmp_path, "Directory,Station,Lat,Long (WGS84),Tide,Boat\n*,Reef,-14.66,145.45,low,Kea")
     result = export(sorted_card.videos, "csv", tmp_path, deployments=sheet)
     assert {(row["site"], row["latitude"], row["longitude"]) for row in read_csv(result.path)} == {
         ("Reef", "-14.66", "145.45")
     }
-    assert "These columns were not read: Depth, Bait." in result.notes
+    assert "These columns were not read: Tide, Boat." in result.notes
 
 
 @pytest.mark.parametrize("dates", [("24-07-14", "24-07-15"), ("24/07/14", "24/07/15"), ("240714", "240715")])

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 
 from bson import ObjectId
 
-from fiftyone_mwd.deployments.placing import Deployments, Doubts, speed_of
+from fiftyone_mwd.deployments.clocks import Clocks, speed_of
+from fiftyone_mwd.deployments.placing import Deployments, Doubts
 from fiftyone_mwd.deployments.records import Original
 from fiftyone_mwd.deployments.sheet import DeploymentSheet, read_deployments
 from fiftyone_mwd.deployments.stereo import twins_of
@@ -26,7 +27,7 @@ from fiftyone_mwd.survey.store.survey import Survey
 SHEET_KEY = "deployments"
 _FACTS = (
     *(File.filepath, "metadata.duration", "metadata.frame_rate", File.media_id),
-    *(File.captured_at, File.utc_offset, File.clock_kind, File.position, Image.seen_on),
+    *(File.captured_at, File.utc_offset, File.clock_kind, File.position, Image.seen_on, "created_at"),
 )
 
 
@@ -73,7 +74,7 @@ def notes_on(deployments: Deployments, *, with_times: bool = True) -> list[str]:
     if alone := [originals[key].path.name for key, twins in twins_of(deployments).items() if not twins]:
         notes.append(f"The other camera of the stereo rig has no file to match {some_of(alone)}.")
     for key, original in originals.items() if with_times else ():
-        doubts.note(original.path.name, deployments.of(key))
+        doubts.note(original.path.name, deployments.time_of(key))
     return [*filter(None, notes), *doubts.sentences()]
 
 
@@ -86,12 +87,12 @@ def days_of(
     files = [*videos.values(), *(image for image in images if image.source not in videos)]
     if any(facts.true_start for facts in sheet.folders.values()):  # which counts from a folder's first file
         files += survey.files(Q.ORIGINALS, *_FACTS)
-    deployments, days = Deployments(sheet, map(_original, files)), {}
+    clocks, days = Clocks(sheet, map(_original, files)), {}
     for image in images:
         key, seconds = (image.source, image.seconds) if image.source in videos else (image.key, 0)
-        days[image.id] = deployments.of(key).day_at(seconds)
+        days[image.id] = clocks.time_of(key).day_at(seconds)
         if doubts:
-            doubts.note(image.name, deployments.of(key))
+            doubts.note(image.name, clocks.time_of(key))
     return days
 
 
@@ -114,4 +115,6 @@ def _original(file: File) -> Original:
     capture = Capture(time and time.replace(tzinfo=zone), latitude, longitude, file.clock_kind)
     seconds, rate = file.metadata.get("duration") or 0, file.metadata.get("frame_rate")
     day = file.seen_on if isinstance(file, Image) else None
-    return Original(file.key, file.path, capture, seconds, rate, day)
+    return Original(
+        file.key, file.path, capture, seconds, rate, day, file.document.get("created_at") or datetime.min
+    )

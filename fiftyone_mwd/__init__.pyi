@@ -3,9 +3,10 @@ from .errors import MwdError
 from .identity.from_files import IdentifyResult, identify
 from .model.starter import write_starter
 from .progress import Progress
+from .resolver.species_list import Species
 from .survey.answers.claims import disagreements
 from .survey.answers.detector_import import import_detections
-from .survey.answers.history import Action, MarkResult, NamingResult, undo, undo_naming
+from .survey.answers.history import Action, MarkResult, NamingResult, undo_naming
 from .survey.answers.label_import import import_labels
 from .survey.answers.tags import TagResult, collect_tags
 from .survey.app.launching import open_app, setup
@@ -35,6 +36,14 @@ from .survey.scoring.fiftyone_model import load_model
 from .survey.scoring.result import ScoreResult
 from .survey.scoring.scoring import apply_threshold, score
 from .survey.scoring.sorting import SortResult, sort
+from .survey.scoring.species_verbs import (
+    add_species,
+    list_species,
+    merge_species,
+    remove_species,
+    rename_species,
+)
+from .survey.scoring.undoing import undo
 from .survey.store.rounds import Round
 from .survey.teaching.evaluation import Evaluation, evaluate
 from .survey.teaching.marking import mark
@@ -65,8 +74,10 @@ __all__ = [
     "ScoreResult",
     "SightingMap",
     "SortResult",
+    "Species",
     "TagResult",
     "TrainResult",
+    "add_species",
     "amend",
     "apply_threshold",
     "audit",
@@ -86,6 +97,7 @@ __all__ = [
     "import_labels",
     "import_names",
     "ingest",
+    "list_species",
     "load_model",
     "locate_animal",
     "make_playable",
@@ -94,10 +106,13 @@ __all__ = [
     "match",
     "match_again",
     "merge_individuals",
+    "merge_species",
     "name_individual",
     "open_app",
     "pull_frames",
+    "remove_species",
     "rename_individual",
+    "rename_species",
     "restore",
     "review_queue",
     "rounds",

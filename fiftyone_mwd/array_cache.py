@@ -1,7 +1,7 @@
 """Arrays that are slow to compute, kept on disk. All of it can be computed again."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from math import prod
 from pathlib import Path
@@ -78,6 +78,10 @@ class ArrayCache:
         content = save({name: np.asarray(values, order="C") for name, values in arrays.items()})
         with written_whole(self._file(key), tidy=tidy) as draft:
             draft.write_bytes(content)
+
+    def remove(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._file(key).unlink(missing_ok=True)
 
     def get(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """The stored arrays, or else those of `compute`, which are then stored."""

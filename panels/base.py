@@ -10,6 +10,7 @@ from fiftyone.operators import types
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.payloads import Change
 from fiftyone_mwd.survey.answers import history
+from fiftyone_mwd.survey.scoring.undoing import undo_in
 from fiftyone_mwd.survey.store.opening import find_or_inherit, find_survey
 from fiftyone_mwd.survey.store.survey import Survey
 
@@ -59,7 +60,7 @@ class UndoingPanel(ComponentPanel):
 
     @request
     def undo(self, ctx: Context) -> Change | None:
-        action = history.take_back(survey_of(ctx))
+        action = undo_in(survey_of(ctx))
         return change_of(action) if action.action else None
 
     @request

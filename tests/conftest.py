@@ -11,6 +11,7 @@ import fiftyone_mwd as mwd
 from tests.support import footage
 from tests.support.database import scratch_fiftyone
 from tests.support.models import write_indexed_model, write_tiny_model, write_validated_model
+from tests.support.species import write_species_model
 
 torch.set_num_threads(1)  # the networks here are tiny, and threads would only wait for each other
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -50,6 +51,12 @@ def validated(tiny, tmp_path_factory):
 def indexed(tmp_path_factory):
     """A model with an index: the real encoder on small pictures, and a head that finds the synthetic animal."""
     return write_indexed_model(tmp_path_factory.mktemp("models") / "indexed")
+
+
+@pytest.fixture(scope="session")
+def knows_species(tmp_path_factory):
+    """A model with an index that counts "disc", which is the synthetic animal, and knows "square" by name."""
+    return write_species_model(tmp_path_factory.mktemp("models") / "species")
 
 
 @pytest.fixture

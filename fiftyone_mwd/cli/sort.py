@@ -44,6 +44,10 @@ def sort(
     target: Annotated[
         str | None, typer.Option(help="What you are looking for, such as 'minke whale'.")
     ] = None,
+    species: Annotated[
+        str | None,
+        typer.Option(help="The species to ask about: 'name (Scientific name), ...' or a table."),
+    ] = None,
     deployments: Annotated[
         Path | None,
         typer.Option(help="A sheet of sites, clocks, time-lapses and stereo rigs, to keep with the survey."),
@@ -82,6 +86,7 @@ def sort(
             folder,
             name=name,
             target=target,
+            species=species,
             work_dir=work_dir,
             deployments=deployments,
             csv=csv,

@@ -13,6 +13,9 @@ _ENGLISH = re.compile(
 )
 _RANK = re.compile(r"(?:subsp|ssp)\.?", re.IGNORECASE)
 _UNSURE = ("sp", "spp", "cf", "aff")
+_LATIN = re.compile(
+    r"[A-Z][a-z]+(?:us|a|um|is|es|os|as|ys|ps|x|on|do) [a-z]+(?:us|a|um|is|i|ae|es|os|as|ps|x|ns|on)"
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class ScientificName:
     genus: str
     epithets: tuple[str, ...]
     """The species, and any subspecies. Empty for a genus or a higher group."""
+
+
+def looks_scientific(name: str) -> bool:
+    """Only where both words end as Latin ones do. Any other scientific name has to be given as one."""
+    return bool(_LATIN.fullmatch(name)) and not any(map(_ENGLISH.fullmatch, name.lower().split()))
 
 
 def scientific_name(text: str) -> ScientificName:

@@ -8,6 +8,7 @@ from pathlib import Path
 from fiftyone_mwd.deployments.placing import Doubts
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.resolver.species_list import Species
 
 MANIFEST = "manifest.csv"
 
@@ -21,6 +22,9 @@ class Season:
     read: Callable[[], Iterable[Footage]]
     part: str | None = None
     """A sentence, if this is only a view of the survey."""
+    species: tuple[Species, ...] = ()
+    """Those that the survey asks about. Without a list, that is its one animal."""
+    lists_species: bool = False
 
 
 @dataclass

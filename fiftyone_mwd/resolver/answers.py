@@ -7,6 +7,7 @@ from typing import Literal
 
 from fiftyone_mwd.media.info import frame_number
 from fiftyone_mwd.tables.labelled_files import Verdict
+from fiftyone_mwd.tables.species_labels import Point as Point
 
 Box = tuple[float, float, float, float]
 """x, y, width and height in 0..1 of the upright picture."""
@@ -16,9 +17,17 @@ Scope = Literal["frame", "sighting", "video"]
 
 @dataclass(frozen=True)
 class SpeciesAnswer:
+    """What a person says of one species, which is given by its key."""
+
     species: str
-    is_present: bool
+    is_present: bool | None = None
+    """None withdraws an earlier answer."""
     count: int | None = None
+    """The most at once."""
+    points: tuple[Point, ...] | None = None
+    """One on each of them, as x and y in 0..1."""
+    in_frame_only: bool = False
+    """It is absent from the frame that stood for a span, but was not asked about in the rest."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +48,9 @@ class Answer:
     at: datetime = datetime.min
     via: str | None = None
     """How the question came up."""
-    species: tuple[SpeciesAnswer, ...] = ()
-    """Those that the person was asked about."""
+    count: int | None = None
+    points: tuple[Point, ...] | None = None
+    """These two are in an answer on a species."""
 
     @property
     def has_animal(self) -> bool:
@@ -49,10 +59,6 @@ class Answer:
     @property
     def extent(self) -> Span:
         return self.span or (self.seconds, self.seconds)
-
-    def says(self, species: str) -> bool | None:
-        """Whether that species is there, or None if nobody asked."""
-        return self.has_animal and next((s.is_present for s in self.species if s.species == species), None)
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,16 @@ class FileAnswers:
         number = self.number_at(seconds)
         nearest = self.by_frame.get(number) or self.around(number)
         return nearest is not None and nearest.label != "present"
+
+    def rules_out(self, start_seconds: float, end_seconds: float) -> bool:
+        """Whether one answer calls all of this stretch empty."""
+        start, end = self.number_at(start_seconds), self.number_at(end_seconds)
+        if start == end and start in self.by_frame:
+            return not self.by_frame[start].has_animal
+        spans = ((first, last, answer) for first, last, answer in self._spans if not answer.has_animal)
+        return any(
+            answer.scope == "video" or (first <= start and end <= last) for first, last, answer in spans
+        )
 
     def settles_sighting(self, best_seconds: float) -> bool:
         """An animal somewhere in the video says nothing of one sighting."""

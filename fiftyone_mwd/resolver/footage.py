@@ -1,16 +1,19 @@
 """A file with its scores and what people said of it: all that its calls follow from."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from fiftyone_mwd.deployments.records import Deployment
 from fiftyone_mwd.deployments.stereo import Twin
 from fiftyone_mwd.media.drawing import Heatmap
 from fiftyone_mwd.media.info import ExtraTracks, Kind, frame_number
 from fiftyone_mwd.resolver.answers import Answer, Claim, Span
+from fiftyone_mwd.resolver.species_list import Species
 
 
 class Frame(NamedTuple):
@@ -21,6 +24,16 @@ class Frame(NamedTuple):
     probability: float | None = None
     peak: tuple[float, float] | None = None
     heatmap: Heatmap | None = None
+    animals: float | None = None
+    """How many the model counts, of a species that it can count."""
+
+
+class Suggested(NamedTuple):
+    """A guess at the species in one frame, from the names alone. It is no answer, and makes no sighting."""
+
+    seconds: float
+    species: Species
+    confidence: float
 
 
 @dataclass(frozen=True)
@@ -95,6 +108,15 @@ class Footage:
     """The files in the view that another camera of its stereo rig took at the same time."""
     parts: tuple[tuple[int, int], ...] | None = None
     """The first and last frame number of each stretch in the view, in order, unless the whole file is."""
+    deployment_is_cut: bool = False
+    """The view leaves out other files of its deployment."""
+    species: Callable[[], Mapping[Species, "Footage"]] = dict
+    """The same file for each species that the survey asks about, with that one's answers, scores and claims."""
+    suggestions: tuple[Suggested, ...] = ()
+    crowding: tuple[np.ndarray, np.ndarray] | None = None
+    """Of one species: each scored frame's seconds, and a figure that grows with how many it holds."""
+    is_counted: bool = False
+    """That figure is the model's count."""
 
     @property
     def name(self) -> str:

@@ -52,6 +52,10 @@ class Index:
         described = Descriptions(stored["centres"], stored["members"])
         return FileScores(media_id, seconds=stored["seconds"], described=described, **facts)
 
+    def derived(self, media_id: str) -> ArrayCache:
+        """For what heads make of a video's descriptions, which is forgotten with them."""
+        return ArrayCache(self.folder / _VIDEOS / media_id / "derived")
+
     def video_keys(self) -> set[str]:
         return {folder.name for folder in (self.folder / _VIDEOS).glob("*")}
 

@@ -160,13 +160,13 @@ def path_as_text(path: str) -> str:
 
 
 def require_replaceable(destination: Path, columns: Sequence[str]) -> None:
-    """A rerun replaces its own table, known by its header, but no other file."""
+    """A rerun replaces its own table, known by its header with or without species, but no other file."""
     if destination.is_dir():
         raise MwdError(f"{destination} is a folder. Name the CSV file to write.")
     if destination.exists():
         with destination.open("rb") as existing:
             first_line = existing.readline(200).strip()
-        if first_line and first_line != ",".join(columns).encode():
+        if first_line and not re.match(rb'%b(,"?p_|$)' % re.escape(",".join(columns).encode()), first_line):
             raise MwdError(
                 f"{destination} exists, and is not a table from an earlier run. Name another file."
             )

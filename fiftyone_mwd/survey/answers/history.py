@@ -1,14 +1,16 @@
-"""The one history of verdicts, blurs, names and imports, and the one undo that walks it."""
+"""The one history of verdicts, blurs, species, names, imports and settings, and the one undo that walks it."""
 
 import getpass
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from bson import ObjectId
 
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.resolver.species_list import SpeciesList
 from fiftyone_mwd.survey.answers.negative_samples import refresh_negatives
 from fiftyone_mwd.survey.answers.outcomes import refresh_outcomes
 from fiftyone_mwd.survey.answers.tag_finding import MEANING
@@ -31,7 +33,9 @@ from fiftyone_mwd.survey.store.image_table import ImageTable
 from fiftyone_mwd.survey.store.migration import migrate
 from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.survey.store.records import Image
-from fiftyone_mwd.survey.store.schema import declare_identity
+from fiftyone_mwd.survey.store.schema import declare_identity, declare_species
+from fiftyone_mwd.survey.store.setting_changes import last_setting_stamp, put_back_settings, settings_before
+from fiftyone_mwd.survey.store.species_history import SPECIES_KEY, refresh_species
 from fiftyone_mwd.survey.store.survey import Survey
 
 
@@ -44,6 +48,8 @@ class Action:
     sample_ids: list[str]
     """The samples that changed, in the images dataset."""
     summary: str
+    settings: tuple[str, ...] = field(default=(), kw_only=True)
+    """The settings that changed, such as the species list."""
 
     @property
     def count(self) -> int:
@@ -76,11 +82,6 @@ def commit(survey: Survey, images: Iterable[Image], stamp: Stamp) -> Action:
     return _save(survey, changed, stamp)
 
 
-def undo(samples: Samples, action: Action | str | None = None, *, by: str | None = None) -> Action:
-    """Takes back one action; by default this person's last, of any kind. What was changed since then stands."""
-    return take_back(open_survey(samples), action, by=by)
-
-
 def undo_naming(samples: Samples, action: Action | str | None = None, *, by: str | None = None) -> Action:
     """As `undo`, but by default this person's last change or import of names."""
     return take_back(open_survey(samples), action, by=by, names_only=True)
@@ -88,7 +89,7 @@ def undo_naming(samples: Samples, action: Action | str | None = None, *, by: str
 
 def undoable(survey: Survey, *, names_only: bool = False) -> str | None:
     """In words, what `undo` would take back."""
-    stamp = last_stamp(survey.images, names_only=names_only, by=reviewer())
+    stamp = _last_stamp(survey, names_only, by=reviewer())
     return stamp.summary if stamp else None
 
 
@@ -97,17 +98,20 @@ def take_back(
 ) -> Action:
     action = action.action if isinstance(action, Action) else action
     with editing(survey) as images:
-        if action:
-            stamp = last_stamp(images, action=action)
-        else:
-            stamp = last_stamp(images, names_only=names_only, by=reviewer(by))
+        stamp = (
+            _last_stamp(survey, False, action=action)
+            if action
+            else _last_stamp(survey, names_only, by=reviewer(by))
+        )
         if stamp is None:
             return Action(action or "", [], "nothing")
         if not stamp.summary:  # it came with a merge from format 1
             migrate(survey)
             stamp = last_stamp(images, action=stamp.action) or stamp
         changed = {image.id: image for image in images.find(changed_by(stamp.action))}
-        exchange = _name_given_up(survey, stamp, changed)
+        exchange = _name_given_up(survey, stamp, changed) if changed else None
+        settings = settings_before(survey, stamp.action)
+        _require_sound_species(settings, stamp)
         for image in changed.values():
             take_back_changes(image, stamp.action, reviewer(by))
             if Image.verdict.name in image.previous and (tags := image.verdict.get("tags")):
@@ -115,7 +119,24 @@ def take_back(
         if exchange:
             for image in images.find(once_named(exchange[0])):
                 respell(changed.setdefault(image.id, image), *exchange, since=stamp.at)
-        return _save(survey, [image for image in changed.values() if image.previous], stamp)
+        undone = _save(survey, [image for image in changed.values() if image.previous], stamp)
+        put_back_settings(survey, stamp.action, settings)
+        return replace(undone, settings=tuple(settings))
+
+
+def _last_stamp(survey: Survey, names_only: bool, **matching: str) -> Stamp | None:
+    stamps = [last_stamp(survey.images, names_only=names_only, **matching)]
+    stamps += [] if names_only else [last_setting_stamp(survey, **matching)]
+    return max(filter(None, stamps), key=lambda stamp: (stamp.at, stamp.action), default=None)
+
+
+def _require_sound_species(settings: Mapping[str, Any], stamp: Stamp) -> None:
+    listed = SpeciesList.model_validate(settings.get(SPECIES_KEY, {}))
+    names = [one.name.casefold() for one in listed.species]
+    if len(set(names)) < len(names):
+        raise MwdError(
+            f"Two species would then have one name. Rename the newer one, then undo {stamp.summary}."
+        )
 
 
 def _name_given_up(survey: Survey, stamp: Stamp, changed: Mapping[ObjectId, Image]) -> tuple[str, str] | None:
@@ -137,7 +158,11 @@ def _save(survey: Survey, images: Sequence[Image], stamp: Stamp) -> Action:
     answered = [image.id for image in images if Image.verdict.name in image.previous]
     if any(Image.stored_animals.name in image.previous for image in images):
         declare_identity(survey)
+    with_species = {image.source for image in images if Image.species_history.name in image.previous}
+    if with_species:
+        declare_species(survey)
     survey.images.save(images, durably=True)
+    refresh_species(survey, with_species)
     survey.images.relabel_candidates(names)
     refresh_outcomes(survey, answered)
     refresh_negatives(survey, {image.source for image in images})

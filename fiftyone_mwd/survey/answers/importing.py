@@ -30,6 +30,7 @@ from fiftyone_mwd.survey.store.records import File
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.tables.labelled_files import LabelledFiles
+from fiftyone_mwd.tables.species_labels import SpeciesLabel
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Imported:
     where: str
     group: str | None = None
     day: date | None = None
+    species: tuple[SpeciesLabel, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ def importing(
         for path, reason in added.inaccessible.items():
             raise MwdError(f"{path}: {reason}")
         labels = [
-            Imported(ObjectId(added.samples[path]), file.label, file.where, file.group, file.day)
+            Imported(
+                ObjectId(added.samples[path]), file.label, file.where, file.group, file.day, file.species
+            )
             for path, file in zip(paths, files, strict=True)
         ]
         _read_headers(survey, labels, report)

@@ -1,7 +1,7 @@
 """A survey's answers, file by file. Panels, queues, training, matching and exports all ask here."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,17 +18,15 @@ class Resolver:
     def __init__(self, survey: Survey, *extra: Extra, sources: Iterable[str] | None = None) -> None:
         """Of all files, or of those media ids. Its images are read with the `extra` fields."""
         table = survey.images.plus(*extra)
-        found = table.find(table.worked_on() & (Q.ALL if sources is None else Q.among(Image.source, sources)))
+        found = table.find(
+            table.reviewed_or_named() & (Q.ALL if sources is None else Q.among(Image.source, sources))
+        )
         self._said = sorted(((_said_on(image), image) for image in found), key=lambda pair: pair[0].at)
         answers = defaultdict(list)
         for answer, image in self._said:
             answers[image.source_key].append(answer)
-        pulled_from = (image.source for _, image in self._said if image.origin == "frame")
-        videos = survey.videos.only(Video.metadata).by_media_id(pulled_from)
-        frames = (image for _, image in self._said if image.seconds and image.source not in videos)
-        # The frames of a video that has left the survey must still be told apart.
-        rates = {image.source: 1000.0 for image in frames} | {key: v.frame_rate for key, v in videos.items()}
-        self.files = {key: FileAnswers(own, rates.get(key)) for key, own in answers.items()}
+        self.rates = frame_rates(survey, [image for _, image in self._said])
+        self.files = {key: FileAnswers(own, self.rates.get(key)) for key, own in answers.items()}
         self.reviewed = [image for _, image in self._said if image.label]
 
     def of(self, source: str) -> FileAnswers:
@@ -62,6 +60,13 @@ class Resolver:
 
 
 _SILENCE = FileAnswers()
+
+
+def frame_rates(survey: Survey, images: Sequence[Image]) -> dict[str, float]:
+    """Of the videos that these come from. The frames of one that has left the survey must still be told apart."""
+    videos = survey.videos.only(Video.metadata).by_media_id(i.source for i in images if i.origin == "frame")
+    guessed = {image.source: 1000.0 for image in images if image.seconds}
+    return guessed | {key: video.frame_rate for key, video in videos.items()}
 
 
 def _said_on(image: Image) -> Answer:

@@ -19,7 +19,10 @@ class Said(NamedTuple):
 
 class People:
     def __init__(self, survey: Survey, fields: ScoreFields) -> None:
-        self.resolver, self.outputs = Resolver(survey, Image.regions, fields), survey.score_fields()
+        self.resolver, self.outputs = (
+            Resolver(survey, Image.regions, fields, *fields.of_species),
+            survey.score_fields(),
+        )
         self._claims, self._target = claims_in(survey, self.resolver), survey.target
 
     def said_of(self, file: File) -> Said:

@@ -15,6 +15,7 @@ from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.thresholds import Thresholds
 
+_SCORE_AGAIN = "it was scored with an earlier model or threshold. Score it again"
 _TIME_LAPSE = "with the deployments sheet, as it is a time-lapse"
 
 
@@ -35,22 +36,27 @@ class FileScorers:
         self.runs.add(run)
         current, rule = self._thresholds.active, self._thresholds.of(file)
         is_current = run.model_id == current.model_id
-        coarsest = settings_for(file, self._at_the_default_stride, self._sheet).every
         is_audited = is_current and self._evidence.has_audited(file)
-        doubt: str | None
-        if not is_current or rule.threshold > current.threshold:
-            doubt = "it was scored with an earlier model or threshold. Score it again"
-        elif not run.is_complete:
-            doubt = "it was only scanned. Sort it again without the option scan"
-        elif (run.every or 1) > coarsest:
-            cure = f"with every={DEFAULT_EVERY}" if coarsest > 1 else _TIME_LAPSE
-            doubt = f"only one frame in {run.every} was scored. Score it again {cure}"
-        else:
-            doubt = None if is_audited else self._evidence.doubt
+        doubt = self.doubt_of_scoring(file)
+        if rule.threshold > current.threshold:
+            doubt = _SCORE_AGAIN
+        doubt = doubt or (None if is_audited else self._evidence.doubt)
         gap = scores.sighting_rule.gap_seconds if scores.sighting_rule else 0
         stride = run.every if run.is_complete else None
         knows_the_species = is_current and self._knows_the_species
         return Scorer(rule.model_name, rule.threshold, gap, doubt, is_audited, knows_the_species, stride)
+
+    def doubt_of_scoring(self, file: File) -> str | None:
+        """What is lacking in how the file was scored, however good the model is."""
+        run = file.scores(self._fields).run
+        if not (run and self._thresholds) or run.model_id != self._thresholds.active.model_id:
+            return _SCORE_AGAIN
+        if not run.is_complete:
+            return "it was only scanned. Sort it again without the option scan"
+        coarsest = settings_for(file, self._at_the_default_stride, self._sheet).every
+        cure = f"with every={DEFAULT_EVERY}" if coarsest > 1 else _TIME_LAPSE
+        too_few = f"only one frame in {run.every} was scored. Score it again {cure}"
+        return too_few if (run.every or 1) > coarsest else None
 
     @cached_property
     def _at_the_default_stride(self) -> ActiveModel:

@@ -3,8 +3,8 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from fiftyone.core.utils import iter_batches
@@ -15,9 +15,11 @@ from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.exports.records import Season
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.resolver.footage import Footage, Frame, Run
+from fiftyone_mwd.resolver.timelines import Timeline, timelines
 from fiftyone_mwd.survey.export.people import People
 from fiftyone_mwd.survey.export.scope import FileInView, Parts
 from fiftyone_mwd.survey.export.scorers import FileScorers
+from fiftyone_mwd.survey.export.species import SpeciesViews
 from fiftyone_mwd.survey.footage.connection import is_connected
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import RunKey
@@ -48,11 +50,14 @@ class SeasonReader:
         self._sharing = Counter(file.path.casefold() for file in self.files)
         self._people = People(survey, fields)
         self.scorers = FileScorers(survey, fields, places.sheet, self._people.resolver)
+        self.species = SpeciesViews(survey, fields, self._people.resolver)
         self._twins = twins_of(places)
         keys = {file.id: file.key for file in originals}
         self._in_view = {keys[file.sample_id]: file for file in files if file.sample_id in keys}
         said, known = self._people.resolver.files, set(keys.values())
         self.answers_without_file = sum(len(said[source].answers) for source in said.keys() - known)
+        left_out = known - self._in_view.keys()
+        self._cut = {places.of(key).name for key in left_out}
         ids = [file.sample_id for file in files]
         self.selection = Selection(ids, ids)
         self.part = _part_sentence(files, len(originals))
@@ -61,11 +66,21 @@ class SeasonReader:
         def read() -> Iterator[Footage]:
             return counted(self._footage(self.files), report, "Exporting", total=len(self.files))
 
-        return Season(self.survey.name, self.root, read, self.part)
+        answers = self.species.answers
+        asked, has_a_list = tuple(answers.species), bool(answers.listed.species)
+        return Season(self.survey.name, self.root, read, self.part, asked, has_a_list)
+
+    def timeline(self, name: str) -> Timeline | None:
+        """Of one deployment, with no other's scores read."""
+        keys = self.places.layouts[name].files if name in self.places.layouts else ()
+        found = timelines(self._footage([self._in_view[key] for key in keys if key in self._in_view]))
+        return found[0] if found else None
 
     def _footage(self, files: Sequence[FileInView]) -> Iterator[Footage]:
         sightings = [fields.sightings for fields in self._people.outputs]
-        tables = [table.plus(self.fields, *sightings) for table in self.survey.tables]
+        tables = [
+            table.plus(self.fields, *sightings, *self.fields.of_species) for table in self.survey.tables
+        ]
         for some in iter_batches(files, _FILES_AT_ONCE):
             ids = [file.sample_id for file in some]
             found = {file.id: file for table in tables for file in table.having(File.id, ids)}
@@ -82,7 +97,9 @@ class SeasonReader:
         own = Path(names[0])
         if self._sharing[file.filepath.casefold()] > 1:
             own = own.with_stem(f"{own.stem}~{file.key[-8:]}")
-        return Footage(
+        runs, said = _runs(file, scores, scorer.threshold) if scorer else (), self._people.said_of(file)
+        claims = (*said.claims, *self.species.unheeded(file, runs))
+        footage = Footage(
             media_id=file.key,
             kind=file.kind,
             path=file.path,
@@ -97,14 +114,18 @@ class SeasonReader:
             duration_seconds=video.duration if video else 0.0,
             frame_rate=video.frame_rate if video and video.is_readable else None,
             extra_tracks=video.extra_tracks if video else None,
-            place=self.places.of(file.key),
+            place=(place := self.places.of(file.key)),
+            deployment_is_cut=place.name in self._cut,
             scorer=scorer,
             probability=scores.probability if scorer else None,
-            runs=_runs(file, scores, scorer.threshold) if scorer else (),
+            runs=runs,
             twins=partial(self._twins_in_view, file.key),
             parts=parts,
-            **self._people.said_of(file)._asdict(),
+            suggestions=self.species.suggestions(file),
+            **said._asdict(),
         )
+        views = cache(lambda: self.species.of(file, footage, self.scorers.doubt_of_scoring(file)))
+        return replace(footage, claims=claims, species=views)
 
     def _name(self, path: str) -> str:
         try:
@@ -140,10 +161,10 @@ class _StoredSource:
             return []
         if file.kind == "video":
             scored = videos.scored_frames(file.id, fields, numbers=numbers, peaks=True, heatmaps=heatmaps)
-            return list(map(Frame._make, scored))
+            return [Frame(*frame) for frame in scored]
         with_heatmap = self.survey.images.only(fields.heatmap).get(file.id) if heatmaps else None
         scores, heatmap = file.scores(fields), with_heatmap.scores(fields).heatmap if with_heatmap else None
-        return [Frame._make((1, 0.0, scores.probability, scores.peak, heatmap))]
+        return [Frame._make((1, 0.0, scores.probability, scores.peak, heatmap, None))]
 
     def is_connected(self) -> bool:
         return is_connected(self.survey, self.file)

@@ -31,6 +31,7 @@ from fiftyone_mwd.survey.scoring.pass_log import PassLog
 from fiftyone_mwd.survey.scoring.plan import PASSES, Plan, jobs_of_pass, plan_from_index, plan_scoring
 from fiftyone_mwd.survey.scoring.result import ScoreResult
 from fiftyone_mwd.survey.scoring.sightings import renew_sightings
+from fiftyone_mwd.survey.scoring.species_sightings import renew_species
 from fiftyone_mwd.survey.scoring.writer import ScoreWriter
 from fiftyone_mwd.survey.store.active_model import ActiveModel, RunKey
 from fiftyone_mwd.survey.store.records import Image
@@ -83,6 +84,7 @@ class ScoreRun:
         self.carry_out(self._plan(Selection([], list(later))), engine)
         self.catch_up(chosen, caught_up)
         renew_pictures(survey, chosen, options.fields, self.active, self._report)
+        renew_species(survey, options.fields, self._report)
         self.result.backend = engine.choice
 
     def _score_from_index(self, chosen: Selection) -> None:
@@ -100,6 +102,7 @@ class ScoreRun:
             self._score_from_index(chosen)
             renew_sightings(self._survey, self._options.fields, self.active, self._report)
             self._follow(Plan())
+        renew_species(self._survey, self._options.fields, self._report)
         return self.active
 
     def _follow(self, plan: Plan) -> None:

@@ -1,8 +1,10 @@
 """The verbs `score` and `apply_threshold`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from fiftyone_mwd.arguments import options_among
+from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.model.backends import Device
 from fiftyone_mwd.model.starter import ModelChoice
 from fiftyone_mwd.progress import OnProgress, silent
@@ -16,14 +18,18 @@ from fiftyone_mwd.survey.scoring.options import ScoreOptions
 from fiftyone_mwd.survey.scoring.result import ScoreResult, tally
 from fiftyone_mwd.survey.scoring.run import ScoreRun
 from fiftyone_mwd.survey.scoring.sightings import renew_sightings
+from fiftyone_mwd.survey.scoring.species_scores import SpeciesScores, with_its_species
+from fiftyone_mwd.survey.scoring.species_sightings import renew_species
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.columns import now
 from fiftyone_mwd.survey.store.datasets import Samples, as_collection
 from fiftyone_mwd.survey.store.display import configure_app
 from fiftyone_mwd.survey.store.opening import find_survey, open_survey
 from fiftyone_mwd.survey.store.schema import declare_scores
-from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD
+from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
 from fiftyone_mwd.survey.store.selection import everything, narrowed
+from fiftyone_mwd.survey.store.species_history import species_list
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
 
@@ -71,6 +77,7 @@ def score_selection(
         model = options.load_model(survey)
         remembered = survey.remembered_models(field).get(model.id)
         active = options.applied_to(ActiveModel.of(model, survey.model(field), remembered))
+        active = active if is_a_trial and survey.model(field) else with_its_species(survey, active, model)
         declare_scores(survey, options.fields)
         # First, so that a rerun after a full disk knows the model.
         _remember(survey, field, active, is_a_trial)
@@ -99,24 +106,45 @@ def apply_threshold(
     threshold: float,
     *,
     gap_seconds: float | None = None,
+    species: str | None = None,
     field: str = DEFAULT_FIELD,
     progress: OnProgress = silent,
 ) -> ScoreResult:
     """Updates the whole survey's sightings, best frames, outcomes and saved views from the stored scores.
 
     Stale videos keep their sightings, as a threshold means nothing to another model's scores. A scoring run
-    that is under way takes up the new threshold.
+    that is under way takes up the new threshold. With `species`, the threshold is that one's own.
     """
     options = ScoreOptions(threshold=threshold, gap_seconds=gap_seconds, field=field)
     survey = open_survey(samples, report=progress)
-    active = options.applied_to(survey.require_model(field))
+    active = survey.require_model(field)
+    if species is not None:
+        active = _with_threshold_for(survey, options.fields, species, threshold)
+        options = replace(options, threshold=None)
+    active = options.applied_to(active)
     survey.activate(field, active)
     refresh_outcomes(survey)
     configure_app(survey)
     renew_sightings(survey, options.fields, active, progress)
+    renew_species(survey, options.fields, progress)
     result = ScoreResult.of(survey, active)
     tally(survey, everything(survey), options.fields, result, active, {})
     return result
+
+
+def _with_threshold_for(survey: Survey, fields: ScoreFields, name: str, threshold: float) -> ActiveModel:
+    species, scores = species_list(survey).require(name), SpeciesScores(survey, fields)
+    active = survey.require_model(fields.prefix)
+    if species not in scores.scored:
+        raise MwdError(
+            f"{active.model_name} has not been taught {species.name}. Name some sightings, then train."
+        )
+    chosen = {"threshold": threshold, "threshold_set_at": now()}
+    heads = [
+        head.model_copy(update=chosen) if head in scores.scored[species].heads else head
+        for head in active.species
+    ]
+    return active.model_copy(update={"species": tuple(heads)})
 
 
 def _count_files(survey: Survey, within: Selection | None) -> int:

@@ -25,6 +25,7 @@ from fiftyone_mwd.survey.scoring.options import ScoreOptions
 from fiftyone_mwd.survey.scoring.result import ScoreResult
 from fiftyone_mwd.survey.scoring.scoring import score_selection
 from fiftyone_mwd.survey.scoring.sort_csv import COLUMNS, write_sort_csv
+from fiftyone_mwd.survey.scoring.species_verbs import GivenSpecies, add_to_list, namings_in
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.database import prepare_database
 from fiftyone_mwd.survey.store.datasets import datasets_named, survey_names
@@ -56,6 +57,7 @@ def sort(
     *,
     name: str | None = None,
     target: str | None = None,
+    species: GivenSpecies | None = None,
     work_dir: Folder | None = None,
     deployments: Folder | None = None,
     csv: Folder | None = None,
@@ -75,10 +77,12 @@ def sort(
 ) -> SortResult:
     """`ingest`, then `score`, for the files under `folder`. This is `mwd sort`.
 
+    `species` are added to the survey's list, as by `add_species`.
     `on_ready` gets the survey's name once it can be opened, before any scoring, unless no file is readable.
     """
     scoring = options_among(ScoreOptions, locals())
     sheet = None if deployments is None else read_deployments(Path(deployments).expanduser())
+    namings = None if species is None else namings_in(species)
     root, found = find_footage(folder, progress)
     if csv is not None:
         require_replaceable(Path(csv), COLUMNS)
@@ -90,6 +94,8 @@ def sort(
     scoring.load_model(known)
     survey = survey_named(name, work_dir=work_dir)
     survey.state_target(target)
+    if namings:
+        add_to_list(survey, namings, report=progress)
     if sheet:
         survey.write(SHEET_KEY, sheet)
     ingested = add_files(survey, root, found, progress)

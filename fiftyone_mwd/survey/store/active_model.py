@@ -32,6 +32,13 @@ class SightingRule(NamedTuple):
         return cls(*(float(part.partition("=")[2]) for part in text.split("/")))
 
 
+class HeadOfSpecies(BaseModel, frozen=True):
+    key: str
+    threshold: float
+    counts: bool
+    threshold_set_at: datetime | None = None
+
+
 class ActiveModel(BaseModel, frozen=True):
     model_id: str
     model_name: str
@@ -45,6 +52,8 @@ class ActiveModel(BaseModel, frozen=True):
     in_use_since: datetime | None = None
     threshold_set_at: datetime | None = None
     """When a person last chose it. Pictures that were reviewed by then may have swayed the choice."""
+    species: tuple[HeadOfSpecies, ...] = ()
+    """In the order of its card."""
 
     @model_validator(mode="before")
     @classmethod
@@ -67,6 +76,7 @@ class ActiveModel(BaseModel, frozen=True):
             every=current.every if current else DEFAULT_EVERY,
             gap_seconds=current.gap_seconds if current else DEFAULT_GAP_SECONDS,
             in_use_since=remembered.in_use_since if remembered else now(),
+            species=remembered.species if remembered else (),
             threshold_set_at=remembered.threshold_set_at if remembered else None,
         )
 

@@ -21,6 +21,7 @@ _LISTS = {
         *(Image.individual, Image.not_same, Image.animal_region, Image.direction),
         *(Image.stored_animals, Image.seen_on, Image.encounter),
     ),
+    Image.species_history: (),  # its entries are the answers themselves
 }
 PEOPLES_WORK = (*_LISTS, *chain(*_LISTS.values()))
 """What to read of an image in order to change it."""
@@ -57,7 +58,7 @@ def take_back_changes(image: Image, action: str, by: str) -> None:
         for index in reversed([index for index, entry in enumerate(live) if entry["action"] == action]):
             undone = live.pop(index)
             undone |= {"undone_at": now(), "undone_by": by}
-            for name, value in undone["values"].items():
+            for name, value in undone.get("values", {}).items():
                 if later := next((entry for entry in live[index:] if name in entry["values"]), None):
                     if _essence(later["previous"][name]) == _essence(value):
                         later.setdefault("found", dict(later["previous"]))
@@ -109,6 +110,9 @@ def withdraw_absence(image: Image) -> None:
         entry["previous"] |= {_VERDICT: None} if is_void(entry["previous"].get(_VERDICT)) else {}
     if is_void(image.verdict):
         image.answer = None
+    for entry in _editable(image, Image.species_history):
+        if image.is_original or entry["scope"] == "video":
+            entry["species"] = [one for one in entry["species"] if one.get("is_present") is not False]
 
 
 def changed_by(action: str) -> Q.Query:

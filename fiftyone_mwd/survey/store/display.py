@@ -1,5 +1,7 @@
 """Setting the App up for a survey, without undoing what a user has chosen."""
 
+from collections.abc import Sequence
+
 import fiftyone as fo
 from fiftyone.core.odm.dataset import ActiveFields
 
@@ -56,6 +58,22 @@ def show_names(images: fo.Dataset) -> None:
     paths = [*others, *(hidden if active.exclude else [name])]
     images.app_config.active_fields = ActiveFields(paths=paths, exclude=active.exclude)
     images.save()
+
+
+def show_species_fields(dataset: fo.Dataset, paths: list[str], hidden: Sequence[str] = ()) -> None:
+    """The `hidden` ones can be filtered by, but on a tile a guess would look like an answer."""
+    config = dataset.app_config
+    active = config.active_fields or fo.DatasetAppConfig.default_active_fields(dataset)
+    listed = hidden if active.exclude else [path for path in paths if path not in hidden]
+    config.active_fields = ActiveFields(
+        paths=list(dict.fromkeys([*active.paths, *listed])), exclude=active.exclude
+    )
+    groups = config.sidebar_groups or ()
+    if ours := next((group for group in groups if group.name == "survey"), None):
+        for group in groups:
+            group.paths = [path for path in group.paths if path not in paths]
+        ours.paths = [*paths, *ours.paths]
+    dataset.save()
 
 
 def show_scores(dataset: fo.Dataset, fields: ScoreFields, paths: list[str], heatmap: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import bson
 import fiftyone as fo
@@ -9,7 +10,7 @@ from bson import ObjectId
 
 from fiftyone_mwd.files import written_whole
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.columns import Document, columns_of
+from fiftyone_mwd.survey.store.columns import Column, Document, columns_of
 from fiftyone_mwd.survey.store.internals import dataset_id
 from fiftyone_mwd.survey.store.records import File, Image
 from fiftyone_mwd.survey.store.scores import ScoreFields
@@ -22,13 +23,20 @@ class ImageTable(Table[Image]):
     def __init__(self, dataset: fo.Dataset) -> None:
         super().__init__(dataset, Image)
 
-    def can_hold_names(self) -> bool:
-        """Until then no index serves a query about names. Another process may just have added the fields."""
-        declared = {"_id": dataset_id(self.dataset), "sample_fields.name": Image.individual.name}
+    def can_hold(self, column: Column[Any]) -> bool:
+        """Until then no index serves a query about it. Another process may just have added the field."""
+        declared = {"_id": dataset_id(self.dataset), "sample_fields.name": column.name}
         return bool(self.samples.database.datasets.count_documents(declared))
 
-    def worked_on(self) -> Q.Query:
+    def can_hold_names(self) -> bool:
+        return self.can_hold(Image.individual)
+
+    def reviewed_or_named(self) -> Q.Query:
         return Q.REVIEWED | Q.NAMED if self.can_hold_names() else Q.REVIEWED
+
+    def worked_on(self) -> Q.Query:
+        query = self.reviewed_or_named()
+        return query | Q.WITH_SPECIES if self.can_hold(Image.species_history) else query
 
     def still_scores(self, fields: ScoreFields) -> list[tuple[str | None, str, float | None]]:
         """Each still's status, run key and probability. An index holds these, so no heatmap is read."""
@@ -79,5 +87,18 @@ class ImageTable(Table[Image]):
                 for image in self.only(f"{path}._id", f"{path}.photo").having(f"{path}.photo", names)
                 for one in image.stored(Image.matches.name)["classifications"]
                 if one["photo"] in names
+            ]
+        )
+
+    def relabel_suggestions(self, names: Mapping[str, str]) -> None:
+        """`names` holds each species' name by its key."""
+        field = Image.suggestion.name
+        suggested = self.only(f"{field}.species", f"{field}.label").having(f"{field}.species", names)
+        stored = ((image.id, image.stored(field)) for image in suggested)
+        self.modify(
+            [
+                ({"_id": key}, {"$set": {f"{field}.label": names[one["species"]]}})
+                for key, one in stored
+                if one["label"] != names[one["species"]]
             ]
         )

@@ -52,7 +52,9 @@ def _came_from(other: Survey, files: Sequence[File], fields: ScoreFields) -> boo
 
 def _take_over(survey: Survey, origin: Survey) -> None:
     for key in origin.settings.list_keys():
-        if key.startswith(("target", "deployments", "unconfirmed:")) and not survey.settings.has(key):
+        if key.startswith(("target", "species", "deployments", "unconfirmed:")) and not survey.settings.has(
+            key
+        ):
             survey.settings.set(key, origin.settings.get(key))
 
     def copied(path: str) -> str:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 
 import fiftyone as fo
@@ -12,12 +12,13 @@ from fiftyone.core.utils import deserialize_numpy_array, serialize_numpy_array
 from pydantic import BaseModel
 
 from fiftyone_mwd.media.info import Size
-from fiftyone_mwd.resolver.answers import Answer, Box, Scope, SpeciesAnswer
+from fiftyone_mwd.resolver.answers import Answer, Box, Point, Scope
 from fiftyone_mwd.survey.store.columns import Document
 from fiftyone_mwd.training.blurring import Outline, outline_of
 
 ANY_ANIMAL = "animal"
 _WHOLE_PICTURE = [0, 0, 1, 1]
+SpeciesPoints = tuple[tuple[str, tuple[Point, ...]], ...]
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,19 @@ class Negative(BaseModel, frozen=True):
     accepted_by: str | None = None
     accepted_at: datetime | None = None
     accepted_via: str | None = None
+
+
+class Suggestion(BaseModel, frozen=True):
+    """A model's guess at the species in a picture, from the names alone. It is never an answer."""
+
+    label: str
+    """The species' name, for the App to show."""
+    species: str | None = None
+    """Its key, or None for none of those listed."""
+    confidence: float
+    others: tuple[tuple[str, float], ...] = ()
+    group: int | None = None
+    """Shared by pictures that look alike."""
 
 
 class Match(BaseModel, frozen=True):
@@ -83,16 +97,31 @@ def answer_in(verdict: Document, seconds: float) -> Answer:
         by_is_given=bool(verdict.get("by_is_given")),
         at=verdict.get("at") or datetime.min,
         via=verdict.get("via"),
-        species=tuple(SpeciesAnswer(**one) for one in verdict.get("species") or ()),
     )
 
 
-def verdict_document(answer: Answer) -> Document:
+def verdict_values(answer: Answer) -> Document:
     values = {name: getattr(answer, name) for name in ("label", "by", "by_is_given", "at", "via", "scope")}
     values |= dict(zip(("start_seconds", "end_seconds"), answer.span or (), strict=False))
-    values |= {"elsewhere": True} if answer.elsewhere else {}
-    values |= {"species": list(map(asdict, answer.species))} if answer.species else {}
-    return fo.Classification(**values).to_dict()
+    return values | ({"elsewhere": True} if answer.elsewhere else {})
+
+
+def verdict_document(answer: Answer) -> Document:
+    return fo.Classification(**verdict_values(answer)).to_dict()
+
+
+def suggestion_document(suggestion: Suggestion) -> Document:
+    return fo.Classification(**suggestion.model_dump(mode="json")).to_dict()
+
+
+def points_in(labels: Document) -> SpeciesPoints:
+    return tuple((one["label"], tuple(map(tuple, one["points"]))) for one in labels.get("keypoints") or ())
+
+
+def points_document(points: SpeciesPoints) -> Document:
+    return fo.Keypoints(
+        keypoints=[fo.Keypoint(label=name, points=list(own)) for name, own in points]
+    ).to_dict()
 
 
 def animals_in(labels: Document) -> tuple[Animal, ...]:

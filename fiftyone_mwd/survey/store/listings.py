@@ -10,7 +10,7 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.changes import PEOPLES_WORK
 from fiftyone_mwd.survey.store.columns import Document, columns_of
 from fiftyone_mwd.survey.store.internals import add_fields, dataset_id
-from fiftyone_mwd.survey.store.records import SUGGESTIONS, File, Image, Video
+from fiftyone_mwd.survey.store.records import SUGGESTIONS, File, Image, SpeciesFields, Video
 from fiftyone_mwd.survey.store.scores import FRAME_SCORES, IMAGE_SCORES, VIDEO_SCORES, ScoreFields
 from fiftyone_mwd.survey.store.sightings import made_by_people, sightings_document
 from fiftyone_mwd.survey.store.survey import Survey
@@ -19,7 +19,9 @@ from fiftyone_mwd.survey.store.table import Table
 Listing = Literal["videos", "images", "frames"]
 _BUILT_IN = {"id", "filepath", "metadata", "created_at", "last_modified_at"}
 _MACHINE_ONLY = {"_id", "_rand", "_dataset_id", "_media_type", *_BUILT_IN}
-_MACHINE_ONLY |= {one.name for one in (*columns_of(File, Image), *SUGGESTIONS) if one not in PEOPLES_WORK}
+_MACHINE_ONLY |= {
+    one.name for one in (*columns_of(File, Image, SpeciesFields), *SUGGESTIONS) if one not in PEOPLES_WORK
+}
 _MADE_AGAIN = [one.name for one in (File.shown, Video.thumbnail, File.browser_ready, File.status, File.error)]
 _MADE_AGAIN.append("_dataset_id")
 
@@ -74,14 +76,19 @@ def add_listed(
 
 def _videos(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
     """Each without its scores. Sightings that people drew or edited stay, and hand that on when it is scored again."""
-    dropped = [*_MADE_AGAIN, *chain(*(fields.schema(VIDEO_SCORES) for fields in outputs))]
+    dropped = [
+        *_MADE_AGAIN,
+        *chain(*((*fields.schema(VIDEO_SCORES), *fields.of_species) for fields in outputs)),
+    ]
     target = survey.target
     for video in map(Video, survey.videos.samples.find()):
         kept = _without(video.document, dropped)
         for fields in outputs:
-            sightings = video.scores(fields).sightings
-            if theirs := sightings and made_by_people(sightings, video.frame_rate, target):
-                kept[fields.sightings] = sightings_document(theirs)
+            scores = video.scores(fields)
+            both = {fields.sightings: scores.sightings, fields.species_sightings: scores.species_sightings}
+            for name, sightings in both.items():
+                if theirs := sightings and made_by_people(sightings, video.frame_rate, target):
+                    kept[name] = sightings_document(theirs)
         yield kept
 
 
@@ -98,7 +105,9 @@ def _frames(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
 
 def _images(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
     """Whole, each that holds anything but our own output."""
-    machine_only = _MACHINE_ONLY.union(*(fields.schema(IMAGE_SCORES) for fields in outputs))
+    machine_only = _MACHINE_ONLY.union(
+        *((*fields.schema(IMAGE_SCORES), *fields.of_species) for fields in outputs)
+    )
     for image in survey.images.samples.find():
         by_people = any(image[name] not in (None, []) for name in image.keys() - machine_only)
         if by_people or any(_is_tagged(image, fields) for fields in outputs):

@@ -121,6 +121,8 @@ _BLUR_IN_HISTORY = equal(f"{Image.history.name}.values.{Image.negative.name}", {
 EVER_BLURRED = has(Image.negative) | _BLUR_IN_HISTORY
 WITH_DETECTIONS = equal(f"{DETECTED.name}.detections.0", {"$exists": True})
 
+WITH_SPECIES = REAL & equal(f"{Image.species_history.name}.action", {"$gt": ""})
+
 NAMED = REAL & equal(Image.individual, {"$gt": ""})
 MATCHED = REAL & has(Image.match_run)
 _ONCE_NAMED = equal(Image.identity_history, {"$elemMatch": {"via": "name", "undone_at": None}})

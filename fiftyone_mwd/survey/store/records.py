@@ -31,6 +31,8 @@ from fiftyone_mwd.survey.store.labels import (
     Match,
     Matches,
     Negative,
+    SpeciesPoints,
+    Suggestion,
     animals_document,
     animals_in,
     answer_in,
@@ -39,7 +41,10 @@ from fiftyone_mwd.survey.store.labels import (
     matches_document,
     outlines_document,
     outlines_in,
+    points_document,
+    points_in,
     position_in,
+    suggestion_document,
     verdict_document,
 )
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES, ScoreFields, Scores
@@ -280,7 +285,36 @@ class IdentityFields(Record):
             self.put(column.name, None)
 
 
-class Image(File, IdentityFields):
+class SpeciesFields(Record):
+    """An image's fields about species and counts, which a dataset gets when they are first needed."""
+
+    species_history = Column[Sequence[Document]](
+        "mwd_species_history", ListField, "Every answer on a species", of=DictField, default=(), heavy=True
+    )
+    species = Column[Sequence[str] | None](
+        "mwd_species", ListField, "The species that people named on it", of=StringField
+    )
+    points = Column[SpeciesPoints](
+        "mwd_points",
+        fo.Keypoints,
+        "A point on each animal that a person counted",
+        default=(),
+        read=points_in,
+        write=points_document,
+        heavy=True,
+    )
+    """These two follow from the history, and are there for the App."""
+    suggestion = Column[Suggestion | None](
+        "mwd_suggestion",
+        fo.Classification,
+        "A model's guess at the species; never an answer",
+        read=Suggestion.model_validate,
+        write=suggestion_document,
+        heavy=True,
+    )
+
+
+class Image(File, IdentityFields, SpeciesFields):
     """A still, a frame that was pulled from a video, or a blurred negative."""
 
     kind = "still"

@@ -5,9 +5,16 @@ from filelock import FileLock
 
 from fiftyone_mwd.survey.store.columns import columns_of, declare, declare_attributes, schema_of
 from fiftyone_mwd.survey.store.datasets import lock_file
-from fiftyone_mwd.survey.store.display import show_names, show_scores
-from fiftyone_mwd.survey.store.records import File, IdentityFields, Image
-from fiftyone_mwd.survey.store.scores import FRAME_SCORES, IMAGE_SCORES, VIDEO_SCORES, ScoreFields
+from fiftyone_mwd.survey.store.display import show_names, show_scores, show_species_fields
+from fiftyone_mwd.survey.store.records import File, IdentityFields, Image, SpeciesFields
+from fiftyone_mwd.survey.store.scores import (
+    FRAME_SCORES,
+    IMAGE_SCORES,
+    SPECIES_OF_IMAGES,
+    SPECIES_OF_VIDEOS,
+    VIDEO_SCORES,
+    ScoreFields,
+)
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.tags import index_frame_tags
 
@@ -50,6 +57,17 @@ def declare_scores(survey: Survey, fields: ScoreFields) -> None:
             show_scores(videos, fields, [fields.prob, fields.sightings], f"frames.{fields.heatmap}")
 
 
+def declare_species_scores(survey: Survey, fields: ScoreFields) -> None:
+    for table in survey.tables:
+        is_videos = table is survey.videos
+        schema = fields.schema(SPECIES_OF_VIDEOS if is_videos else SPECIES_OF_IMAGES)
+        if not schema.keys() <= table.dataset.get_field_schema().keys():
+            table.dataset.reload()
+            declare(table.dataset, schema)
+            shown = [fields.species_sightings if is_videos else fields.species_found]
+            show_species_fields(table.dataset, shown, hidden=() if is_videos else shown)
+
+
 def declare_identity(survey: Survey) -> None:
     images, schema = survey.images.dataset, schema_of(columns_of(IdentityFields))
     animals = f"{Image.stored_animals.name}.detections"
@@ -64,3 +82,19 @@ def declare_identity(survey: Survey) -> None:
         texts = dict.fromkeys(("individual", "view"), fo.StringField)
         others = {"direction": fo.FloatField, "is_main": fo.BooleanField}
         declare_attributes(images, animals, **texts, **others)  # last, so that a killed call is repeated
+
+
+def declare_species(survey: Survey) -> None:
+    images, last = survey.images.dataset, f"{Image.suggestion.name}.group"
+    if (
+        images.has_field(last)
+        and schema_of(columns_of(SpeciesFields)).keys() <= images.get_field_schema().keys()
+    ):
+        return
+    with FileLock(lock_file(images, "species")):
+        images.reload()
+        declare(images, schema_of(columns_of(SpeciesFields)))
+        survey.images.samples.create_index(f"{Image.species_history.name}.action", sparse=True)
+        shown = [Image.species.name, Image.points.name, Image.suggestion.name]
+        show_species_fields(images, shown, hidden=[Image.suggestion.name])
+        declare_attributes(images, Image.suggestion.name, species=fo.StringField, group=fo.IntField)

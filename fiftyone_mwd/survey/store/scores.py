@@ -83,6 +83,28 @@ class Scores(Record):
         write=lambda frames: [frame._asdict() for frame in frames],
     )
 
+    # Only a model that knows species writes these.
+    species_sightings = Column[Sequence[StoredSighting]](
+        "species_sightings",
+        fo.TemporalDetections,
+        "Runs of frames above each species' threshold",
+        default=(),
+        read=sightings_in,
+        write=sightings_document,
+    )
+    species_found = Column[Sequence[str]](
+        "species_found", ListField, "The species that the model sees", of=StringField, default=()
+    )
+    species_probabilities = Column[Sequence[float] | None](
+        "species_probs", ListField, "For each species on the model's card", of=FloatField
+    )
+    species_counts = Column[Sequence[float] | None](
+        "species_counts", ListField, "For each species on the model's card", of=FloatField
+    )
+    species_rule = Column[str | None](
+        "species_rule", StringField, "Stands for the model, names and thresholds behind the species' scores"
+    )
+
     def __init__(self, sample: Record, fields: "ScoreFields") -> None:
         self._sample, self._prefix = sample, f"{fields.prefix}_"
 
@@ -123,6 +145,9 @@ class ScoreFields:
         self.prediction = f"{prefix}_prediction"
         self.sightings, self.sighting_rule = f"{prefix}_sightings", f"{prefix}_sighting_rule"
         self.histogram, self.instructive = f"{prefix}_histogram", f"{prefix}_instructive"
+        self.species_sightings, self.species_rule = f"{prefix}_species_sightings", f"{prefix}_species_rule"
+        self.species_found = f"{prefix}_species_found"
+        self.of_species = tuple(self.schema(SPECIES_SCORES))
         self.heatmap_id = f"{self.heatmap}._id"
         self.light = (self.prob, self.run, self.peak, self.best, self.outcome, self.sighting_rule)
 
@@ -130,6 +155,11 @@ class ScoreFields:
         return schema_of(columns, f"{self.prefix}_")
 
 
+SPECIES_OF_VIDEOS: tuple[Column[Any], ...] = (Scores.species_sightings, Scores.species_rule)
+SPECIES_OF_IMAGES: tuple[Column[Any], ...] = (
+    *(Scores.species_found, Scores.species_probabilities, Scores.species_counts, Scores.species_rule),
+)
+SPECIES_SCORES = (*SPECIES_OF_VIDEOS, *SPECIES_OF_IMAGES)
 MAIN_SCORES = ScoreFields()
 _OF_PICTURES = (Scores.probability, Scores.heatmap, Scores.peak)
 FRAME_SCORES = (*_OF_PICTURES, Scores.duration)

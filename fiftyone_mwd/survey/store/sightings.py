@@ -24,6 +24,7 @@ class StoredSighting(Record):
     best_seconds = Column[float]("best_seconds")
     """A sighting that a person drew has none of these three."""
     kept_frames = Column[int | None]("kept_frames")
+    species_key = Column[str | None]("mwd_species_key")
     is_superseded = Column[bool]("superseded", default=False)
 
     @classmethod

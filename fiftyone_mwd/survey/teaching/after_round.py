@@ -9,6 +9,7 @@ from fiftyone_mwd.survey.scoring.best_frames import renew_pictures
 from fiftyone_mwd.survey.scoring.options import ScoreOptions
 from fiftyone_mwd.survey.scoring.rescoring import rescore
 from fiftyone_mwd.survey.scoring.run import ScoreRun
+from fiftyone_mwd.survey.scoring.species_sightings import renew_species
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.display import configure_app
 from fiftyone_mwd.survey.store.records import Image
@@ -54,4 +55,5 @@ def rescore_season(
     ids = [key for _, key in sorted(zip(-values, scores, strict=True))[:MOST_UNINDEXED_IMAGES]]
     count += rescore(survey, ids, model, fields, device, report)
     renew_pictures(survey, everything_now, fields, active, report, most_pulled=_MOST_VIDEOS_PULLED_FROM)
+    renew_species(survey, fields, report)
     return count + run.result.files_scored

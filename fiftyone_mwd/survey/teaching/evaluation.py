@@ -21,6 +21,7 @@ from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields, Scores
 from fiftyone_mwd.survey.store.selection import pictures_in
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.views import keep_list
+from fiftyone_mwd.survey.teaching.species_evaluation import SpeciesEvaluation, evaluate_species
 from fiftyone_mwd.training.metrics import Metrics, measure
 
 
@@ -54,6 +55,8 @@ class Evaluation:
     rounds: list[Round]
     comparison: ModelComparison | None
     eval_key: str
+    species: dict[str, SpeciesEvaluation]
+    """By name, for those that the model has been taught."""
 
     def __str__(self) -> str:
         sentences = [f"{self.model_name} at {self.threshold:g}: {self.reviewed}."]
@@ -63,6 +66,7 @@ class Evaluation:
             sentences.append(f"{plural(self.unscored, 'reviewed picture')} had no score from it.")
         if self.missed_videos:
             sentences.append(f"It missed {plural(len(self.missed_videos), 'video')} altogether.")
+        sentences += [f"{name}: {one}." for name, one in self.species.items()]
         return " ".join([*sentences, *([str(self.comparison)] if self.comparison else [])])
 
 
@@ -76,7 +80,7 @@ def evaluate(samples: Samples, *, field: str = DEFAULT_FIELD, compare: str | int
     other = None if compare is None else _scores_of(survey, compare, field)
     collect_survey_tags(survey)
     refresh_outcomes(survey)
-    resolver = Resolver(survey, fields)
+    resolver = Resolver(survey, fields, *fields.of_species)
     judged = pictures_in(survey, within, resolver.judged)
     scored = {image: p for image in judged if (p := image.scores(fields).probability_by(model)) is not None}
     with_animal = {i.source for i in pictures_in(survey, within, resolver.reviewed) if i.label != "empty"}
@@ -98,6 +102,7 @@ def evaluate(samples: Samples, *, field: str = DEFAULT_FIELD, compare: str | int
         rounds=rounds_of(survey),
         comparison=_compare(survey, scored, model, other) if other else None,
         eval_key=_publish(survey, scored, fields, model.threshold),
+        species=evaluate_species(survey, within, fields, resolver),
     )
 
 

@@ -7,15 +7,17 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.content import frame_id
+from fiftyone_mwd.resolver.species_list import THE_ANIMAL
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.footage.pictures import existing_pictures
 from fiftyone_mwd.survey.footage.places import deployments_of
 from fiftyone_mwd.survey.footage.recordings import recordings_with_rigs
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.records import File, Image
+from fiftyone_mwd.survey.store.species_history import species_list
 from fiftyone_mwd.survey.store.survey import Survey
-from fiftyone_mwd.survey.teaching.training_set import TrainingSet, blurred_negatives
-from fiftyone_mwd.training.examples import Example
+from fiftyone_mwd.survey.teaching.training_set import Known, TrainingSet, blurred_negatives
+from fiftyone_mwd.tables.species_labels import SpeciesLabel, name_key
 
 
 def with_included(survey: Survey, own: TrainingSet, others: Sequence[Survey]) -> TrainingSet:
@@ -24,9 +26,21 @@ def with_included(survey: Survey, own: TrainingSet, others: Sequence[Survey]) ->
         return own
     footage, spoken = _SharedFootage([survey, *others]), [(survey, Resolver(survey))]
     examples = {e.key: replace(e, recording=f"{survey.name}/{e.recording or e.key}") for e in own.examples}
-    unavailable = own.unavailable
+    unavailable, listed = own.unavailable, species_list(survey)
+
+    def in_our_words(label: SpeciesLabel) -> SpeciesLabel | None:
+        """None for a species that this survey does not ask about."""
+        ours = listed.find(label.species)
+        if ours is None:
+            return label if label.species == THE_ANIMAL and not listed.species else None
+        # Part of what is one species here says nothing of its absence or its number.
+        if len(listed.members(ours.key)) > 1 and name_key(label.species) != name_key(ours.name):
+            return SpeciesLabel(ours.name, True) if label.is_present else None
+        return replace(label, species=ours.name)
+
     for other in others:
-        resolver = Resolver(other)
+        known = Known(other)
+        resolver = known.resolver
         if not resolver.judged:
             raise MwdError(
                 f"{other.name} has no pictures marked present or empty, so there is nothing to include."
@@ -41,9 +55,12 @@ def with_included(survey: Survey, own: TrainingSet, others: Sequence[Survey]) ->
                 continue
             if image.id in paths:
                 recording = footage.recording_of(other, image)
-                examples[key] = Example(
-                    key, paths[image.id], image.label == "present", recording, included_from=other.name
+                example = known.example(image, key, paths[image.id], recording)
+                ours = sorted(
+                    filter(None, map(in_our_words, example.species)), key=lambda one: one.is_present
                 )
+                species = tuple({label.species: label for label in ours}.values())
+                examples[key] = replace(example, species=species, included_from=other.name)
             else:
                 unavailable += 1
         blurred = {example.source for example in examples.values()}

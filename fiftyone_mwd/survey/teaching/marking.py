@@ -11,6 +11,7 @@ from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.answers.answering import answer
 from fiftyone_mwd.survey.answers.history import Action
+from fiftyone_mwd.survey.answers.stating import Statement, state
 from fiftyone_mwd.survey.footage.moments import Moment, Subject, moments_in, span_moment
 from fiftyone_mwd.survey.footage.preparing import prepare
 from fiftyone_mwd.survey.scoring.rescoring import score_unscored_frames
@@ -28,6 +29,10 @@ def mark(
     samples: Samples,
     verdict: Verdict | None,
     *,
+    species: str | Sequence[str] | None = None,
+    count: int | None = None,
+    points: Sequence[Sequence[float]] | None = None,
+    only: bool = False,
     frame_numbers: Sequence[int] | None = None,
     seconds: Sequence[float] | None = None,
     sightings: bool = False,
@@ -41,6 +46,9 @@ def mark(
     Clips are marked as sightings and videos as wholes, unless `frame_numbers` or `seconds` name frames of them.
     With `sightings`, an image that is the best frame of a sighting stands for all of it.
     A call that would change five earlier verdicts or more needs `overwrite`.
+
+    With `species`, the answer is about those alone: the others were not asked about, unless `only` says that they
+    are absent. `count` is the most at once, and `points` gives each animal's x and y in 0..1.
     """
     collection = as_collection(samples)
     survey, _ = prepare(collection, progress)
@@ -49,7 +57,14 @@ def mark(
     subjects = subjects_in(
         survey, collection, fields, frame_numbers=frame_numbers, seconds=seconds, sightings=sightings
     )
-    action = answer(survey, [(one, label) for one in subjects], overwrite=overwrite, by=by, report=progress)
+    if species is None and count is None and points is None and not only:
+        action = answer(
+            survey, [(one, label) for one in subjects], overwrite=overwrite, by=by, report=progress
+        )
+    else:
+        names = [species] if isinstance(species, str) else species
+        said = Statement(label, names, count, points, only)
+        action = state(survey, subjects, said, overwrite=overwrite, by=by, report=progress)
     if label:
         score_unscored_frames(survey, action.sample_ids)
     return action

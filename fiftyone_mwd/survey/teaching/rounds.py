@@ -18,6 +18,7 @@ from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.answers.outcomes import refresh_outcomes
 from fiftyone_mwd.survey.answers.tags import unsettled_sentence
 from fiftyone_mwd.survey.footage.preparing import prepare
+from fiftyone_mwd.survey.scoring.species_scores import with_its_species
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.columns import now
@@ -38,6 +39,7 @@ from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.options import Recipe, TrainOptions
 from fiftyone_mwd.training.quick import small_size_sentence
 from fiftyone_mwd.training.recipes import Trained, train_model, validation_sentence
+from fiftyone_mwd.training.species import species_sentence
 
 DEFAULT_POOL = 200
 
@@ -63,6 +65,7 @@ class TrainResult:
             f"and {plural(done.negatives, 'blurred negative')}.",
             *(f"{name} gave {count:,} of the pictures." for name, count in done.included.items()),
             validation_sentence(self.model.card, done.validation),
+            species_sentence(self.model.card),
             small_size_sentence(self.model.card),
             unsettled_sentence(self.unsettled_tags),
             f"Left out {plural(self.unused_negatives, 'blurred negative')} of recordings kept for validation."
@@ -133,7 +136,7 @@ def train(
             copy_model(model, copy)
 
         declare_scores(survey, fields)
-        active = ActiveModel.of(model, current)
+        active = with_its_species(survey, ActiveModel.of(model, current), model)
         keeps_index = bool(current and active.encoder_id and current.encoder_id == active.encoder_id)
         if (
             not keeps_index

@@ -15,6 +15,7 @@ from fiftyone_mwd.survey.answers.answering import answer
 from fiftyone_mwd.survey.answers.history import commit, editing, new_stamp
 from fiftyone_mwd.survey.store.labels import Animal
 from fiftyone_mwd.survey.store.opening import open_survey
+from fiftyone_mwd.survey.store.species_history import standing, words_on
 from tests.support import footage
 from tests.support.peoples_work import BOX, OTHER_BOX, blur_in_the_panel, negatives_in, work_in
 from tests.support.surveys import named, still
@@ -307,8 +308,9 @@ def test_species_counts_and_several_animals_outlive_undo_and_a_backup(images, na
     survey, key = open_survey(images), photo(images, "a").first()._id
 
     def said(samples):
-        image = open_survey(samples).images.plus("mwd_animals").get(key)
-        return image.answer and image.answer.species, image.animals
+        image = open_survey(samples).images.plus("mwd_animals", "mwd_species_history").get(key)
+        words = standing(words_on([image])).get((image.source_key, "frame", image.key), {})
+        return tuple(word.said for word in words.values()), image.animals
 
     def place(*animals):
         with editing(survey) as table:
@@ -316,18 +318,19 @@ def test_species_counts_and_several_animals_outlive_undo_and_a_backup(images, na
             commit(survey, [image], new_stamp("locate", None, "the animals"))
 
     two = (SpeciesAnswer("Chelonia mydas", True, 2), SpeciesAnswer("Caretta caretta", False))
+    three = replace(two[0], count=3)
     main = Animal(BOX, "Chelonia mydas", "Ada", view="left", direction=90, is_main=True)
     point = Animal((0.2, 0.3, 0, 0), "Chelonia mydas", "Bo")
     states = []
     for action, expected in (
-        (lambda: answer(survey, [(key, "present")], species=two), (two, ())),
+        (lambda: answer(survey, [(key, "present")], species={key: two}), (two, ())),
         (lambda: place(main, point), (two, (main, point))),
         (
             lambda: mwd.rename_individual(images, "Ada", "Ava"),
             (two, (replace(main, individual="Ava"), point)),
         ),
         (lambda: place(point), (two, (point,))),
-        (lambda: answer(survey, [(key, "present")], species=two[:1]), (two[:1], (point,))),
+        (lambda: answer(survey, [(key, "present")], species={key: [three]}), ((three, two[1]), (point,))),
     ):
         states.append(said(images))
         action()

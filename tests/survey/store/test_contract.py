@@ -18,7 +18,7 @@ from fiftyone.core.service import ServerService
 from fiftyone.core.session.session import _server_services
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.resolver.answers import Answer, SpeciesAnswer
+from fiftyone_mwd.resolver.answers import Answer
 from fiftyone_mwd.survey.app.installing import PLUGIN_NAME, install_plugin
 from fiftyone_mwd.survey.store import internals
 from fiftyone_mwd.survey.store.changes import PEOPLES_WORK
@@ -189,12 +189,11 @@ def plain(values):
 
 def test_what_fiftyone_writes_reads_as_our_records(worked_on):
     survey, at = open_survey(worked_on.name), datetime(2024, 7, 1, 9, 30)
-    species = [{"species": "Chelonia mydas", "is_present": True, "count": 2}]
     outline = ((0.1, 0.1), (0.5, 0.1), (0.5, 0.5))
     sample = fo.Sample(
         "theirs.jpg",
         metadata=fo.ImageMetadata(width=4, height=3),
-        mwd_verdict=fo.Classification(label="present", by="first", at=at, species=species),
+        mwd_verdict=fo.Classification(label="present", by="first", at=at),
         mwd_regions=fo.Polylines(polylines=[fo.Polyline(points=[list(outline)])]),
         mwd_animals=fo.Detections(detections=[fo.Detection(label="calf", bounding_box=BOX, individual="Cy")]),
         mwd_location=fo.GeoLocation(point=[145.4, -14.6]),
@@ -204,9 +203,7 @@ def test_what_fiftyone_writes_reads_as_our_records(worked_on):
     worked_on.images.add_sample(sample)
     image = survey.images.plus(*PEOPLES_WORK, MAIN_SCORES.heatmap).get(sample.id)
     worked_on.images.delete_samples(sample.id)
-    assert image.answer == Answer(
-        "present", by="first", at=at, species=(SpeciesAnswer("Chelonia mydas", True, 2),)
-    )
+    assert image.answer == Answer("present", by="first", at=at)
     assert (image.regions, image.animals) == ((outline,), (Animal(BOX, "calf", "Cy"),))
     assert (image.size, image.position, image.seen_on) == ((4, 3), (-14.6, 145.4), date(2024, 7, 1))
     assert (image.scores().heatmap == np.eye(3)).all()

@@ -1,0 +1,192 @@
+"""A file as it is for one species: with that species' answers, scores and evidence in place of any animal's."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from fiftyone_mwd.model.encoder import Descriptions
+from fiftyone_mwd.resolver.answers import Claim, FileAnswers
+from fiftyone_mwd.resolver.footage import Footage, Frame, Run, Scorer, Suggested
+from fiftyone_mwd.resolver.species_list import THE_ANIMAL, Species
+from fiftyone_mwd.scoring.records import as_bytes, peaks_of
+from fiftyone_mwd.survey.answers.resolver import Resolver
+from fiftyone_mwd.survey.answers.species_resolver import SpeciesResolver
+from fiftyone_mwd.survey.audit.species_evidence import SpeciesEvidence
+from fiftyone_mwd.survey.scoring.species_scores import ScoredSpecies, SpeciesCurve, SpeciesScores
+from fiftyone_mwd.survey.scoring.species_sightings import runs_of
+from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.active_model import RunKey
+from fiftyone_mwd.survey.store.records import File, Image, Video
+from fiftyone_mwd.survey.store.scores import ScoreFields
+from fiftyone_mwd.survey.store.survey import Survey
+
+_NO_HEAD = "the model has not been taught {}. Name some sightings and train, or say that there is none"
+
+
+class SpeciesViews:
+    def __init__(self, survey: Survey, fields: ScoreFields, resolver: Resolver) -> None:
+        self._survey, self._fields, self._general, self._target = survey, fields, resolver, survey.target
+        self.answers = SpeciesResolver(survey, resolver, *fields.of_species)
+        self.scores = SpeciesScores(survey, fields)
+        self._evidence = SpeciesEvidence(survey, self.answers, self.scores)
+
+    def of(self, file: File, footage: Footage, file_doubt: str | None) -> dict[Species, Footage]:
+        """`file_doubt` says what is wrong with how the file was scored, whatever the species."""
+        curves = self.scores.of(file) if footage.scorer else None
+        views = {}
+        for species in self.answers.species:
+            said, scored = self.answers.of(species, file.key), self.scores.scored.get(species)
+            curve = scored.curve(curves) if scored and curves else None
+            own = replace(
+                footage,
+                answers=tuple(said.answers),
+                claims=(*footage.claims, *self.answers.claims(species, file.key)),
+                place=replace(
+                    footage.place, species=species.scientific or self._sheets_name(footage, species)
+                ),
+                species=dict,
+                suggestions=tuple(one for one in footage.suggestions if one.species == species),
+                twins=lambda s=species: ((twin, its.species()[s]) for twin, its in footage.twins()),  # type: ignore[misc]
+            )
+            if not self.answers.listed.species:
+                own = self._as_the_one_animal(own, footage)
+            elif scored and curve and footage.scorer:
+                own = self._by_its_head(own, footage.scorer, scored, curve, file, file_doubt)
+            else:
+                own = self._without_a_head(own, footage, species, said)
+            counts = bool(scored and scored.counts)
+            views[species] = replace(
+                own, crowding=(curve.seconds, curve.counts) if curve else None, is_counted=counts
+            )
+        return views
+
+    def unheeded(self, file: File, runs: Iterable[Run]) -> Iterator[Claim]:
+        """Where a species' own head sees it, but the head for any animal sees none."""
+        if not self.answers.listed.species:
+            return
+        stored, general = file.scores(self._fields), self._general.of(file.key)
+        words = "the model sees a listed species where it sees no animal"
+        if not isinstance(file, Video):
+            if stored.species_found and not runs and not general.is_refused(0):
+                yield Claim(words)
+            return
+        for one in (one for one in stored.species_sightings if one.is_the_models):
+            species = self.answers.listed.current(one.species_key or "")
+            is_refused = species is None or self.answers.of(species, file.key).is_refused(one.best_seconds)
+            if not is_refused and not any(r.start_seconds <= one.best_seconds <= r.end_seconds for r in runs):
+                yield Claim(words, (one.start_seconds, one.end_seconds))
+
+    def suggestions(self, file: File) -> tuple[Suggested, ...]:
+        return tuple(self._suggestions.get(file.key, ()))
+
+    @cached_property
+    def _suggestions(self) -> dict[str, list[Suggested]]:
+        listed, found = self.answers.listed, dict[str, list[Suggested]]()
+        images = self._survey.images.only(Image.source, Image.seconds, Image.suggestion)
+        for image in images.find(Q.REAL & Q.has(Image.suggestion)) if listed.species else ():
+            if (guess := image.suggestion) and (species := listed.current(guess.species or "")):
+                found.setdefault(image.source_key, []).append(
+                    Suggested(image.seconds, species, guess.confidence)
+                )
+        return found
+
+    def _as_the_one_animal(self, own: Footage, general: Footage) -> Footage:
+        """The sightings that people drew are its own too."""
+        verdicts = set(self._general.of(general.media_id).answers)
+        return replace(own, answers=(*(one for one in general.answers if one not in verdicts), *own.answers))
+
+    def _sheets_name(self, footage: Footage, species: Species) -> str | None:
+        return footage.place.species if species.key == THE_ANIMAL else None
+
+    def _by_its_head(
+        self,
+        own: Footage,
+        general: Scorer,
+        scored: ScoredSpecies,
+        curve: SpeciesCurve,
+        file: File,
+        doubt: str | None,
+    ) -> Footage:
+        doubt = doubt or self._evidence.doubt_of(scored)
+        scorer = replace(
+            general, threshold=scored.threshold, doubt=doubt, is_audited=False, knows_the_species=True
+        )
+        return replace(
+            own,
+            scorer=scorer,
+            probability=float(curve.probabilities.max()),
+            runs=runs_of(curve, scored.threshold, general.gap_seconds),
+            source=_HeadSource(own, curve, scored, self.scores, file.scores(self._fields).run),
+            relabelled=(),
+        )
+
+    def _without_a_head(self, own: Footage, general: Footage, species: Species, said: FileAnswers) -> Footage:
+        """Any animal that the model sees may be of this species, until a person says that it is not."""
+        scorer, active = general.scorer, self.scores.active
+        if scorer and active:
+            was_looked_for = not self._target and species.listed_at <= (
+                active.in_use_since or species.listed_at
+            )
+            doubt = (
+                scorer.doubt if was_looked_for or species.key == THE_ANIMAL else _NO_HEAD.format(species.name)
+            )
+            scorer = replace(scorer, doubt=doubt, knows_the_species=False)
+        unruled = [
+            Claim(
+                f"nobody has said whether the animal in it is {species.name}",
+                (run.start_seconds, run.end_seconds),
+            )
+            for run in general.runs
+            if not said.rules_out(run.start_seconds, run.end_seconds)
+        ]
+        source, claims = _UnscoredSource(general), (*own.claims, *unruled)
+        return replace(
+            own, scorer=scorer, probability=None, runs=(), source=source, claims=claims, relabelled=()
+        )
+
+
+@dataclass(frozen=True)
+class _UnscoredSource:
+    """The file's frames, without the scores that say nothing of this species."""
+
+    footage: Footage
+
+    def frames(self, *, heatmaps: bool = False, numbers: Iterable[int] | None = None) -> list[Frame]:
+        frames = self.footage.source.frames(heatmaps=heatmaps, numbers=numbers)
+        return [frame._replace(probability=None) for frame in frames]
+
+    def is_connected(self) -> bool:
+        return self.footage.source.is_connected()
+
+    def kept_picture(self, seconds: float) -> Path:
+        return self.footage.source.kept_picture(seconds)
+
+
+@dataclass(frozen=True)
+class _HeadSource(_UnscoredSource):
+    curve: SpeciesCurve
+    scored: ScoredSpecies
+    scores: SpeciesScores
+    run: RunKey | None
+
+    def frames(self, *, heatmaps: bool = False, numbers: Iterable[int] | None = None) -> list[Frame]:
+        """Peaks come with the heatmaps, as both need the index."""
+        curve, wanted = self.curve, None if numbers is None else set(numbers)
+        seconds, probabilities = curve.seconds.tolist(), curve.probabilities.tolist()
+        numbered = enumerate(map(self.footage.number_at, seconds))
+        rows = {row: number for row, number in numbered if wanted is None or number in wanted}
+        counts = curve.counts.tolist() if self.scored.counts else [None] * len(seconds)
+        frames = [Frame(n, seconds[row], probabilities[row], animals=counts[row]) for row, n in rows.items()]
+        if not (heatmaps and frames and (described := self._described())):
+            return frames
+        maps = self.scores.heatmaps(self.scored.species, described[list(rows)])
+        drawn = zip(frames, peaks_of(maps).tolist(), as_bytes(maps), strict=True)
+        return [frame._replace(peak=tuple(peak), heatmap=heatmap) for frame, peak, heatmap in drawn]
+
+    def _described(self) -> Descriptions | None:
+        index, key = self.scores.index, self.footage.media_id
+        if index and self.footage.kind == "still":
+            return next((described for _, described in index.pictures([key])), None)
+        video = index and self.run and index.video(key, self.run.every or 1)
+        return video.described if video else None

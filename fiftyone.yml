@@ -17,6 +17,8 @@ operators:
   - collect_tags
   - import_labels
   - import_deployments
+  - edit_species
+  - show_species
   - queue_review
   - search_by_example
   - map_sightings

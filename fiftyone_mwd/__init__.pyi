@@ -36,6 +36,7 @@ from .survey.scoring.fiftyone_model import load_model
 from .survey.scoring.result import ScoreResult
 from .survey.scoring.scoring import apply_threshold, score
 from .survey.scoring.sorting import SortResult, sort
+from .survey.scoring.species_heatmaps import show_species
 from .survey.scoring.species_verbs import (
     add_species,
     list_species,
@@ -120,6 +121,7 @@ __all__ = [
     "score",
     "search",
     "setup",
+    "show_species",
     "sort",
     "spawn_negatives",
     "split_individual",

@@ -6,6 +6,7 @@ from .back_up_survey import BackUpSurvey
 from .collect_tags import CollectTags
 from .cross_validate import CrossValidate
 from .draw_audit import DrawAudit
+from .edit_species import EditSpecies
 from .evaluate_individuals import EvaluateIndividuals
 from .evaluate_model import EvaluateModel
 from .export_capture_history import ExportCaptureHistory
@@ -23,6 +24,7 @@ from .pull_frames import PullFrames
 from .queue_review import QueueReview
 from .score_footage import ScoreFootage
 from .search_by_example import SearchByExample
+from .show_species import ShowSpecies
 from .spawn_negatives import SpawnNegatives
 from .train_model import TrainModel
 from .undo_names import UndoNames
@@ -39,6 +41,8 @@ REGISTERED = (
     CollectTags,
     ImportLabels,
     ImportDeployments,
+    EditSpecies,
+    ShowSpecies,
     QueueReview,
     SearchByExample,
     MapSightings,

@@ -6,9 +6,10 @@ from fiftyone.operators import types
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.scoring.species_scores import SpeciesScores
 
 from .base import Context, VerbOperator
-from .forms import scored_survey
+from .forms import ask_for_species, scored_survey
 
 
 class ApplyThreshold(VerbOperator):
@@ -21,7 +22,13 @@ class ApplyThreshold(VerbOperator):
     }
 
     def form(self, ctx: Context, inputs: types.Object) -> None:
-        current = scored_survey(ctx).require_model().threshold
+        survey = scored_survey(ctx)
+        taught = {one.name: scored.threshold for one, scored in SpeciesScores(survey).scored.items()}
+        if taught:
+            ask_for_species(
+                inputs, "species", "Of one species", list(taught), unless="Or else of any animal."
+            )
+        current = taught.get(ctx.params.get("species") or "") or survey.require_model().threshold
         about = "Sightings and outcomes follow it. Nothing is scored again."
         inputs.float(
             "threshold",
@@ -30,8 +37,9 @@ class ApplyThreshold(VerbOperator):
             max=0.9999,
             required=True,
             label="Threshold",
-            description=about,
+            description=f"It is {current:g} now. {about}",
         )
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        return mwd.apply_threshold(ctx.dataset, float(ctx.params["threshold"]), progress=progress).findings
+        threshold, species = float(ctx.params["threshold"]), ctx.params.get("species") or None
+        return mwd.apply_threshold(ctx.dataset, threshold, species=species, progress=progress).findings

@@ -1,5 +1,6 @@
 """Inputs that several forms share, and their values with types."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,15 @@ def ask_for_choice(
         required=not default,
         label=label,
         view=view,
+    )
+
+
+def ask_for_species(
+    inputs: types.Object, name: str, label: str, names: Sequence[str], *, unless: str | None = None
+) -> None:
+    """`unless` says what choosing none means. Without it, the user must choose."""
+    inputs.enum(
+        name, list(names), required=not unless, label=label, description=unless, view=types.DropdownView()
     )
 
 

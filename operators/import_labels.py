@@ -10,7 +10,11 @@ from fiftyone_mwd.progress import OnProgress
 from .base import Context, VerbOperator
 from .forms import ask_for_choice, ask_for_path, ask_to_overwrite, required_path
 
-_SOURCES = {"table": "A CSV file or workbook (file,label)", "folders": "Class folders", "field": "A field"}
+_SOURCES = {
+    "table": "A CSV file or workbook (file and label, or species)",
+    "folders": "Class folders",
+    "field": "A field",
+}
 
 
 class ImportLabels(VerbOperator):
@@ -42,6 +46,10 @@ class ImportLabels(VerbOperator):
             label="Your animal's name",
             description="Needed only if the labels spell it, in place of 'present'.",
         )
+        if kind != "table":
+            inputs.bool(
+                "as_species", default=False, label="The labels are species", view=types.CheckboxView()
+            )
         ask_to_overwrite(inputs, "Replace verdicts that are there already")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
@@ -51,6 +59,7 @@ class ImportLabels(VerbOperator):
             None if from_field else required_path(ctx, "source"),
             from_field=from_field,
             target=ctx.params.get("target") or None,
+            as_species=bool(ctx.params.get("as_species")),
             overwrite=bool(ctx.params.get("overwrite")),
             progress=progress,
         )

@@ -7,15 +7,24 @@ from fiftyone.operators import types
 import fiftyone_mwd as mwd
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.progress import OnProgress
+from fiftyone_mwd.survey.answers.stating import Statement, stated
 from fiftyone_mwd.survey.answers.verdicts import MANY_ANSWERS, replaced_by
 from fiftyone_mwd.survey.footage.moments import Moment
 from fiftyone_mwd.survey.store.internals import is_clips, is_frames, root_dataset
 from fiftyone_mwd.survey.store.opening import find_survey
+from fiftyone_mwd.survey.store.species_history import species_list
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.teaching.marking import subjects_in
 
 from .base import Context, VerbOperator
-from .forms import ask_for_choice, ask_for_scope, ask_to_overwrite, chosen_samples, has_a_lasso
+from .forms import (
+    ask_for_choice,
+    ask_for_scope,
+    ask_for_species,
+    ask_to_overwrite,
+    chosen_samples,
+    has_a_lasso,
+)
 
 _ANSWERS = {
     "present": "Present",
@@ -56,10 +65,15 @@ class MarkVerdict(VerbOperator):
         if survey and survey.videos.exists and root_dataset(samples).media_type == "image":
             what = _ask_what_frames_stand_for(ctx, inputs, survey, samples) or what
         ask_for_choice(inputs, "verdict", f"Verdict on {what}", _ANSWERS, default=False)
+        if survey and verdict in ("present", "empty", "withdraw"):
+            _ask_about_species(ctx, inputs, survey, verdict)
         if survey and verdict:
             label = None if verdict == "withdraw" else verdict
             subjects = subjects_in(survey, samples, sightings=_means_sightings(ctx))
-            replaced = replaced_by(survey, [(subject, label) for subject in subjects])
+            if said := _statement(ctx):
+                replaced = replaced_by(survey, *stated(survey, subjects, said)[1:])
+            else:
+                replaced = replaced_by(survey, [(subject, label) for subject in subjects])
             if replaced >= MANY_ANSWERS:
                 ask_to_overwrite(inputs, f"Yes, replace {plural(replaced, 'earlier verdict')}")
                 if not ctx.params.get("overwrite"):
@@ -68,14 +82,41 @@ class MarkVerdict(VerbOperator):
     def run(self, ctx: Context, progress: OnProgress) -> str:
         verdict = ctx.params["verdict"]
         label, overwrite = None if verdict == "withdraw" else verdict, bool(ctx.params.get("overwrite"))
+        said = _statement(ctx) or Statement("present", None)
         result = mwd.mark(
             chosen_samples(ctx),
             label,
+            species=said.names,
+            count=said.count,
+            only=said.only,
             sightings=_means_sightings(ctx),
             overwrite=overwrite,
             progress=progress,
         )
         return f"Stored {plural(result.count, 'change')}. The operator Undo my last step takes it back."
+
+
+def _ask_about_species(ctx: Context, inputs: types.Object, survey: Survey, verdict: str) -> None:
+    names = [one.name for one in species_list(survey).species]
+    if names:
+        ask_for_species(inputs, "species", "Of one species", names, unless="Or else of any animal.")
+    if verdict == "present" and ctx.params.get("species"):
+        inputs.int(
+            "count", label="The most at once", description="Leave it blank if you did not count.", min=1
+        )
+        inputs.bool(
+            "only", default=False, label="No other listed species is there", view=types.CheckboxView()
+        )
+
+
+def _statement(ctx: Context) -> Statement | None:
+    """None if the answer is about any animal. A form keeps the values of the inputs that it no longer shows."""
+    verdict, species = ctx.params["verdict"], ctx.params.get("species")
+    if not species or verdict == "unusable":
+        return None
+    if verdict != "present":
+        return Statement(None if verdict == "withdraw" else verdict, [species])
+    return Statement(verdict, [species], ctx.params.get("count") or None, only=bool(ctx.params.get("only")))
 
 
 def _means_sightings(ctx: Context) -> bool:

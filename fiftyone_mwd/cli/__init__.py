@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from fiftyone_mwd.cli import amend, app, backup, export, identify, sort, train
+from fiftyone_mwd.cli import amend, app, backup, export, identify, sort, species, train
 from fiftyone_mwd.cli.console import errors
 from fiftyone_mwd.errors import MwdError
 
@@ -21,6 +21,7 @@ commands = typer.Typer(
 for command in (
     sort.sort,
     app.app,
+    species.species,
     train.train,
     export.audit,
     identify.identify,

@@ -76,21 +76,28 @@ def state(
     report: OnProgress = silent,
 ) -> Action:
     """A species that is said to be there, and is not listed yet, is listed by the same action."""
+    listed, verdicts, species = stated(survey, subjects, said)
+    return answer_and_list(
+        survey, listed, verdicts, species, overwrite=overwrite, by=by, via=via, report=report
+    )
+
+
+def stated(
+    survey: Survey, subjects: Sequence[Subject], said: Statement
+) -> tuple[SpeciesList, Verdicts, SpeciesAnswers]:
+    """What storing it would take: the list with any new species, and the answers."""
     if said.points and any(isinstance(one, Moment) and one.span for one in subjects):
         raise MwdError("points lie on one picture. Mark a frame or a still, not a sighting or a whole video.")
     listed, keys = _keys_of(survey, said, species_list(survey))
     if not listed.species and (said.label != "present" or said.number == 0):
         label: Verdict | None = "empty" if said.label else None  # of a survey's one animal, none is a verdict
-        return answer(survey, [(one, label) for one in subjects], overwrite=overwrite, by=by, via=via)
-    words = {
+        return listed, [(one, label) for one in subjects], {}
+    species = {
         subject: [said.about(key) for key in keys]
         + [one for one in naming(listed.species, keys, subject) if said.only and not one.is_present]
         for subject in subjects
     }
-    verdicts = [(one, said.label) for one in subjects if said.only]
-    return answer_and_list(
-        survey, listed, verdicts, words, overwrite=overwrite, by=by, via=via, report=report
-    )
+    return listed, [(one, said.label) for one in subjects if said.only], species
 
 
 def answer_and_list(

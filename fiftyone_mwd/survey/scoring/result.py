@@ -44,6 +44,8 @@ class ScoreResult:
     videos_with_sightings: int = 0
     positive_stills: int = 0
     """These three count only what this model scored."""
+    species: Counter[str] = field(default_factory=Counter)
+    """In how many files the model sees each."""
     stale: int = 0
     """Files of the whole survey that hold another model's scores."""
     scanned: int = 0
@@ -82,6 +84,9 @@ class ScoreResult:
             f"At or above {self.threshold:g} by {self.model_name}: {plural(self.sightings, 'sighting')} in "
             f"{plural(self.videos_with_sightings, 'video')}, and {plural(self.positive_stills, 'still')}."
         ]
+        if self.species:
+            seen = (f"{name} in {plural(count, 'file')}" for name, count in self.species.most_common())
+            sentences.append(f"It sees {', '.join(seen)}.")
         if self.stale:
             sentences.append(f"Another model's scores, in {plural(self.stale, 'file')}, are not counted.")
         if self.scanned:
@@ -101,7 +106,9 @@ def tally(
 ) -> None:
     statuses: Counter[str] = Counter()
     facts = (File.filepath, File.status, File.error, fields.prob, fields.run, fields.sightings)
-    for file in survey.files(Q.ORIGINALS, *facts, within=chosen):
+    for file in survey.files(
+        Q.ORIGINALS, *facts, fields.species_found, fields.species_sightings, within=chosen
+    ):
         status, reason, scores = file.status, file.error or "", file.scores(fields)
         if fault := passed_over.get(file.id):
             status, reason = "failed", f"{fault}; its earlier scores are kept"
@@ -114,6 +121,8 @@ def tally(
             result.problems.append(Problem(file.path, status, reason))
         if (probability := scores.probability_by(model)) is None:
             continue
+        sighted = (str(one.label) for one in scores.species_sightings if one.is_the_models)
+        result.species.update({*scores.species_found, *sighted})
         if file.kind == "still":
             result.positive_stills += probability >= result.threshold
         elif sightings := scores.model_sightings:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from fiftyone_mwd.arguments import options_among
-from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.model.backends import Device
 from fiftyone_mwd.model.starter import ModelChoice
 from fiftyone_mwd.progress import OnProgress, silent
@@ -29,7 +28,6 @@ from fiftyone_mwd.survey.store.opening import find_survey, open_survey
 from fiftyone_mwd.survey.store.schema import declare_scores
 from fiftyone_mwd.survey.store.scores import DEFAULT_FIELD, ScoreFields
 from fiftyone_mwd.survey.store.selection import everything, narrowed
-from fiftyone_mwd.survey.store.species_history import species_list
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
 
@@ -133,17 +131,9 @@ def apply_threshold(
 
 
 def _with_threshold_for(survey: Survey, fields: ScoreFields, name: str, threshold: float) -> ActiveModel:
-    species, scores = species_list(survey).require(name), SpeciesScores(survey, fields)
-    active = survey.require_model(fields.prefix)
-    if species not in scores.scored:
-        raise MwdError(
-            f"{active.model_name} has not been taught {species.name}. Name some sightings, then train."
-        )
+    active, own = survey.require_model(fields.prefix), SpeciesScores(survey, fields).require(name).heads
     chosen = {"threshold": threshold, "threshold_set_at": now()}
-    heads = [
-        head.model_copy(update=chosen) if head in scores.scored[species].heads else head
-        for head in active.species
-    ]
+    heads = [head.model_copy(update=chosen) if head in own else head for head in active.species]
     return active.model_copy(update={"species": tuple(heads)})
 
 

@@ -18,6 +18,7 @@ from fiftyone_mwd.media.content import content_of
 from fiftyone_mwd.model.backends import Device
 from fiftyone_mwd.model.starter import ModelChoice
 from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.resolver.given_species import GivenSpecies, namings_in
 from fiftyone_mwd.scoring.setup import PrecisionChoice
 from fiftyone_mwd.survey.footage.ingesting import IngestResult, add_files, find_footage
 from fiftyone_mwd.survey.footage.places import SHEET_KEY, deployments_of, notes_on
@@ -25,7 +26,7 @@ from fiftyone_mwd.survey.scoring.options import ScoreOptions
 from fiftyone_mwd.survey.scoring.result import ScoreResult
 from fiftyone_mwd.survey.scoring.scoring import score_selection
 from fiftyone_mwd.survey.scoring.sort_csv import COLUMNS, write_sort_csv
-from fiftyone_mwd.survey.scoring.species_verbs import GivenSpecies, add_to_list, namings_in
+from fiftyone_mwd.survey.scoring.species_verbs import add_to_list
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.database import prepare_database
 from fiftyone_mwd.survey.store.datasets import datasets_named, survey_names

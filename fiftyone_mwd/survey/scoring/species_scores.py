@@ -93,6 +93,12 @@ class SpeciesScores:
         encoder = self.model and self.model.encoder
         return Index(self._survey.work.index, encoder) if encoder else None
 
+    def require(self, name: str) -> ScoredSpecies:
+        species = species_list(self._survey).require(name)
+        if species not in self.scored:
+            raise MwdError(f"The model has not been taught {species.name}. Name some sightings, then train.")
+        return self.scored[species]
+
     def of(self, file: File) -> Curves | None:
         """It must have been read with `ScoreFields.of_species`."""
         if isinstance(file, Video):

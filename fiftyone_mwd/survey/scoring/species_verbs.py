@@ -1,13 +1,10 @@
 """The verbs that keep a survey's list of species."""
 
-import os
-import re
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Callable
 
 from fiftyone_mwd.errors import MwdError, plural, some_of
 from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.resolver.given_species import GivenSpecies, namings_in
 from fiftyone_mwd.resolver.species_list import Naming, Species, SpeciesList
 from fiftyone_mwd.survey.answers.history import Action
 from fiftyone_mwd.survey.answers.settings_history import change_setting
@@ -26,11 +23,6 @@ from fiftyone_mwd.survey.store.species_history import (
     words_on,
 )
 from fiftyone_mwd.survey.store.survey import Survey
-from fiftyone_mwd.tables.sheets import read_sheet
-
-GivenSpecies: TypeAlias = str | os.PathLike[str] | Iterable[str | Naming]
-"""Names with commas between them, a list of names, or a table with the columns name, scientific name and family."""
-_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def list_species(samples: Samples) -> list[Species]:
@@ -114,50 +106,6 @@ def add_to_list(
         return with_species(survey, listed, namings), f"listing {some_of(new)}"
 
     return _change_list(survey, change, by, report)
-
-
-def namings_in(given: GivenSpecies) -> list[Naming]:
-    if isinstance(given, os.PathLike) or (isinstance(given, str) and given.lower().endswith(_TABLE_ENDINGS)):
-        namings = _read_list(Path(given).expanduser())
-    else:
-        parts = _between_commas(given) if isinstance(given, str) else given
-        namings = [(Naming.parse(one) if isinstance(one, str) else Naming(*one)).checked() for one in parts]
-    if not namings:
-        raise MwdError('Name at least one species, such as "green turtle (Chelonia mydas)".')
-    SpeciesList().adding(namings, now())  # so that a bad name shows before any work is done
-    return namings
-
-
-def _between_commas(text: str) -> list[str]:
-    """One inside brackets belongs to an author's name."""
-    return [part for part in re.split(r"[,;\n](?![^()]*\))", text) if part.strip()]
-
-
-def _read_list(path: Path) -> list[Naming]:
-    scientific_headings = ("scientific name", "scientific", "latin name", "taxon")
-    common = ("common name", "vernacular name", "english name", "species name")
-    sheet = read_sheet(
-        path,
-        required={"name": (*common, *scientific_headings, "species")},
-        optional={"latin": scientific_headings, "genus": (), "species": ("specific epithet",), "family": ()},
-    )
-    namings = []
-    for row in sheet.rows:
-        name, scientific, genus, species, family = map(
-            row.optional, ("name", "latin", "genus", "species", "family")
-        )
-        if genus:  # the column species then holds the epithet
-            scientific = scientific or f"{genus} {(species or '').removeprefix(genus).strip()}".strip()
-            name = None if name == species else name
-        elif name != species:
-            scientific = scientific or species
-        given = Naming.parse(name or scientific or family or "")
-        try:
-            if given.name:
-                namings.append(Naming(given.name, scientific or given.scientific, family).checked())
-        except MwdError as error:
-            raise row.fault(str(error)) from None
-    return namings
 
 
 def _change_list(

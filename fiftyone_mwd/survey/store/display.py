@@ -14,7 +14,7 @@ from fiftyone_mwd.survey.store.views import save_views
 _NAME, _ERROR = File.source_name.name, File.error.name
 _WORTH_FILTERING = (File.status.name, _ERROR, Image.origin.name, _NAME, File.captured_at.name)
 _HIDDEN = (File.position.name, Image.regions.name, Image.stored_animals.name)
-_SECOND_MODEL_COLOUR = (255, 200, 0)
+_SECOND_MODEL_COLOUR, _SPECIES_COLOUR = (255, 200, 0), (80, 255, 120)
 _TEXT_COLOURS = {_NAME: "#6f8191", _ERROR: "#e0524d"}
 
 
@@ -87,14 +87,23 @@ def show_scores(dataset: fo.Dataset, fields: ScoreFields, paths: list[str], heat
     else:
         shown += [path for path in active.paths if path not in _HIDDEN]
     config.active_fields = ActiveFields(paths=list(dict.fromkeys(shown)), exclude=False)
+    _colour_heatmap(config, heatmap, colour)
+    config.sidebar_groups = config.sidebar_groups or _sidebar(dataset, [*paths, heatmap])
+    dataset.save()
+
+
+def show_species_heatmap(dataset: fo.Dataset, heatmap: str) -> None:
+    _colour_heatmap(dataset.app_config, heatmap, _SPECIES_COLOUR)
+    show_species_fields(dataset, [heatmap])
+
+
+def _colour_heatmap(config: fo.DatasetAppConfig, heatmap: str, colour: tuple[int, int, int]) -> None:
     scheme = config.color_scheme or fo.ColorScheme(color_by="field", opacity=0.55)
     hex_colour = "#{:02x}{:02x}{:02x}".format(*colour)
     scheme.fields = [*(scheme.fields or []), {"path": heatmap, "fieldColor": hex_colour}]
     stops = [{"value": value, "color": "rgb({}, {}, {})".format(*colour)} for value in (0, 1)]
     scheme.colorscales = [*(scheme.colorscales or []), {"path": heatmap, "list": stops}]
     config.color_scheme = scheme
-    config.sidebar_groups = config.sidebar_groups or _sidebar(dataset, [*paths, heatmap])
-    dataset.save()
 
 
 def _sidebar(dataset: fo.Dataset, shown: list[str]) -> list[fo.SidebarGroupDocument]:

@@ -94,7 +94,7 @@ def _videos(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
 
 def _frames(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
     """Those with a value in a user's field, or with a tag on a heatmap."""
-    scores = chain(*(fields.schema(FRAME_SCORES) for fields in outputs))
+    scores = chain(*((*fields.schema(FRAME_SCORES), fields.species_heatmap) for fields in outputs))
     ours = {*_BUILT_IN, "frame_number", Image.seconds.name, *scores}
     wanted = [Q.has(name) for name in sorted(survey.videos.dataset.get_frame_field_schema().keys() - ours)]
     wanted += [Q.equal(f"{fields.heatmap}.tags.0", {"$exists": True}) for fields in outputs]
@@ -106,7 +106,7 @@ def _frames(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
 def _images(survey: Survey, outputs: list[ScoreFields]) -> Iterator[Document]:
     """Whole, each that holds anything but our own output."""
     machine_only = _MACHINE_ONLY.union(
-        *((*fields.schema(IMAGE_SCORES), *fields.of_species) for fields in outputs)
+        *((*fields.schema(IMAGE_SCORES), *fields.of_species, fields.species_heatmap) for fields in outputs)
     )
     for image in survey.images.samples.find():
         by_people = any(image[name] not in (None, []) for name in image.keys() - machine_only)

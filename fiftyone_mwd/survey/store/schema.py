@@ -5,7 +5,12 @@ from filelock import FileLock
 
 from fiftyone_mwd.survey.store.columns import columns_of, declare, declare_attributes, schema_of
 from fiftyone_mwd.survey.store.datasets import lock_file
-from fiftyone_mwd.survey.store.display import show_names, show_scores, show_species_fields
+from fiftyone_mwd.survey.store.display import (
+    show_names,
+    show_scores,
+    show_species_fields,
+    show_species_heatmap,
+)
 from fiftyone_mwd.survey.store.records import File, IdentityFields, Image, SpeciesFields
 from fiftyone_mwd.survey.store.scores import (
     FRAME_SCORES,
@@ -14,6 +19,7 @@ from fiftyone_mwd.survey.store.scores import (
     SPECIES_OF_VIDEOS,
     VIDEO_SCORES,
     ScoreFields,
+    Scores,
 )
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.tags import index_frame_tags
@@ -66,6 +72,14 @@ def declare_species_scores(survey: Survey, fields: ScoreFields) -> None:
             declare(table.dataset, schema)
             shown = [fields.species_sightings if is_videos else fields.species_found]
             show_species_fields(table.dataset, shown, hidden=() if is_videos else shown)
+
+
+def declare_species_heatmap(survey: Survey, fields: ScoreFields) -> None:
+    for table in survey.tables:
+        table.dataset.reload()
+        is_videos = table is survey.videos
+        if declare(table.dataset, fields.schema([Scores.species_heatmap]), frames=is_videos):
+            show_species_heatmap(table.dataset, "frames." * is_videos + fields.species_heatmap)
 
 
 def declare_identity(survey: Survey) -> None:

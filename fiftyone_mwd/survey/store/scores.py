@@ -101,6 +101,12 @@ class Scores(Record):
     species_counts = Column[Sequence[float] | None](
         "species_counts", ListField, "For each species on the model's card", of=FloatField
     )
+    species_heatmap = Column[np.ndarray | None](
+        "species_heatmap",
+        fo.Heatmap,
+        "Where the model saw the species that was last asked for",
+        read=heatmap_in,
+    )
     species_rule = Column[str | None](
         "species_rule", StringField, "Stands for the model, names and thresholds behind the species' scores"
     )
@@ -146,7 +152,7 @@ class ScoreFields:
         self.sightings, self.sighting_rule = f"{prefix}_sightings", f"{prefix}_sighting_rule"
         self.histogram, self.instructive = f"{prefix}_histogram", f"{prefix}_instructive"
         self.species_sightings, self.species_rule = f"{prefix}_species_sightings", f"{prefix}_species_rule"
-        self.species_found = f"{prefix}_species_found"
+        self.species_found, self.species_heatmap = f"{prefix}_species_found", f"{prefix}_species_heatmap"
         self.of_species = tuple(self.schema(SPECIES_SCORES))
         self.heatmap_id = f"{self.heatmap}._id"
         self.light = (self.prob, self.run, self.peak, self.best, self.outcome, self.sighting_rule)

@@ -115,6 +115,12 @@ class Survey:
         keys = sorted(self.settings.list_keys())
         return [ScoreFields(key.removeprefix("output:")) for key in keys if key.startswith("output:")]
 
+    def clear_species_heatmaps(self, fields: ScoreFields) -> None:
+        if self.images.dataset.has_field(fields.species_heatmap):
+            self.images.dataset.clear_sample_field(fields.species_heatmap)
+        if self.videos.exists and self.videos.dataset.has_frame_field(fields.species_heatmap):
+            self.videos.clear_on_frames(fields.species_heatmap)
+
     def declared_score_fields(self) -> list[ScoreFields]:
         """Also those that came with a clone or a merge, and that the survey has no record of."""
         names = {name for table in self.tables for name in table.dataset.get_field_schema()}
@@ -133,4 +139,5 @@ class Survey:
     def activate(self, field: str, model: ActiveModel) -> None:
         if (earlier := self.model(field)) and earlier.model_id != model.model_id:
             self.remember_model(field, earlier)
+            self.clear_species_heatmaps(ScoreFields(field))
         self.write(f"output:{field}", model)

@@ -1,7 +1,7 @@
 """The videos dataset, with the scores of its frames."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -110,6 +110,19 @@ class VideoTable(Table[Video]):
         stored = partial(self.frames.distinct, "frame_number", where)
         LoadedFrame._sync_docs_for_sample(self.frames.name, video.id, stored, hard=True)
 
+    def set_on_frames(self, video_id: ObjectId, name: str, by_number: Mapping[int, Any]) -> None:
+        """On frames that are stored already."""
+        where = {"_sample_id": video_id}
+        steps = [
+            UpdateOne(where | {"frame_number": n}, {"$set": {name: one}}) for n, one in by_number.items()
+        ]
+        self.frames.bulk_write(steps, ordered=False)
+        LoadedFrame._reload_docs(self.frames.name, hard=True)
+
+    def clear_on_frames(self, name: str) -> None:
+        self.frames.update_many(Q.has(name).where, {"$unset": {name: ""}})
+        LoadedFrame._reload_docs(self.frames.name, hard=True)
+
     def _steps_to_other_frames(
         self,
         where: Document,
@@ -118,7 +131,7 @@ class VideoTable(Table[Video]):
         maps: list[bytes],
         fields: ScoreFields,
     ) -> list[Any]:
-        stamp, owned = now(), list(fields.schema(FRAME_SCORES))
+        stamp, owned = now(), [*fields.schema(FRAME_SCORES), fields.species_heatmap]
         old = {frame["frame_number"]: frame for frame in self.frames.find(where)}
         tags: dict[int, list[str]] = defaultdict(list)
         for frame in old.values() if numbers else ():

@@ -162,6 +162,14 @@ class Video(File):
     deployment_seconds = Column[float | None](
         "mwd_deployment_seconds", FloatField, "Where this chapter starts on its deployment's timeline"
     )
+    counted = Column[tuple[float, float] | None](
+        "mwd_counted",
+        ListField,
+        "The first and last second that counts, if not all do; -1 if none does",
+        of=FloatField,
+        read=lambda span: tuple(span) or None,
+        write=list,
+    )
 
     @property
     def frame_rate(self) -> float:

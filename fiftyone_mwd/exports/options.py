@@ -11,7 +11,9 @@ from fiftyone_mwd.exports.clip_folder import DEFAULT_PAD_SECONDS
 from fiftyone_mwd.exports.tables import Rows
 from fiftyone_mwd.files import Folder
 
-Format = Literal["csv", "report", "clips", "sorted", "training", "megadetector", "darwin-core", "wildbook"]
+Format = Literal[
+    "csv", "report", "maxn", "clips", "sorted", "training", "megadetector", "darwin-core", "wildbook"
+]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ _PLACES = ("deployments", "species")
 FORMATS: dict[str, FormatFacts] = {
     "csv": FormatFacts("A table of sightings, frames or files", "row", ".csv", ("rows", *_PLACES)),
     "report": FormatFacts("The season report", "file", ".html", ("pad_seconds", "deployments")),
+    "maxn": FormatFacts(
+        "MaxN for each deployment and species", "row", ".csv", ("confirmed_only", "deployments")
+    ),
     "clips": FormatFacts("Clips of the sightings", "clip", None, ("pad_seconds", "deployments")),
     "sorted": FormatFacts(
         "Pictures sorted into folders", "picture", None, ("all_frames", "why", "deployments")

@@ -1,7 +1,7 @@
 """What an export is written from, and what it reports."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from fiftyone_mwd.deployments.placing import Doubts
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.resolver.species_list import Species
+from fiftyone_mwd.resolver.timelines import Timeline, timelines
 
 MANIFEST = "manifest.csv"
 
@@ -25,6 +26,12 @@ class Season:
     species: tuple[Species, ...] = ()
     """Those that the survey asks about. Without a list, that is its one animal."""
     lists_species: bool = False
+
+    def timelines(self) -> Iterator[Timeline]:
+        """Each is let go once it has been used, and with it the scores of its species."""
+        waiting = deque(timelines(self.read()))
+        while waiting:
+            yield waiting.popleft()
 
 
 @dataclass

@@ -11,6 +11,7 @@ from fiftyone_mwd.deployments.sheet import read_deployments
 from fiftyone_mwd.errors import plural, some_of
 from fiftyone_mwd.exports.clip_folder import write_clips
 from fiftyone_mwd.exports.darwin_core import write_darwin_core
+from fiftyone_mwd.exports.maxn import write_maxn
 from fiftyone_mwd.exports.megadetector import write_megadetector
 from fiftyone_mwd.exports.occurrences import Occurrences, is_confirmed, is_vouched_for
 from fiftyone_mwd.exports.options import FORMATS, ExportOptions, Format, checked_options
@@ -115,6 +116,8 @@ def _write(
     match format:
         case "csv":
             return write_csv(season, draft, options.rows)
+        case "maxn":
+            return write_maxn(season, draft, confirmed_only=options.confirmed_only)
         case "sorted":
             return write_sorted(season, draft, all_frames=options.all_frames, why=options.why)
         case "clips":

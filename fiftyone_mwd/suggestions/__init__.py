@@ -1,0 +1,1 @@
+"""Suggesting species from their names alone: crops, prompts, ranking and grouping."""

@@ -53,7 +53,7 @@ class MaxN:
         if first is None or first.parts[0].footage.kind == "still":
             return None
         footage, sighting = first.parts[0]
-        if not any(answer.elsewhere for answer in sighting.answers):
+        if not any(answer.scope == "video" for answer in sighting.answers):
             return first.start_seconds
         runs = (run for run in footage.runs if footage.place.counts(run.start_seconds, run.end_seconds))
         return next((max(0.0, self.timeline.since_start(footage, run.start_seconds)) for run in runs), None)

@@ -118,9 +118,14 @@ class SpeciesList(BaseModel, frozen=True):
                 name_key(naming.name) == name_key(target or THE_ANIMAL) and THE_ANIMAL not in result.entries
             )
             key = THE_ANIMAL if is_the_target else result._new_key(naming.name)
-            position = max((one.position for one in result.entries.values()), default=0) + 1
-            result = result._with(Species(key=key, **naming._asdict(), position=position, listed_at=at))
-        return result.model_copy(update={"began_at": self.began_at or at}) if result.entries else result
+            result = result._appending(key, naming, at)
+        return result
+
+    def with_key(self, key: str, name: str, at: datetime) -> Self:
+        """For answers whose species is not listed."""
+        while self.find(name):
+            name += " (2)"
+        return self._appending(key, Naming(name), at)
 
     def renaming(self, species: Species, naming: Naming) -> Self:
         naming = naming.checked()
@@ -139,16 +144,25 @@ class SpeciesList(BaseModel, frozen=True):
         gone = {one.key for one in self.members(species.key)}
         return self.model_copy(update={"entries": {k: v for k, v in self.entries.items() if k not in gone}})
 
+    def _appending(self, key: str, naming: Naming, at: datetime) -> Self:
+        position = max((one.position for one in self.entries.values()), default=0) + 1
+        grown = self._with(Species(key=key, **naming._asdict(), position=position, listed_at=at))
+        return grown.model_copy(update={"began_at": min(self.began_at or at, at)})
+
     def _with(self, species: Species, **changes: object) -> Self:
         entries = self.entries | {species.key: species.model_copy(update=changes)}
         return self.model_copy(update={"entries": entries})
 
     def _new_key(self, name: str) -> str:
-        """Made of the name, so that answers still read well in the database."""
-        key = re.sub(r"\W+", "_", name_key(name))
+        key = key_for(name)
         while key in self.entries or key == THE_ANIMAL:
             key += "_"
         return key
+
+
+def key_for(name: str) -> str:
+    """Made of the name, so that answers still read well in the database."""
+    return re.sub(r"\W+", "_", name_key(name))
 
 
 def _require_no_verdict(name: str) -> None:

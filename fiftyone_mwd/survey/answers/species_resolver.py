@@ -37,6 +37,7 @@ class SpeciesResolver:
         self._standing = {source: list(standing(own).values()) for source, own in self._words.items()}
         self._merged = {key: self.listed.merged_into(key) for key in self.listed.entries}
         self._members = {one.key: self.listed.members(one.key) or [one] for one in self.species}
+        self._unnamed: dict[str, list[Answer]] = {}
         self._files: dict[tuple[str, str], FileAnswers] = {}
 
     @property
@@ -67,11 +68,20 @@ class SpeciesResolver:
         spans = (file.frames_of(one) for one in self._named.get(source, ()))
         return any(start <= last and first <= end for start, end in spans)
 
+    def unnamed(self, source: str) -> list[Answer]:
+        """The verdicts that say an animal is there, where nobody has said which."""
+        if source not in self._unnamed:
+            seen = (answer for answer in self._general.of(source).answers if answer.has_animal)
+            self._unnamed[source] = [
+                one for one in seen if self.listed.species and not self.is_named(source, one)
+            ]
+        return self._unnamed[source]
+
     def claims(self, species: Species, source: str) -> Iterator[Claim]:
         """An animal that nobody has named may be of this species."""
         own = self.of(species, source)
-        for answer in self._general.of(source).answers if self.listed.species else ():
-            if answer.has_animal and not (self._speaks_for(answer, species) or self.is_named(source, answer)):
+        for answer in self.unnamed(source):
+            if not self._speaks_for(answer, species):
                 said = own.on_frame(own.number_at(answer.seconds))
                 if not said or said.at < answer.at or (answer.elsewhere and not said.span):
                     yield Claim("a person saw an animal in it that has no species yet", answer.extent)

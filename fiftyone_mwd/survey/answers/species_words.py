@@ -78,6 +78,7 @@ def store_species(
     """
     table, written = survey.images.plus(*PEOPLES_WORK), []
     earlier = standing_words(survey, table, [*denied, *species])
+    listed = len(species_list(survey).species) if species else 0
 
     def add(image: Image, on: Answer, said: Sequence[SpeciesAnswer]) -> None:
         if said and image.origin != "negative":
@@ -91,8 +92,10 @@ def store_species(
     for subject in (subject for subject in species if subject in homes):
         on, old = about(subject, answer), earlier.get(subject, {})
         said = [_keeping_count(one, old.get(one.species)) for one in species[subject]]
-        # A video's likeliest frame may show another species than the one that was named for the whole.
-        add(homes[subject], replace(on, elsewhere=on.scope == "video"), said)
+        # A video's likeliest frame is known to show a species only if the video holds no other.
+        verdict, seen = homes[subject].answer, [one for one in said if one.is_present]
+        is_alone = len(seen) == 1 and len(said) >= listed and verdict and not verdict.elsewhere
+        add(homes[subject], replace(on, elsewhere=on.scope == "video" and not is_alone), said)
     return written
 
 

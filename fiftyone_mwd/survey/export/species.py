@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from fiftyone_mwd.model.encoder import Descriptions
 from fiftyone_mwd.resolver.answers import Claim, FileAnswers
@@ -34,7 +35,7 @@ class SpeciesViews:
     def of(self, file: File, footage: Footage, file_doubt: str | None) -> dict[Species, Footage]:
         """`file_doubt` says what is wrong with how the file was scored, whatever the species."""
         curves = self.scores.of(file) if footage.scorer else None
-        views = {}
+        views, unscored = {}, _UnscoredSource(footage)
         for species in self.answers.species:
             said, scored = self.answers.of(species, file.key), self.scores.scored.get(species)
             curve = scored.curve(curves) if scored and curves else None
@@ -54,7 +55,7 @@ class SpeciesViews:
             elif scored and curve and footage.scorer:
                 own = self._by_its_head(own, footage.scorer, scored, curve, file, file_doubt)
             else:
-                own = self._without_a_head(own, footage, species, said)
+                own = self._without_a_head(replace(own, source=unscored), footage, species, said)
             counts = bool(scored and scored.counts)
             views[species] = replace(
                 own, crowding=(curve.seconds, curve.counts) if curve else None, is_counted=counts
@@ -140,10 +141,8 @@ class SpeciesViews:
             for run in general.runs
             if not said.rules_out(run.start_seconds, run.end_seconds)
         ]
-        source, claims = _UnscoredSource(general), (*own.claims, *unruled)
-        return replace(
-            own, scorer=scorer, probability=None, runs=(), source=source, claims=claims, relabelled=()
-        )
+        claims = (*own.claims, *unruled)
+        return replace(own, scorer=scorer, probability=None, runs=(), claims=claims, relabelled=())
 
 
 @dataclass(frozen=True)
@@ -153,8 +152,16 @@ class _UnscoredSource:
     footage: Footage
 
     def frames(self, *, heatmaps: bool = False, numbers: Iterable[int] | None = None) -> list[Frame]:
-        frames = self.footage.source.frames(heatmaps=heatmaps, numbers=numbers)
-        return [frame._replace(probability=None) for frame in frames]
+        is_plain = not heatmaps and numbers is None
+        return self._plain if is_plain else self._read(heatmaps=heatmaps, numbers=numbers)
+
+    @cached_property
+    def _plain(self) -> list[Frame]:
+        """Read once for all species."""
+        return self._read()
+
+    def _read(self, **options: Any) -> list[Frame]:
+        return [frame._replace(probability=None) for frame in self.footage.source.frames(**options)]
 
     def is_connected(self) -> bool:
         return self.footage.source.is_connected()

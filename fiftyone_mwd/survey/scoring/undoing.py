@@ -8,7 +8,7 @@ from fiftyone_mwd.survey.store.datasets import Samples
 from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.survey.store.records import Image
 from fiftyone_mwd.survey.store.scores import ScoreFields
-from fiftyone_mwd.survey.store.species_history import refresh_species, species_list
+from fiftyone_mwd.survey.store.species_history import list_what_was_seen, refresh_species, species_list
 from fiftyone_mwd.survey.store.survey import Survey
 
 
@@ -27,6 +27,7 @@ def undo_in(survey: Survey, action: Action | str | None = None, *, by: str | Non
 def follow_settings(survey: Survey, report: OnProgress = silent) -> None:
     """Brings what the App shows into line with the species list, the sheet and the counted time."""
     if survey.images.can_hold(Image.species_history):
+        list_what_was_seen(survey)
         listed = species_list(survey)
         with survey.work.lock("history"):
             refresh_species(survey)

@@ -26,6 +26,7 @@ from fiftyone_mwd.survey.store.internals import dataset_id, root_dataset
 from fiftyone_mwd.survey.store.migration import migrate
 from fiftyone_mwd.survey.store.schema import declare_files
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES, ScoreFields
+from fiftyone_mwd.survey.store.species_history import list_what_was_seen
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.work_folder import WorkFolder
 
@@ -71,7 +72,8 @@ def survey_named(name: str, *, work_dir: Folder | None = None, media_type: str =
 def open_survey(samples: Samples, *, work_dir: Folder | None = None, report: OnProgress = silent) -> Survey:
     """The survey that these samples belong to. Any video or image dataset becomes one."""
     dataset, asked = root_dataset(as_collection(samples)), work_dir and WorkFolder.at(work_dir)
-    survey = find_survey(dataset, report) or _adopt(dataset, asked or None, report)
+    known = find_survey(dataset, report)
+    survey = known or _adopt(dataset, asked or None, report)
     if asked and asked != survey.recorded_work:
         if survey.recorded_work.exists or not asked.exists:
             raise MwdError(
@@ -86,6 +88,8 @@ def open_survey(samples: Samples, *, work_dir: Folder | None = None, report: OnP
             for fields in _without_a_model(survey):
                 inherit(survey, fields, others)
         find_survey(dataset, report)  # migrates what it has taken over
+    if not known:
+        list_what_was_seen(survey)
     return survey
 
 

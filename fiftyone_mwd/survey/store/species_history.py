@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from fiftyone_mwd.resolver.answers import Answer, SpeciesAnswer
-from fiftyone_mwd.resolver.species_list import THE_ANIMAL, Naming, SpeciesList
+from fiftyone_mwd.resolver.species_list import THE_ANIMAL, Naming, SpeciesList, key_for
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.changes import Stamp
 from fiftyone_mwd.survey.store.columns import now
@@ -45,6 +45,24 @@ def with_species(
         is_known = survey.images.first(Q.REAL & Q.marked("present") if survey.target else Q.WITH_SPECIES)
         namings = [Naming(target or THE_ANIMAL), *namings] if is_known else namings
     return listed.adding(namings, now(), target)
+
+
+def list_what_was_seen(survey: Survey) -> None:
+    """A species that somebody has seen stays listed, after an undo and in a dataset copied without its list."""
+    if not survey.images.can_hold(Image.species_history):
+        return
+    with survey.work.lock("history"):
+        listed = species_list(survey)
+        images = survey.images.plus(Image.species_history).find(Q.WITH_SPECIES)
+        words = [word for own in standing(words_on(images)).values() for word in own.values()]
+        lost = {word.said.species: word for word in words if word.said.is_present}
+        keys = [key for key in lost if key not in (*listed.entries, THE_ANIMAL)]
+        for key in keys:
+            shown = [name for name in lost[key].image.species or () if not listed.find(name)]
+            name = next((one for one in shown if key_for(one) == key), shown[0] if len(shown) == 1 else key)
+            listed = listed.with_key(key, name, min(w.about.at for w in words if w.said.species == key))
+        if keys:
+            survey.write(SPECIES_KEY, listed)
 
 
 def add_words(image: Image, about: Answer, said: Iterable[SpeciesAnswer], stamp: Stamp) -> None:

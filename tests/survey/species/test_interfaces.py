@@ -9,7 +9,7 @@ from tests.support.commands import run_mwd
 from tests.support.species import shoal
 
 
-def operator(name, dataset, selected=(), **params):
+def operator(name, dataset, selected=(), /, **params):
     install_plugin()
     done = foo.execute_operator(
         f"{PLUGIN_NAME}/{name}", dataset=dataset, selected=list(selected), params=params

@@ -3,11 +3,12 @@ import shutil
 import fiftyone as fo
 import pytest
 from fiftyone import ViewField as F
+from PIL import Image
 
 import fiftyone_mwd as mwd
 from tests.support import footage
 from tests.support.baited import maxn_cells, video
-from tests.support.species import SMALL_SPECIES, write_species_table
+from tests.support.species import SMALL_SPECIES, shoal, write_species_table
 
 
 def test_a_table_teaches_species_and_a_round_scores_them_without_the_footage(
@@ -60,8 +61,27 @@ def test_boxes_in_a_field_become_species_and_counts_and_one_undo_takes_all_back(
     mwd.mark(dataset.limit(1), "present", species="ray", count=5)
     assert mwd.import_labels(dataset, from_field="truth").kept == 1
     assert maxn_cells(dataset)["photos", "ray"] == (5, "person")
+    copy = dataset.clone(f"{name}-copy")
+    assert maxn_cells(copy)["photos", "ray"] == (5, "person")
     mwd.undo(dataset)
     mwd.undo(dataset)
     assert mwd.list_species(dataset) == [] and not dataset.match(F("mwd_species").length() > 0)
     for sample in dataset:
         sample.validate()
+
+
+def test_a_head_may_give_a_zero_only_once_a_fair_test_has_passed(counted, name, tmp_path):
+    rows = ["file,species"]
+    for seed in range(40):
+        Image.fromarray(shoal(7000 + seed, disc=2)[0]).save(tmp_path / f"{seed}.png")
+        rows.append(f"{seed}.png,disc")
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    mwd.import_labels(name, tmp_path / "labels.csv")
+    mwd.score(name)
+    cells = maxn_cells(counted.videos)
+    assert (cells["mud", "disc"], cells["sand", "disc"]) == ((0, "model"), (0, "model"))
+    assert cells["mud", "square"] == (None, "not ruled out")
+    mwd.mark(video(counted.videos, "deep.mp4"), "unusable", seconds=[1])
+    mwd.score(video(counted.videos, "flat.mp4"), every=30)
+    cells = maxn_cells(counted.videos)
+    assert cells["mud", "disc"] == cells["sand", "disc"] == (None, "not ruled out")

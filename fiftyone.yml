@@ -22,6 +22,7 @@ operators:
   - queue_review
   - search_by_example
   - map_sightings
+  - suggest_species
   - spawn_negatives
   - train_model
   - evaluate_model

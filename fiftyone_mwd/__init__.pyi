@@ -53,6 +53,7 @@ from .survey.teaching.queue import review_queue
 from .survey.teaching.rounds import TrainResult, cross_validate, rounds, train
 from .survey.teaching.searching import search
 from .survey.teaching.sighting_map import SightingMap, map_sightings
+from .survey.teaching.suggesting import SuggestResult, suggest_species
 from .training.from_files import train_from_labels
 
 __all__ = [
@@ -76,6 +77,7 @@ __all__ = [
     "SightingMap",
     "SortResult",
     "Species",
+    "SuggestResult",
     "TagResult",
     "TrainResult",
     "add_species",
@@ -125,6 +127,7 @@ __all__ = [
     "sort",
     "spawn_negatives",
     "split_individual",
+    "suggest_species",
     "train",
     "train_from_labels",
     "undo",

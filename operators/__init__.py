@@ -26,6 +26,7 @@ from .score_footage import ScoreFootage
 from .search_by_example import SearchByExample
 from .show_species import ShowSpecies
 from .spawn_negatives import SpawnNegatives
+from .suggest_species import SuggestSpecies
 from .train_model import TrainModel
 from .undo_names import UndoNames
 from .undo_verdicts import UndoVerdicts
@@ -46,6 +47,7 @@ REGISTERED = (
     QueueReview,
     SearchByExample,
     MapSightings,
+    SuggestSpecies,
     SpawnNegatives,
     TrainModel,
     EvaluateModel,

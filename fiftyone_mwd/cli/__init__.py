@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from fiftyone_mwd.cli import amend, app, backup, export, identify, sort, species, train
+from fiftyone_mwd.cli import amend, app, backup, export, identify, sort, species, suggest, train
 from fiftyone_mwd.cli.console import errors
 from fiftyone_mwd.errors import MwdError
 
@@ -22,6 +22,7 @@ for command in (
     sort.sort,
     app.app,
     species.species,
+    suggest.suggest,
     train.train,
     export.audit,
     identify.identify,

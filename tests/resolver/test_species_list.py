@@ -30,7 +30,8 @@ def test_typed_names_may_carry_a_scientific_one_and_none_is_guessed():
     "text",
     [
         "name,scientific name,family\ngreen turtle,Chelonia mydas,Cheloniidae\n,Mobula alfredi,\n",
-        "Our list\n\nFAMILY;Genus;Species;Common name\nCHELONIIDAE;Chelonia;mydas;green turtle\n;;;\n;Mobula;alfredi;\n",
+        "Our list\n\nFAMILY;Genus;Species;Common name\nCHELONIIDAE;Chelonia;mydas;green turtle\n"
+        ";;;\n;Mobula;alfredi;\n",
         "Common name\tSpecies\tFamily\r\ngreen turtle\tChelonia mydas\tCheloniidae\r\nNA\tMobula alfredi\t\r\n",
         "species,family\ngreen turtle (Chelonia mydas),Cheloniidae\nMobula alfredi,\n",
     ],

@@ -73,7 +73,7 @@ def maxn_of(deployment: Timeline, species: Species) -> MaxN:
         return MaxN(timeline, species, 0, "person" if _is_ruled_out_by_people(timeline) else "model")
     theirs = max(peoples_counts(timeline), key=lambda count: count.number, default=None)
     ours = max(
-        filter(None, map(_models_count, timeline.chapters)), key=lambda count: count.number, default=None
+        filter(None, map(models_count, timeline.chapters)), key=lambda count: count.number, default=None
     )
     if theirs:
         unchecked = ours if ours and ours.number > theirs.number and theirs.seconds is not None else None
@@ -91,7 +91,7 @@ def peoples_counts(timeline: Timeline) -> Iterator[Count]:
                 yield Count(answer.count, footage, None if answer.scope == "video" else answer.seconds)
 
 
-def _models_count(footage: Footage) -> Count | None:
+def models_count(footage: Footage) -> Count | None:
     """The highest in its own sightings, of the frames that nobody has counted or ruled out."""
     if not (footage.is_counted and footage.crowding and footage.runs):
         return None

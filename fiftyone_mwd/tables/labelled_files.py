@@ -32,6 +32,9 @@ _SPELLINGS: dict[Verdict, tuple[str, ...]] = {
 _VERDICT_OF = {spelling: verdict for verdict, spellings in _SPELLINGS.items() for spelling in spellings}
 _NO_SPECIES = ("empty", "blank", "absent", "unusable")
 SPLIT_FOLDERS = ("train", "validation", "val", "test")
+MANIFEST = "manifest.csv"
+UNLISTED, NOT_ASKED = "other_species", "not asked"
+"""With this in that column, a file does not lack the species that it does not list."""
 _EXPORTED_NEGATIVE = re.compile(r"/group-\d{5,}/negative-\d{6,}\.jpg$")
 _LONGEST_PATH, _LONGEST_NAME = 1000, 255
 _FILE_HEADINGS = ("file path", "path", "file name", "image", "photo", "video")
@@ -53,7 +56,7 @@ class LabelledFile:
     group: str | None = None
     day: date | None = None
     species: tuple[SpeciesLabel, ...] = ()
-    """Every species of the table, as it is first spelt there. An unusable file has none."""
+    """Every species of the table that was asked about, as it is first spelt there. An unusable file has none."""
 
     @property
     def is_blurred_negative(self) -> bool:
@@ -90,6 +93,8 @@ def read_labelled_files(source: Path, *, labels: Literal["verdicts", "names"] = 
     Verdicts may add species, with count or x and y. A row then needs no label, and a file may have several rows.
     """
     source = source.expanduser().absolute()
+    if labels == "verdicts" and _is_export_with_species(source):
+        source /= MANIFEST
     if source.is_dir():
         found = LabelledFiles(_from_folders(source), [])
     else:
@@ -97,6 +102,14 @@ def read_labelled_files(source: Path, *, labels: Literal["verdicts", "names"] = 
     if not found.files:
         raise MwdError(f"{source} holds no labelled files")
     return found
+
+
+def _is_export_with_species(folder: Path) -> bool:
+    """Class folders cannot hold species, so the `training` export keeps them in its manifest."""
+    if not (manifest := folder / MANIFEST).is_file():
+        return False
+    with manifest.open("rb") as lines:
+        return UNLISTED.encode() in lines.readline(1000)
 
 
 def _from_sheet(path: Path, labels: str) -> LabelledFiles:
@@ -120,7 +133,12 @@ def _from_species_sheet(path: Path) -> LabelledFiles | None:
     sheet = read_sheet(
         path,
         required={"file": _FILE_HEADINGS, "label": (*verdicts, "species", *SPECIES_COLUMNS["species"])},
-        optional={_OWN_LABEL: verdicts, "group": _OPTIONAL_HEADINGS["group"], **SPECIES_COLUMNS},
+        optional={
+            _OWN_LABEL: verdicts,
+            UNLISTED: (),
+            "group": _OPTIONAL_HEADINGS["group"],
+            **SPECIES_COLUMNS,
+        },
     )
     spellings: dict[str, str] = {}
     for row in sheet.rows:
@@ -146,11 +164,13 @@ def _with_species(path: Path, rows: list[Row], spellings: dict[str, str]) -> Lab
     for some in about.values():
         if len(set(filter(None, map(says, some)))) > 1:
             raise some[-1].fault(f"the rows for {path.name} have labels that contradict each other")
+    lacks_the_rest = all(row[UNLISTED].lower() != NOT_ASKED for row in rows)
     species = tuple(
         label_in(name, about[key], is_denied="empty" in map(says, about[key]))
         if key in about
         else SpeciesLabel(name, False)
         for key, name in spellings.items()
+        if lacks_the_rest or key in about
     )
     labels = {says(row): _label_in(row) for row in rows}
     if any(one.is_present for one in species):

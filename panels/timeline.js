@@ -1,4 +1,4 @@
-// The Timeline panel: an open video's probability curve, to seek by and to mark frames from.
+// The Timeline panel: an open video's probability curve, to seek by, to mark frames from and to bound its counted time.
 const { React, ReactDOM, recoil, __fos__: state, __mui__: mui } = window;
 const kit = await window.mwdLoad("kit.js");
 const { Button, Centred, Note, Problem, Row, VerdictButtons, WHOLE_PANEL } = kit;
@@ -11,6 +11,8 @@ const { SEARCHED, SearchEditor } = await window.mwdLoad("review_search.js");
 const { leaveViewerFor } = await window.mwdLoad("datasets.js");
 const { hasPicture } = await window.mwdLoad("review_card.js");
 const { CurveChart, stepAt } = await window.mwdLoad("timeline_curve.js");
+const { isProposed } = await window.mwdLoad("deployments_table.js");
+const { CountedTime, DeploymentBar, secondsAt } = await window.mwdLoad("timeline_counted.js");
 const { useHeatmapOverlay, usePlayer, useTimelineLayout } = await window.mwdLoad("timeline_player.js");
 
 /**
@@ -27,7 +29,8 @@ export default function Timeline() {
   const { show, hide } = useTimelineLayout();
   // The App keeps one layout for the viewers of all datasets.
   React.useEffect(() => (isVideo ? show() : hide()), [isVideo]);
-  return isVideo && h(VideoTimeline, { video: sample._sample_id ?? sample._id });
+  const video = sample._sample_id ?? sample._id;
+  return isVideo && h(VideoTimeline, { key: video, video });
 }
 
 /** @param {React.PropsWithChildren} props */
@@ -82,6 +85,7 @@ function VideoTimeline({ video }) {
   const [blurring, setBlurring] = React.useState(/** @type {PictureCard | null} */ (null));
   const [example, setExample] = React.useState(/** @type {PictureCard | null} */ (null));
   const [curve, setCurve] = React.useState(/** @type {Curve | null} */ (null));
+  const [deployment, setDeployment] = React.useState(/** @type {Payload.DeploymentTimeline | null} */ (null));
   const [problem, setProblem] = React.useState(/** @type {string | null} */ (null));
   const [stored, setStored] = React.useState("");
   const [heat, setHeat] = useHeat();
@@ -93,27 +97,46 @@ function VideoTimeline({ video }) {
     (/** @type {unknown} */ error) =>
       setProblem(prefix + messageOf(error));
 
+  const loadDeployment = () => call("deployment", { video }).then(setDeployment);
   React.useEffect(() => {
-    let open = true;
-    setCurve(null);
-    setProblem(null);
-    setStored("");
-    call("curve", { video }).then(
-      (loaded) =>
-        open &&
+    call("curve", { video })
+      .then((loaded) =>
         setCurve({ ...loaded, video, steps: loaded.seconds.map((time) => stepAt(time, loaded.rate)) }),
-      (error) => open && setProblem(messageOf(error)),
-    );
-    return () => {
-      open = false;
-    };
+      )
+      .then(loadDeployment)
+      .catch(fail());
   }, [call, video]);
 
   /** @param {string} words */
   const showChange = async (words) => {
     const verdicts = await call("verdicts", { video }).catch(fail());
-    if (verdicts) setCurve((now) => (now?.video === video ? { ...now, verdicts } : now));
+    if (verdicts) setCurve((now) => now && { ...now, verdicts });
     setStored(words);
+    const { start_by, end_by, soak_seconds } = deployment?.facts ?? {};
+    if (start_by || end_by || soak_seconds) loadDeployment().catch(fail()); // the verdict may lie outside
+  };
+  /** @param {string} words */
+  const showAllAnew = async (words) => {
+    const [{ sightings, verdicts }] = await Promise.all([call("curve", { video }), loadDeployment()]);
+    setCurve((now) => now && { ...now, sightings, verdicts });
+    setStored(words);
+  };
+  /** @type {(edges: Record<string, string>, confirm?: boolean) => Promise<void>} */
+  const countTime = (edges, confirm = false) => {
+    const store = async () => {
+      const change = await history.track(call("count_time", { video, edges, confirm }), (one) => one.changed);
+      setProblem(null);
+      await showAllAnew(change.words);
+    };
+    return history.save(store).catch(fail("Not stored. "));
+  };
+  /** @type {import("./timeline_counted.js").OnMove} */
+  const moveEdge = async (edge, share) =>
+    deployment && countTime({ [edge]: secondsAt(deployment, share).toFixed(3) });
+  /** @param {import("./timeline_counted.js").Edge} edge */
+  const moveEdgeHere = (edge) => {
+    const frame = player.frameNow();
+    if (curve && frame) moveEdge(edge, (frame - (edge === "start" ? 1 : 0)) / curve.last_frame);
   };
   /** @param {Payload.Verdict | null} verdict */
   const answer = (verdict) => {
@@ -153,7 +176,7 @@ function VideoTimeline({ video }) {
     history.save(openEditor).catch(fail());
   };
   const undo = () =>
-    history.save(async () => showChange((await history.undo()).words)).catch(fail("Not undone. "));
+    history.save(async () => showAllAnew((await history.undo()).words)).catch(fail("Not undone. "));
   /** @param {boolean} backwards */
   const jump = (backwards) => {
     const target = curve && nextSighting(curve, player.frameNow() ?? 0, backwards);
@@ -167,6 +190,9 @@ function VideoTimeline({ video }) {
     x: () => answer(null),
     b: blur,
     f: find,
+    i: () => moveEdgeHere("start"),
+    o: () => moveEdgeHere("end"),
+    c: deployment && isProposed(deployment.facts) ? () => countTime({}, true) : undefined,
     h: () => setHeat({ ...heat, shown: !heat.shown }),
   };
   // The curator's clicks go to the player as often as to us, so we listen on the whole viewer.
@@ -223,12 +249,26 @@ function VideoTimeline({ video }) {
     frame && h(FrameNote, { curve, frame }),
     h(StatusLine, { history, text: history.saving ? "Saving…" : stored || remark }),
   );
+  /** @param {number} share */
+  const seekToShare = (share) => player.seek(Math.round(1 + share * (curve.last_frame - 1)));
+  const chart = h(
+    "div",
+    { style: { position: "relative", flex: 1, minHeight: 50 } },
+    h(CurveChart, { curve, frame, onSeek: seekToShare }),
+    deployment && h(CountedTime, { deployment, onMove: moveEdge, onSeek: seekToShare }),
+  );
   return h(
     mui.Stack,
     { spacing: 1, "data-cy": "mwd-timeline", sx: { ...WHOLE_PANEL, p: 1.5 } },
     (editor || search) && h(OverTheViewer, null, editor || search),
     h(Problem, { text: problem, onClose: () => setProblem(null) }),
     toolBar,
-    h(CurveChart, { curve, frame, onSeek: player.seek }),
+    chart,
+    deployment &&
+      h(DeploymentBar, {
+        deployment,
+        onConfirm: () => countTime({}, true),
+        onCountAll: () => countTime({ start: "", end: "" }),
+      }),
   );
 }

@@ -1,6 +1,6 @@
 // A video's probability curve, with its sightings and verdicts. One unit across is one step of the player.
 const { React } = window;
-const { ACCENT, COLOURS, HEAT, h, pointOf } = await window.mwdLoad("kit.js");
+const { ACCENT, COLOURS, COVER, HEAT, h, pointOf } = await window.mwdLoad("kit.js");
 
 /** @typedef {Payload.VideoTimeline & {video: string, steps: number[]}} Curve */
 
@@ -62,18 +62,18 @@ const Drawing = React.memo((/** @type {{curve: Curve}} */ { curve }) => {
   );
 });
 
-/** @param {{curve: Curve, frame: number | null, onSeek: (frame: number) => void}} props */
+/** @param {{curve: Curve, frame: number | null, onSeek: (share: number) => void}} props */
 export function CurveChart({ curve, frame, onSeek }) {
   const span = Math.max(1, curve.last_frame - 1);
   /** @param {React.PointerEvent} event */
-  const seek = (event) => onSeek(Math.round(1 + span * pointOf(event)[0]));
+  const seek = (event) => onSeek(pointOf(event)[0]);
   return h(
     "svg",
     {
       viewBox: `1 -0.03 ${span} 1.25`,
       preserveAspectRatio: "none",
       "data-cy": "mwd-curve",
-      style: { flex: 1, minHeight: 50, width: "100%", cursor: "pointer", overflow: "visible" },
+      style: { ...COVER, cursor: "pointer", overflow: "visible" },
       onPointerDown: seek,
       onPointerMove: (event) => event.buttons && seek(event),
     },

@@ -3,8 +3,10 @@
 import re
 from datetime import datetime, time, timedelta, timezone, tzinfo
 from functools import cache
+from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
+from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.tables.sheets import Row
 
 _NUMBER = r"(\d+(?:[.,]\d+)?(?:E[+-]\d\d)?)"
@@ -19,6 +21,29 @@ _METRES_IN_A_FOOT = 0.3048
 _UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_SECONDS = 100 * 366 * 86_400
 _TIME_OF_DAY = re.compile(r"(?:^|[ t])(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)? ?([ap]m)?$")
+
+
+class TypedCells(Row):
+    """Cells that come from no table. Their `sheet` says whose they are."""
+
+    @classmethod
+    def of(cls, owner: str, cells: dict[str, str]) -> "TypedCells":
+        return cls(Path(owner), 0, cells)
+
+    def fault(self, problem: str) -> MwdError:
+        return MwdError(f"{self.sheet.as_posix()}: {problem}")
+
+
+def has_time_of_day(text: str) -> bool:
+    return bool(_TIME_OF_DAY.search(text.strip().lower()))
+
+
+def split_position(text: str) -> tuple[str, str]:
+    """A latitude and a longitude in one cell. If it holds no two, the second is empty."""
+    for between in (r";", r",\s", r"(?<=[NSns])[\s,]", r",", r"\s+"):
+        if len(parts := re.split(between, text.strip())) == 2:
+            return parts[0].strip(), parts[1].strip()
+    return text, ""
 
 
 def degrees_in(row: Row, column: str, sides: str, limit: int) -> float | None:

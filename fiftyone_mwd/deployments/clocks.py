@@ -7,10 +7,12 @@ from functools import cached_property
 from fiftyone_mwd.deployments.cells import as_zone
 from fiftyone_mwd.deployments.chapters import Chapter, place_chapters
 from fiftyone_mwd.deployments.facts import Edits, KnownFacts
+from fiftyone_mwd.deployments.recordings import in_name_order
 from fiftyone_mwd.deployments.records import Deployment, Original, later
 from fiftyone_mwd.deployments.sheet import DeploymentSheet, Facts, Parts
 
 _LONGEST_DEPLOYMENT = timedelta(days=366)
+_CLOCK_DRIFT_HOURS = 0.1
 _CORRECT_IT = "The sheet's true_start or clock_correction puts a clock right"
 _TAKEN_AS_LOCAL = (
     "the clock is taken as local time. Newer GoPros and phones keep UTC: the sheet's clock can say which"
@@ -48,8 +50,14 @@ class Clocks:
     def _start(self, original: Original, facts: Facts) -> tuple[date | None, list[str]]:
         folder = self.facts.started_with(original)
         clock, doubts = self._clock(original, facts)
+        if (
+            not facts.true_start
+            and facts.clock_correction_seconds is None
+            and (true := self._by_gps(original))
+        ):
+            return _in_local_time(true, clock, facts)
         if clock is None:
-            return _day_alone(original, facts)
+            return self._start_without_a_clock(original, facts) or _day_alone(original, facts)
         if folder is not None and facts.true_start:
             since_first = clock.replace(tzinfo=None) - self._first_clocks[folder]
             start = facts.true_start.replace(tzinfo=as_zone(facts.time_zone))
@@ -63,6 +71,32 @@ class Clocks:
         elif not facts.day and (clock.month, clock.day) == (1, 1) and facts.clock_correction_seconds is None:
             doubts.append(_CLOCK_LOOKS_RESET)
         return clock, doubts
+
+    def _by_gps(self, original: Original) -> datetime | None:
+        """From any chapter of its recording, as those under water have no signal."""
+        if original.is_video:
+            recording = self.facts.recording_of(original)
+            for file in recording.files:
+                if time := file.capture.satellite_time:
+                    return later(time, recording.start_of(original) - recording.start_of(file))
+        return None
+
+    def _start_without_a_clock(self, original: Original, facts: Facts) -> tuple[date, list[str]] | None:
+        """A true start is that of the first file, and only that file's later chapters are known to follow it."""
+        folder = self.facts.started_with(original)
+        if folder is None or not facts.true_start or folder in self._first_clocks:
+            return None
+        first, recording = self._first_files[folder], self.facts.recording_of(original)
+        if original is not first and not (original.is_video and first in recording.files):
+            return None
+        since = recording.start_of(original) - recording.start_of(first) if original.is_video else 0
+        start = facts.true_start.replace(tzinfo=as_zone(facts.time_zone))
+        return later(start, since * speed_of(original.frame_rate, facts)), []
+
+    @cached_property
+    def _first_files(self) -> dict[Parts | None, Original]:
+        last_first = sorted(self.originals.values(), key=lambda one: in_name_order(one.path), reverse=True)
+        return {self.facts.started_with(original): original for original in last_first}
 
     def _clock(self, original: Original, facts: Facts) -> tuple[datetime | None, list[str]]:
         """The local time of the first frame, by the camera."""
@@ -90,6 +124,17 @@ class Clocks:
             if clock and (folder := self.facts.started_with(original)) is not None:
                 first[folder] = min(first.get(folder, datetime.max), clock.replace(tzinfo=None))
         return first
+
+
+def _in_local_time(true: datetime, clock: datetime | None, facts: Facts) -> tuple[datetime, list[str]]:
+    """Where the sheet gives no zone, a camera's clock that is a whole zone from the true time shows it."""
+    zone = as_zone(facts.time_zone)
+    if zone is None and clock:
+        hours = (clock.replace(tzinfo=UTC) - true) / timedelta(hours=1)
+        whole = round(2 * hours) / 2
+        is_a_zone = whole and -12 <= whole <= 14 and abs(hours - whole) <= _CLOCK_DRIFT_HOURS
+        zone = as_zone(whole) if is_a_zone else clock.tzinfo if clock.utcoffset() else None
+    return true.astimezone(zone or UTC), [] if zone else [_GIVEN_IN_UTC]
 
 
 def _day_alone(original: Original, facts: Facts) -> tuple[date | None, list[str]]:

@@ -60,6 +60,10 @@ class CountedTime:
         """Where the time in the water ends."""
         self.soak_end_seconds = self.effort_start_seconds + (soak_seconds or math.inf)
 
+    @property
+    def is_proposed(self) -> bool:
+        return "proposal" in self.decided_by.values()
+
     def counted(self, file: LaidFile) -> Span | None:
         return self._span(file, self._trimmed(file), self.soak_end_seconds)
 

@@ -21,6 +21,8 @@ _NO_FACTS = Facts()
 class Edit(BaseModel, frozen=True):
     """A person's changes to the facts of one recording."""
 
+    deployment: str = ""
+    """Shared by the recordings that were edited as one."""
     changed: list[str] = []
     facts: Facts = Facts()
     over: Facts = Facts()
@@ -74,12 +76,13 @@ class KnownFacts:
 
     def started_with(self, original: Original) -> Parts | None:
         """Stands for the files that share its true start, unless a deeper row corrects the clock in the other way."""
-        if start := self.edited(original).get("true_start"):
-            return "edited", str(self.of(original).deployment), str(start)
+        if self.edited(original).get("true_start") and (edit := self.edit_of(self.recording_of(original))):
+            return "edited", edit.deployment
         for _, folder, facts in reversed(self._rows(original)):
             if facts.true_start or facts.clock_correction_seconds is not None:
                 return folder if facts.true_start else None
-        return None
+        start = original.own_facts and original.own_facts.true_start
+        return ("own", str(original.path.parent), str(start)) if start else None
 
     def recording_of(self, original: Original) -> Recording:
         return self._recording_by_video.get(original.media_id) or self._recording_by_still[original.media_id]

@@ -64,7 +64,8 @@ class Deployments(Clocks):
             camera=file.camera,
             offset_seconds=file.start_seconds,
             effort_start_seconds=time.effort_start_seconds,
-            counted=time.counted(file),
+            # A span makes the resolver go by the frames, and not by sightings that were stored for less time.
+            counted=time.counted(file) or ((0, original.duration_seconds) if original.was_trimmed else None),
             unless_proposed=time.unless_proposed(file),
             left_by_people=time.left_by_people(file),
         )

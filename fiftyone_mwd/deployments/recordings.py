@@ -23,6 +23,9 @@ class Recording:
     starts: tuple[float, ...] = ()
     """Of each chapter, in the player's seconds since the start of the first. Stills have none."""
 
+    def start_of(self, video: Original) -> float:
+        return self.starts[self.files.index(video)]
+
 
 def named_folder(path: Path) -> Path:
     """The nearest folder above a file that was named by a person, and not by the camera."""

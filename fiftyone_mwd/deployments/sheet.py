@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -124,17 +124,21 @@ class DeploymentSheet(BaseModel, frozen=True):
         return DeploymentSheet(folders=self.folders | newer, unread_columns=other.unread_columns)
 
 
+def facts_of_rows(rows: Sequence[Row]) -> list[Facts]:
+    days = zip(read_dates(rows, "date"), read_dates(rows, "true_start"), strict=True)
+    return [_facts(row, day, start_day) for row, (day, start_day) in zip(rows, days, strict=True)]
+
+
 def read_deployments(path: Path) -> DeploymentSheet:
     sheet, folders = read_sheet(path, required=_FOLDER, optional=COLUMNS), dict[str, Facts]()
-    days = zip(read_dates(sheet.rows, "date"), read_dates(sheet.rows, "true_start"), strict=True)
     unread = list(sheet.unread)
-    for row, (day, start_day) in zip(sheet.rows, days, strict=True):
+    for row in sheet.rows:
         try:
             cells.metres_in(row, "depth")
         except MwdError:  # such as a range, which is no reason to refuse the sheet
             unread.append(f"depth in line {row.line}")
             row.cells.pop("depth")
-        facts = facts_in(row, day, start_day)
+    for row, facts in zip(sheet.rows, facts_of_rows(sheet.rows), strict=True):
         if facts == Facts():
             continue
         if not row["folder"]:
@@ -151,7 +155,7 @@ def parts_of(name: str) -> Parts:
     return tuple(part for part in parts if part not in ("", ".", "*"))
 
 
-def facts_in(row: Row, day: date | None, start_day: date | None) -> Facts:
+def _facts(row: Row, day: date | None, start_day: date | None) -> Facts:
     latitude, longitude = (
         cells.degrees_in(row, "latitude", "NS", 90),
         cells.degrees_in(row, "longitude", "EW", 180),

@@ -26,6 +26,8 @@ class Capture:
     longitude: float | None = None
     clock_kind: ClockKind = "local"
     fix_is_void: bool = False
+    satellite_time: datetime | None = None
+    """Of the first frame, by a GPS track."""
 
 
 @dataclass(frozen=True)

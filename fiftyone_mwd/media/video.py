@@ -4,7 +4,7 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +19,7 @@ from fiftyone_mwd.media import container as containers
 from fiftyone_mwd.media import nvdec
 from fiftyone_mwd.media.damage import DamageLog
 from fiftyone_mwd.media.demuxer import Demuxer
+from fiftyone_mwd.media.gps import with_gps
 from fiftyone_mwd.media.info import MediaInfo, Picture, Size
 from fiftyone_mwd.media.packets import PacketPlanner
 from fiftyone_mwd.media.sampling import EveryNth, Group, Sampling
@@ -38,7 +39,8 @@ class TimedFrame:
 
 def probe_video(path: Path) -> MediaInfo:
     with VideoReader(path) as reader:
-        return reader.info
+        info = reader.info
+    return replace(info, capture=with_gps(path, info.capture)) if info.extra_tracks else info
 
 
 class VideoReader:

@@ -113,6 +113,15 @@ def called_frames(footage: Footage, frames: Iterable[Frame]) -> Iterator[tuple[F
         yield by_number[number], _call_frame(footage, by_number[number], said)
 
 
+def likeliest_frame(footage: Footage, frames: Iterable[Frame]) -> Frame | None:
+    """To stand for a file that is called low score. It may lie in the time that is not counted."""
+    said, place = FileAnswers(footage.answers, footage.frame_rate), footage.place
+    unanswered = (frame for frame in frames if not said.on_frame(frame.number))
+    return max(
+        unanswered, key=lambda f: (holds(place.left_by_people, f.seconds), f.probability or 0), default=None
+    )
+
+
 def frames_in_view(footage: Footage, *, heatmaps: bool = False) -> Iterator[tuple[Frame, Call]]:
     called = called_frames(footage, footage.source.frames(heatmaps=heatmaps))
     return ((frame, call) for frame, call in called if footage.in_view(frame.number))

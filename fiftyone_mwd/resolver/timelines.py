@@ -65,10 +65,7 @@ class Timeline:
 
     @property
     def effort_seconds(self) -> float:
-        """The counted time that was filmed. A missing chapter adds nothing, nor does a second camera or a still."""
-        filmed = [(one.place, span) for one in self.chapters if (span := counted_span(one)) != NOTHING]
-        spans = merged((place.on_timeline(start), place.on_timeline(end)) for place, (start, end) in filmed)
-        return round(sum(end - start for start, end in spans), 3)
+        return effort_of((one.place, one.duration_seconds) for one in self.chapters)
 
     @property
     def start(self) -> date | None:
@@ -155,6 +152,13 @@ def timelines(footage: Iterable[Footage]) -> list[Timeline]:
         Timeline(name, tuple(sorted(files, key=lambda one: (one.place.offset_seconds, one.place.camera))))
         for name, files in groups.items()
     ]
+
+
+def effort_of(files: Iterable[tuple[Deployment, float]]) -> float:
+    """The counted time that files of these lengths filmed. A gap adds nothing, nor does a second camera or a still."""
+    counted = ((place, place.counted or (0.0, duration_seconds)) for place, duration_seconds in files)
+    spans = merged((place.on_timeline(start), place.on_timeline(end)) for place, (start, end) in counted)
+    return round(sum(end - start for start, end in spans), 3)
 
 
 def counted_span(footage: Footage) -> Span:

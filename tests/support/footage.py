@@ -1,11 +1,15 @@
 """Synthetic footage with known frames. The "animal" is an orange disc in blue water."""
 
 import io
+import struct
+from datetime import datetime
 from fractions import Fraction
+from functools import cache
 
 import av
 import cv2
 import numpy as np
+import skimage.data
 from PIL import Image
 
 SIZE = (256, 192)
@@ -54,6 +58,7 @@ def write_video(
     frames=60,
     *,
     animal=(),
+    deck=(),
     seed=0,
     codec="libx264",
     pixels="yuv420p",
@@ -67,7 +72,10 @@ def write_video(
     size=SIZE,
     second_lens=False,
 ):
-    """`frames` is a count, or the numbers from 0 of the frames to keep. `animal` holds those that show it."""
+    """`frames` is a count, or the numbers from 0 of the frames to keep. `animal` holds those that show it.
+
+    `deck` holds those that show a photo from above water instead.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     if options is None:
         options = {
@@ -91,6 +99,7 @@ def write_video(
             picture = scene(
                 ANIMAL_AT if number in animal else None, seed=seed + number // 20, size=size, number=number
             )
+            picture = deck_scene(number // RATE % 2, size) if number in deck else picture
             frame = av.VideoFrame.from_ndarray(
                 np.ascontiguousarray(np.rot90(picture, -rotation // 90)), format="rgb24"
             )
@@ -104,9 +113,9 @@ def write_video(
     return path
 
 
-def write_video_with_telemetry(path):
+def write_video_with_telemetry(path, frames=30, **options):
     """FFmpeg makes no such track by itself, so a sound track is relabelled as GoPro labels its telemetry."""
-    data = write_video(path, 30, sound_seconds=1).read_bytes()
+    data = write_video(path, frames, sound_seconds=1, **options).read_bytes()
     index = data.rindex(b"moov")
     path.write_bytes(data[:index] + data[index:].replace(b"soun", b"meta").replace(b"mp4a", b"gpmd"))
     return path
@@ -160,3 +169,54 @@ def zero_bytes(path, *, share=0.5, count=4000):
     data.write(bytes(count))
     path.write_bytes(data.getvalue())
     return path
+
+
+def gps_packet(latitude, longitude, time, *, has_fix=True, newer=False):
+    """A second of GoPro telemetry, after GoPro's description of GPMF. HERO11 and later are `newer`."""
+
+    def entry(key, kind, data, size=None):
+        size = size or len(data)
+        return struct.pack(">4scBH", key, kind, size, len(data) // size) + data + bytes(-len(data) % 4)
+
+    place = struct.pack(">5i", round(latitude * 1e7), round(longitude * 1e7), 0, 0, 0)
+    scales = [10**7, 10**7, 1000, 1000, 100, *([1, 1000, 100, 1] * newer)]
+    stream = entry(b"SCAL", b"l", struct.pack(f">{len(scales)}i", *scales), 4)
+    if newer:
+        since = time - datetime(2000, 1, 1)
+        stream += entry(
+            b"GPS9", b"?", place + struct.pack(">2i2H", since.days, since.seconds * 1000, 150, 3 * has_fix)
+        )
+    else:
+        stream += entry(b"GPSF", b"L", struct.pack(">I", 3 * has_fix)) + entry(
+            b"GPSP", b"S", struct.pack(">H", 150)
+        )
+        stream += entry(b"GPSU", b"U", f"{time:%y%m%d%H%M%S}.000".encode()) + entry(b"GPS5", b"l", place)
+    return entry(b"DEVC", b"\0", entry(b"STRM", b"\0", stream, 4), 4)
+
+
+def write_video_with_gps(path, packets, **options):
+    """With one of `packets` each second."""
+    plain = write_video_with_telemetry(path.parent / f".{path.name}", len(packets) * RATE, **options)
+    with av.open(str(plain)) as source, av.open(str(path), "w") as output:
+        output.metadata.update(source.metadata)
+        video, track = map(output.add_stream_from_template, (source.streams.video[0], source.streams.data[0]))
+        track.time_base = Fraction(1, 1000)
+        for packet in source.demux(video=0):
+            if packet.size:
+                packet.stream = video
+                output.mux(packet)
+        for second, data in enumerate(packets):
+            packet = av.Packet(data)
+            packet.stream, packet.time_base, packet.is_keyframe = track, Fraction(1), True
+            packet.pts, packet.dts, packet.duration = second, second, 1
+            output.mux(packet)
+    plain.unlink()
+    return path
+
+
+@cache
+def deck_scene(number, size=SIZE):
+    """A real photo from above water, of those that come with scikit-image."""
+    return cv2.resize(
+        (skimage.data.astronaut, skimage.data.coffee)[number % 2](), size, interpolation=cv2.INTER_AREA
+    )

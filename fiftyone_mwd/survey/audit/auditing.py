@@ -90,6 +90,7 @@ def _new_audit(field: str, model: ActiveModel, population: Population) -> Audit:
         bands=population.bands,
         unread_files=population.unread_files,
         scanned_videos=population.scanned_videos,
+        counted=population.counted,
     )
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from fiftyone_mwd.audit_statistics.estimate import Interval, estimate
+from fiftyone_mwd.deployments.records import NOTHING
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.audit.fair_test import fair_test
-from fiftyone_mwd.survey.audit.record import answers_by_band, blind_answers, stored_audits
+from fiftyone_mwd.survey.audit.record import Audit, answers_by_band, blind_answers, stored_audits
+from fiftyone_mwd.survey.footage.places import counted_spans
 from fiftyone_mwd.survey.store.records import File, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
@@ -48,7 +50,7 @@ def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver) -> Rec
         # A lower threshold finds all that a higher one does.
         if recall.low >= LOWEST_RECALL and model.threshold <= audit.threshold and not audit.scanned_videos:
             scan_shortfalls = []  # what a scan missed, the later passes have found
-            audited |= dict.fromkeys(audit.videos, audit.drawn_at)
+            audited |= dict.fromkeys(_still_spoken_for(survey, audit), audit.drawn_at)
             # An audit of little footage can be sure of that footage, and still say nothing of any other.
             is_shown |= animals.sum() >= FEWEST_ANIMALS
         elif recall.value < LOWEST_RECALL and model.threshold >= audit.threshold:
@@ -67,3 +69,14 @@ def evidence_for(survey: Survey, fields: ScoreFields, resolver: Resolver) -> Rec
         f"labelled pictures, at least {FEWEST_ANIMALS} new ones with the animal",
         audited,
     )
+
+
+def _still_spoken_for(survey: Survey, audit: Audit) -> list[str]:
+    """Its videos, but for those of which more counts now than it drew from."""
+    spans = counted_spans(survey) if audit.counted else {}
+
+    def has_grown(key: str) -> bool:
+        then, now = audit.counted.get(key), spans.get(key)
+        return then is not None and now != NOTHING and not (now and then[0] <= now[0] and now[1] <= then[1])
+
+    return [key for key in audit.videos if not has_grown(key)]

@@ -30,9 +30,9 @@ class Pick:
 
 
 class Population:
-    """Every still and every Nth video frame, but for those that shaped the model. Pulled frames are no sample.
+    """Every still and every Nth video frame that counts, but for those that shaped the model.
 
-    A frame that a scan has passed over lies in the band of the nearest scored one.
+    Pulled frames are no sample. A frame that a scan has passed over lies in the band of the nearest scored one.
     """
 
     def __init__(
@@ -46,6 +46,7 @@ class Population:
             File.status,
             File.metadata,
             Video.copy_finished_at,
+            Video.counted,
             fields.prob,
             fields.run,
             fields.histogram,
@@ -62,6 +63,7 @@ class Population:
         self.unread_files = sum(f.media_id not in scored or not f.was_read_to_end for f in files)
         self._files = [scored[media_id] for media_id in sorted(scored)]
         self.videos = [file.media_id for file in self._files if file.kind == "video"]
+        self.counted = {f.media_id: f.counted for f in self._files if isinstance(f, Video) and f.counted}
         runs = (file.scores(fields).run for file in self._files)
         self.scanned_videos = sum(not run.is_complete for run in runs if run)
         counts = np.array([self._counts(file) for file in counted(self._files, report, "Counting frames")])
@@ -74,6 +76,7 @@ class Population:
         self.bands = bands_of(self._edges, model.threshold, self._ends[-1].tolist())
         keys = "".join(f"{file.media_id}{file.scores(fields).run}" for file in self._files)
         keys += "".join(str(f.copy_finished_at or "") for f in self._files if isinstance(f, Video))
+        keys += "".join(map(str, self.counted.items()))
         self.fingerprint = hashlib.sha256(f"{keys}{self.bands}".encode()).hexdigest()[:16]
 
     def picks(self, places: Sequence[tuple[int, int]], report: OnProgress) -> list[Pick]:
@@ -100,7 +103,7 @@ class Population:
             return np.bincount(band_indices(unseen, self._edges), minlength=size)
         histogram, threshold_bin = scores.histogram, int(histogram_bins(self._threshold))
         cuts_a_bin = threshold_bin / HISTOGRAM_BINS != self._threshold and histogram[threshold_bin]
-        if cuts_a_bin or file.media_id in self._seen_videos:
+        if cuts_a_bin or file.media_id in self._seen_videos or file.media_id in self.counted:
             return np.bincount(self._frames(file)[1], minlength=size)
         bands = band_indices(np.arange(HISTOGRAM_BINS) / HISTOGRAM_BINS, self._edges)
         return np.bincount(bands, histogram, minlength=size).astype(int)
@@ -114,6 +117,9 @@ class Population:
             scored = nearest(seconds, stride)
             is_scored = np.equal(video.numbers_at(seconds[scored]), video.numbers_at(stride))
             seconds, probabilities = np.where(is_scored, seconds[scored], stride), probabilities[scored]
+        if span := self.counted.get(video.media_id):
+            counts = (span[0] <= seconds) & (seconds <= span[1])
+            seconds, probabilities = seconds[counts], probabilities[counts]
         if video.media_id in self._seen_videos:
             unseen = [frame_id(video.media_id, time) not in self._seen for time in seconds]
             seconds, probabilities = seconds[unseen], probabilities[unseen]

@@ -41,6 +41,8 @@ class Audit(BaseModel, frozen=True):
     """With any, it measures the scan rather than the model, and is no evidence for calling a file empty."""
     videos: list[str] = []
     """The media ids of those that it speaks for."""
+    counted: dict[str, tuple[float, float]] = {}
+    """Of those that it speaks for in part, which part."""
     drawn: list[Drawn] = []
     target: float = PAPERS_TARGET
     target_of: TargetOf = "all"

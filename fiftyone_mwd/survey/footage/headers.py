@@ -16,6 +16,13 @@ from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import run_all
 
 _SAMPLES_PER_WRITE = 200
+_GPS_UNREAD = (
+    Q.equal(Video.extra_tracks, "telemetry")
+    & Q.lacks(f"{File.header_capture.name}.gps_was_read")
+    & Q.NOT_REPLACED
+    & ~Q.FAILED
+)
+"""Earlier releases left the track unread."""
 
 
 def read_headers(
@@ -28,6 +35,7 @@ def read_headers(
 ) -> None:
     """Of the samples that lack them, a user's own included. `retry` includes those that could not be read."""
     query = Q.HEADER_UNREAD if retry else Q.HEADER_UNREAD & ~(Q.FAILED & Q.has(File.media_id))
+    query |= _GPS_UNREAD
     for table in survey.tables:
         unread = table.within(within, query)
         identified = _identify(survey, unread, report) if unread else []
@@ -57,6 +65,10 @@ def take_header(survey: Survey, file: File, info: MediaInfo) -> None:
     file.header_version = Q.HEADER_VERSION
     if isinstance(file, Video):
         file.extra_tracks = info.extra_tracks
+        if info.extra_tracks:
+            time = info.capture.satellite_time
+            read = {"gps_was_read": True, "satellite_time": time and time.replace(tzinfo=None)}
+            file.header_capture = {**file.header_capture, **read}
     if file.is_readable and not has_a_false_rate(file):
         if info.ends_inside_a_packet and file.was_read_to_end:
             file.status, file.error = "partial", "cut short"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
+from fiftyone_mwd.deployments.records import holds
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.resolver.answers import Scope, Span
 from fiftyone_mwd.survey.store.internals import is_clips, is_frames
@@ -69,7 +70,10 @@ def span_moment(
     """The best frame between two frame numbers, or of the whole video."""
     first, last = support or (1, video.frame_count + 1)
     scored = survey.videos.scored_frames(video.id, fields, between=(first, last))
-    likeliest = max(scored, key=lambda frame: frame.probability, default=None)
+    counted = video.counted if video.has_loaded(Video.counted.name) else None
+    likeliest = max(
+        scored, key=lambda frame: (holds(counted, frame.seconds), frame.probability), default=None
+    )
     best = likeliest.seconds if likeliest else video.seconds_of((first + last) // 2)
     times = [video.seconds_of(first), video.seconds_of(last), *(round(frame.seconds, 6) for frame in scored)]
     return Moment(video.id, best, "sighting" if support else "video", (min(times), max(times)))

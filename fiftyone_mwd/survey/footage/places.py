@@ -1,68 +1,108 @@
-"""The survey's deployments sheet, and with it the true time and place of its files and frames."""
+"""The survey's deployments as they are stored, and with them the true time and place of its files and frames."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta, timezone
-from pathlib import Path
+from datetime import UTC, date, datetime, timedelta, timezone
 
 from bson import ObjectId
+from pydantic import BaseModel
 
-from fiftyone_mwd.deployments.clocks import Clocks, speed_of
+from fiftyone_mwd.deployments.clocks import speed_of
+from fiftyone_mwd.deployments.counted import Trim, Trims
+from fiftyone_mwd.deployments.facts import Edit
 from fiftyone_mwd.deployments.placing import Deployments, Doubts
-from fiftyone_mwd.deployments.records import Original
-from fiftyone_mwd.deployments.sheet import DeploymentSheet, read_deployments
+from fiftyone_mwd.deployments.records import Original, Span
+from fiftyone_mwd.deployments.sheet import DeploymentSheet, Facts
 from fiftyone_mwd.deployments.stereo import twins_of
-from fiftyone_mwd.errors import plural, some_of, unread_columns_sentence
-from fiftyone_mwd.files import Folder
+from fiftyone_mwd.errors import some_of, unread_columns_sentence
 from fiftyone_mwd.media.info import Capture
-from fiftyone_mwd.progress import OnProgress, silent
-from fiftyone_mwd.survey.footage.preparing import prepare
+from fiftyone_mwd.survey.footage.own_fields import OwnFields
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
-from fiftyone_mwd.survey.store.datasets import Samples, as_collection
-from fiftyone_mwd.survey.store.internals import root_dataset
-from fiftyone_mwd.survey.store.records import File, Image
+from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.survey import Survey
 
 SHEET_KEY = "deployments"
+CHANGES_KEY, PROPOSALS_KEY, FIELDS_KEY = (
+    f"{SHEET_KEY}:{part}" for part in ("changes", "proposals", "fields")
+)
 _FACTS = (
-    *(File.filepath, "metadata.duration", "metadata.frame_rate", File.media_id),
-    *(File.captured_at, File.utc_offset, File.clock_kind, File.position, Image.seen_on, "created_at"),
+    *(File.filepath, "metadata.duration", "metadata.frame_rate", File.media_id, "created_at", Video.counted),
+    *(File.captured_at, File.utc_offset, File.clock_kind, File.position, Image.seen_on),
+    *(f"{File.header_capture.name}.{part}" for part in ("time", "satellite_time")),
 )
 
 
-@dataclass(frozen=True)
-class DeploymentsResult:
-    rows: int
-    notes: list[str]
+class Changes(BaseModel, frozen=True):
+    """What people have changed of deployments, by media id."""
 
-    def __str__(self) -> str:
-        return " ".join([f"Stored a deployments sheet of {plural(self.rows, 'row')}.", *self.notes])
+    edits: dict[str, Edit] = {}
+    trims: dict[str, Trim] = {}
 
 
-def import_deployments(
-    samples: Samples, sheet: Folder, *, progress: OnProgress = silent
-) -> DeploymentsResult:
-    """Keeps a deployments sheet with the survey, in place of any earlier one, for scoring, training and exports."""
-    read = read_deployments(Path(sheet).expanduser())
-    survey, _ = prepare(root_dataset(as_collection(samples)), progress)
-    survey.write(SHEET_KEY, read)
-    notes = notes_on(deployments_of(survey))
-    if any(facts.frame_interval_seconds for facts in read.folders.values()):
-        notes.append("Score again, so that every frame of a time-lapse is seen.")
-    return DeploymentsResult(len(read.folders), notes)
+class Proposals(BaseModel, frozen=True):
+    """By media id."""
+
+    trims: dict[str, Trim] = {}
+    looked_at: dict[str, str] = {}
+    """Stands for the frames of its deployment that were in the index then."""
 
 
 def stored_sheet(survey: Survey) -> DeploymentSheet:
     return survey.read(SHEET_KEY, DeploymentSheet) or DeploymentSheet()
 
 
+def stored_changes(survey: Survey) -> Changes:
+    return survey.read(CHANGES_KEY, Changes) or Changes()
+
+
+def stored_proposals(survey: Survey) -> Proposals:
+    return survey.read(PROPOSALS_KEY, Proposals) or Proposals()
+
+
+def stored_fields(survey: Survey) -> OwnFields:
+    return survey.read(FIELDS_KEY, OwnFields) or OwnFields()
+
+
 def deployments_of(
     survey: Survey, sheet: DeploymentSheet | None = None, species: str | None = None
 ) -> Deployments:
     """`sheet` outranks the stored one, cell by cell."""
-    stored, files = stored_sheet(survey), survey.files(Q.ORIGINALS, *_FACTS)
-    return Deployments(stored.updated_by(sheet) if sheet else stored, map(_original, files), species)
+    own = stored_fields(survey)
+    return _deployments(survey, list(survey.files(Q.ORIGINALS, *_FACTS, *own.paths)), own, sheet, species)
+
+
+def video_deployments(survey: Survey) -> Deployments:
+    """For what concerns videos only, and must be quick. Stills bear on their names, but one of each folder will do."""
+    own = stored_fields(survey)
+    found = survey.images.only(File.filepath).find(Q.ORIGINALS) if survey.videos.exists else ()
+    one_each = {still.filepath.rpartition(os.sep)[0]: still.id for still in reversed(list(found))}
+    stills = survey.images.only(*_FACTS, *own.paths).with_ids(one_each.values())
+    return _deployments(survey, [*survey.videos.only(*_FACTS, *own.paths).find(Q.ORIGINALS), *stills], own)
+
+
+def _deployments(
+    survey: Survey,
+    files: Sequence[File],
+    own: OwnFields,
+    sheet: DeploymentSheet | None = None,
+    species: str | None = None,
+) -> Deployments:
+    stored, changes, (facts, faults) = stored_sheet(survey), stored_changes(survey), own.facts_of(files)
+    used = stored.updated_by(sheet) if sheet else stored
+    return Deployments(
+        used.model_copy(update={"unread_columns": [*used.unread_columns, *faults]}),
+        map(_original, files, facts),
+        species,
+        edits=changes.edits,
+        trims=Trims(changes.trims, stored_proposals(survey).trims),
+    )
+
+
+def counted_spans(survey: Survey) -> dict[str, Span]:
+    """Of the videos that do not count in full, by media id, as their sightings follow it now."""
+    videos = survey.videos.only(Video.media_id, Video.counted).find(Q.has(Video.counted))
+    return {video.media_id: video.counted for video in videos if video.counted}
 
 
 def notes_on(deployments: Deployments, *, with_times: bool = True) -> list[str]:
@@ -73,6 +113,12 @@ def notes_on(deployments: Deployments, *, with_times: bool = True) -> list[str]:
         notes.append(f"No footage lies in these folders of the deployments sheet: {some_of(unused)}.")
     if alone := [originals[key].path.name for key, twins in twins_of(deployments).items() if not twins]:
         notes.append(f"The other camera of the stereo rig has no file to match {some_of(alone)}.")
+    if waiting := [
+        one.name for one in deployments.layouts.values() if deployments.counted_time(one).is_proposed
+    ]:
+        notes.append(
+            f"Time that seems to be on deck is left out of {some_of(waiting)}. Nobody has confirmed that yet."
+        )
     for key, original in originals.items() if with_times else ():
         doubts.note(original.path.name, deployments.time_of(key))
     return [*filter(None, notes), *doubts.sentences()]
@@ -82,12 +128,17 @@ def days_of(
     survey: Survey, images: Sequence[Image], doubts: Doubts | None = None
 ) -> dict[ObjectId, date | None]:
     """The local day of each of these stills and frames. A frame stands for itself only if its video has gone."""
-    sheet, has_frames = stored_sheet(survey), any(image.origin == "frame" for image in images)
-    videos = {v.media_id: v for v in survey.videos.only(*_FACTS).find()} if has_frames else {}
+    sheet, own, has_frames = (
+        stored_sheet(survey),
+        stored_fields(survey),
+        any(i.origin == "frame" for i in images),
+    )
+    videos = {v.media_id: v for v in survey.videos.only(*_FACTS, *own.paths).find()} if has_frames else {}
     files = [*videos.values(), *(image for image in images if image.source not in videos)]
-    if any(facts.true_start for facts in sheet.folders.values()):  # which counts from a folder's first file
-        files += survey.files(Q.ORIGINALS, *_FACTS)
-    clocks, days = Clocks(sheet, map(_original, files)), {}
+    # These depend on other files, as a true start counts from a folder's first.
+    if own.paths or stored_changes(survey).edits or any(facts.true_start for facts in sheet.folders.values()):
+        files += survey.files(Q.ORIGINALS, *_FACTS, *own.paths)
+    clocks, days = _deployments(survey, list({file.key: file for file in files}.values()), own), {}
     for image in images:
         key, seconds = (image.source, image.seconds) if image.source in videos else (image.key, 0)
         days[image.id] = clocks.time_of(key).day_at(seconds)
@@ -108,13 +159,24 @@ def settings_for(video: File, model: ActiveModel, sheet: DeploymentSheet) -> Act
     return model.model_copy(update={"every": 1, "gap_seconds": round(model.gap_seconds / speed, 6)})
 
 
-def _original(file: File) -> Original:
-    time, hours = file.captured_at, file.utc_offset
+def _original(file: File, own_facts: Facts | None) -> Original:
+    time, hours, header = file.captured_at, file.utc_offset, file.header_capture
     zone = None if hours is None else timezone(timedelta(hours=hours))
     latitude, longitude = file.position or (None, None)
-    capture = Capture(time and time.replace(tzinfo=zone), latitude, longitude, file.clock_kind)
-    seconds, rate = file.metadata.get("duration") or 0, file.metadata.get("frame_rate")
-    day = file.seen_on if isinstance(file, Image) else None
+    by_gps = (
+        header.get("satellite_time") if time == header.get("time") else None
+    )  # unless a person corrected it
+    clock = time and time.replace(tzinfo=zone)
     return Original(
-        file.key, file.path, capture, seconds, rate, day, file.document.get("created_at") or datetime.min
+        file.key,
+        file.path,
+        Capture(
+            clock, latitude, longitude, file.clock_kind, satellite_time=by_gps and by_gps.replace(tzinfo=UTC)
+        ),
+        file.metadata.get("duration") or 0,
+        file.metadata.get("frame_rate"),
+        seen_on=file.seen_on if isinstance(file, Image) else None,
+        added_at=file.document.get("created_at") or datetime.min,
+        own_facts=own_facts,
+        was_trimmed=isinstance(file, Video) and file.counted is not None,
     )

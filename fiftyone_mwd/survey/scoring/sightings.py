@@ -1,15 +1,18 @@
 """A video's sightings from its scores, and finding them again when the threshold changes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 from fiftyone.core.utils import iter_batches
 
+from fiftyone_mwd.deployments.records import Span
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.scoring.passes import nearest
-from fiftyone_mwd.scoring.sightings import ScoredRun, find_sightings
+from fiftyone_mwd.scoring.sightings import ScoredRun, find_sightings, probability_histogram
 from fiftyone_mwd.survey.answers.tags import collect_tags_on
 from fiftyone_mwd.survey.footage.places import settings_for, stored_sheet
 from fiftyone_mwd.survey.scoring.best_frames import renew_best_frames
@@ -32,15 +35,31 @@ class Curve:
     seconds: list[float]
     probabilities: list[float]
     model: ActiveModel
+    counted: Span | None = None
+    """The part of the video that counts, as in `Video.counted`."""
+
+    @cached_property
+    def part(self) -> slice:
+        """The frames that count."""
+        start, end = self.counted or (0, math.inf)
+        return slice(bisect_left(self.seconds, start) if self.counted else 0, bisect_right(self.seconds, end))
 
     @cached_property
     def runs(self) -> list[ScoredRun]:
-        threshold, gap_seconds = self.model.sighting_rule
-        return find_sightings(self.seconds, self.probabilities, threshold, gap_seconds=gap_seconds)
+        (threshold, gap_seconds), part = self.model.sighting_rule, self.part
+        found = find_sightings(
+            self.seconds[part], self.probabilities[part], threshold, gap_seconds=gap_seconds
+        )
+        return [
+            replace(run, first=run.first + part.start, last=run.last + part.start, best=run.best + part.start)
+            for run in found
+        ]
 
     @cached_property
     def top(self) -> int:
-        return self.probabilities.index(max(self.probabilities))
+        """The likeliest frame that counts, if any does."""
+        frames = range(len(self.seconds))
+        return max(frames[self.part] or frames, key=self.probabilities.__getitem__)
 
     @property
     def best_seconds(self) -> list[float]:
@@ -61,13 +80,18 @@ def frames_stood_for(video: Video, fields: ScoreFields, seconds: Sequence[float]
 def take_sightings(survey: Survey, video: Video, fields: ScoreFields, curve: Curve) -> None:
     """Tags on the video's old sightings become verdicts, and other edits stay. They are read now, not earlier."""
 
-    def stored() -> Sequence[StoredSighting]:
-        return (survey.videos.only(fields.sightings).get(video.id) or Video()).scores(fields).sightings
+    def stored() -> Video:
+        return survey.videos.only(fields.sightings, Video.counted).get(video.id) or Video()
 
-    old = stored()
-    if any(sighting.tags for sighting in old):
+    now = stored()
+    if any(sighting.tags for sighting in now.scores(fields).sightings):
         collect_tags_on(survey, videos=[video.id])
-        old = stored()
+        now = stored()
+    span = video.counted if Video.counted.name in video.previous else now.counted
+    old, curve = (
+        now.scores(fields).sightings,
+        curve if curve.counted == span else replace(curve, counted=span),
+    )
     model, target, scores = curve.model, survey.target, video.scores(fields)
     weights = frames_stood_for(video, fields, curve.seconds)
     kept = weights * (np.array(curve.probabilities) >= model.threshold)
@@ -84,8 +108,11 @@ def take_sightings(survey: Survey, video: Video, fields: ScoreFields, curve: Cur
         for run in curve.runs
     ]
     scores.sightings = with_edits(found, old, video.frame_rate, target)
-    instructive = instructive_frames(
-        np.array(curve.seconds), curve.probabilities, model.most_doubtful, weights
+    seconds, probabilities = np.array(curve.seconds[curve.part]), curve.probabilities[curve.part]
+    weights = weights[curve.part]
+    scores.histogram = probability_histogram(probabilities, weights)
+    instructive = (
+        instructive_frames(seconds, probabilities, model.most_doubtful, weights) if probabilities else []
     )
     scores.instructive = [InstructiveFrame(**one) for one in instructive]
     scores.sighting_rule = model.sighting_rule
@@ -99,10 +126,16 @@ def renew_sightings(survey: Survey, fields: ScoreFields, model: ActiveModel, rep
     ids = [video.id for video in scored if video.scores(fields).sighting_rule != own(video).sighting_rule]
     for some in iter_batches(counted(ids, report, "Finding sightings", unit="videos"), _VIDEOS_AT_ONCE):
         with survey.work.lock("scores"):  # a scoring run may be at the same videos
-            curves = {
-                one: Curve(*videos.curve(one.id, fields), own(one)) for one in videos.with_ids(some, current)
-            }
-            renew_best_frames(survey, {video: curve.best_seconds for video, curve in curves.items()}, fields)
-            for video, curve in curves.items():
-                take_sightings(survey, video, fields, curve)
-                videos.save([video])
+            renewed = videos.with_ids(some, current)
+            take_stored_scores(survey, fields, {video: own(video) for video in renewed})
+            videos.save(renewed)
+
+
+def take_stored_scores(survey: Survey, fields: ScoreFields, rules: Mapping[Video, ActiveModel]) -> None:
+    """Gives each video its best frames and sightings anew. The caller holds the lock `scores`, and saves them."""
+    curves = {
+        one: Curve(*survey.videos.curve(one.id, fields), rule, one.counted) for one, rule in rules.items()
+    }
+    renew_best_frames(survey, {video: curve.best_seconds for video, curve in curves.items()}, fields)
+    for video, curve in curves.items():
+        take_sightings(survey, video, fields, curve)

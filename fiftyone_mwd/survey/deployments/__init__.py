@@ -1,0 +1,1 @@
+"""Listing, importing and editing a survey's deployments."""

@@ -23,7 +23,12 @@ export const lengthOf = (seconds) =>
 /** @type {Column[]} */
 const COLUMNS = [
   { name: "name", title: "Deployment", letters: 16, text: (facts) => facts.name },
-  { name: "start", title: "Start", letters: 7, text: (facts) => (facts.videos ? clock(facts.start_seconds) : "") },
+  {
+    name: "start",
+    title: "Start",
+    letters: 7,
+    text: (facts) => (facts.videos ? clock(facts.start_seconds) : ""),
+  },
   { name: "end", title: "End", letters: 7, text: (facts) => (facts.videos ? clock(facts.end_seconds) : "") },
   {
     name: "soak_time",
@@ -64,7 +69,14 @@ const TABLE = {
   "& th": { position: "sticky", top: 0, zIndex: 1, textAlign: "left", px: 1 },
   "& tr > :first-of-type": { position: "sticky", left: 0 },
   "& th:first-of-type": { zIndex: 2 },
-  "& input": { font: "inherit", color: "inherit", bgcolor: "transparent", border: 0, p: 0.5, minWidth: "100%" },
+  "& input": {
+    font: "inherit",
+    color: "inherit",
+    bgcolor: "transparent",
+    border: 0,
+    p: 0.5,
+    minWidth: "100%",
+  },
   "& input:hover": { bgcolor: "action.hover" },
   "& input:focus": { outline: `1px solid ${ACCENT}` },
 };
@@ -72,8 +84,8 @@ const TABLE = {
 /** @param {HTMLInputElement} input */
 function goDown(input) {
   const below = input.closest("tr")?.nextElementSibling?.querySelector(`input[name=${input.name}]`);
-  if (below instanceof HTMLInputElement) below.focus();
-  else input.closest("[tabindex]")?.focus();
+  const next = below ?? input.closest("[tabindex]");
+  if (next instanceof HTMLElement) next.focus();
 }
 
 /**
@@ -160,7 +172,12 @@ export function SheetTable({ rows, all, onEdit }) {
     COLUMNS.map(({ title }) => h("th", null, title)),
     h("th", null, "Effort"),
   );
-  const body = h("tbody", null, all.length > 1 && h("tr", null, ...withEffort(forAll, h("td"))), rows.map(line));
+  const body = h(
+    "tbody",
+    null,
+    all.length > 1 && h("tr", null, ...withEffort(forAll, h("td"))),
+    rows.map(line),
+  );
   return h(
     mui.Box,
     { sx: { flex: "0 1 auto", minHeight: 120, overflow: "auto" } },

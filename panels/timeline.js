@@ -268,7 +268,7 @@ function VideoTimeline({ video }) {
       h(DeploymentBar, {
         deployment,
         onConfirm: () => countTime({}, true),
-        onCountAll: () => countTime({ start: "", end: "" }),
+        onReject: countTime,
       }),
   );
 }

@@ -28,7 +28,13 @@ const across = (from, to) => ({
 /** @param {{from: number, to: number, label?: string, colour?: string}} props */
 function LeftOut({ from, to, label, colour }) {
   if (clamp(to, 0, 1) - clamp(from, 0, 1) < 1e-3) return null;
-  const style = { ...across(from, to), background: LEFT_OUT, color: colour, overflow: "hidden", fontSize: 12 };
+  const style = {
+    ...across(from, to),
+    background: LEFT_OUT,
+    color: colour,
+    overflow: "hidden",
+    fontSize: 12,
+  };
   const words = h("div", { style: { textAlign: "center", whiteSpace: "nowrap" } }, label);
   return h("div", { style: { ...style, pointerEvents: "none" }, "data-cy": label && "mwd-left-out" }, words);
 }
@@ -53,7 +59,11 @@ function Handle({ edge, share, proposed, onDrag, onDrop }) {
   const hasMoved = ({ clientX }) =>
     grabbedAt.current !== null && Math.abs(clientX - grabbedAt.current) >= SMALLEST_DRAG_PIXELS;
   const colour = proposed ? PROPOSAL : KEPT;
-  const line = { position: "absolute", inset: "0 7px", borderLeft: `2px ${proposed ? "dashed" : "solid"} ${colour}` };
+  const line = {
+    position: "absolute",
+    inset: "0 7px",
+    borderLeft: `2px ${proposed ? "dashed" : "solid"} ${colour}`,
+  };
   const grip = { position: "absolute", inset: "calc(50% - 12px) 3px", borderRadius: 3, background: colour };
   const place = { ...COVER, left: `calc(${100 * clamp(share, 0, 1)}% - 8px)`, width: 16 };
   return h(
@@ -61,7 +71,12 @@ function Handle({ edge, share, proposed, onDrag, onDrop }) {
     {
       title: HINTS[edge],
       "data-cy": `mwd-${edge}-handle`,
-      style: { ...place, cursor: "ew-resize", touchAction: "none", opacity: share < 0 || share > 1 ? 0.35 : 1 },
+      style: {
+        ...place,
+        cursor: "ew-resize",
+        touchAction: "none",
+        opacity: share < 0 || share > 1 ? 0.35 : 1,
+      },
       onPointerDown: (event) => {
         event.currentTarget.setPointerCapture(event.pointerId);
         grabbedAt.current = event.clientX;
@@ -103,7 +118,8 @@ export function CountedTime({ deployment: { facts, open, soak_end: soakEnd }, on
     React.Fragment,
     null,
     h(LeftOut, { from: 0, to: shares.start, ...looksOf(deciders.start) }),
-    soakEnd != null && h(LeftOut, { from: shareOf(open, soakEnd), to: shares.end, label: "After the soak time" }),
+    soakEnd != null &&
+      h(LeftOut, { from: shareOf(open, soakEnd), to: shares.end, label: "After the soak time" }),
     h(LeftOut, { from: shares.end, to: 1, ...looksOf(deciders.end) }),
     (shares.end > 0 || dragged?.edge === "start") && handle("start"),
     (shares.start < 1 || dragged?.edge === "end") && handle("end"),
@@ -122,7 +138,12 @@ function Chapters({ deployment: { chapters, open, facts, soak_end: soakEnd } }) 
         title: `Open ${name}`,
         "data-cy": "mwd-chapter",
         style: across(shareOf(whole, start), shareOf(whole, end)),
-        sx: { border: 1, borderColor: video === open.video ? ACCENT : "divider", overflow: "hidden", fontSize: 11 },
+        sx: {
+          border: 1,
+          borderColor: video === open.video ? ACCENT : "divider",
+          overflow: "hidden",
+          fontSize: 11,
+        },
         onClick: () => operators.executeOperator("open_sample", { id: video }),
       },
       name,
@@ -138,19 +159,28 @@ function Chapters({ deployment: { chapters, open, facts, soak_end: soakEnd } }) 
 
 /**
  * A video that stands alone and counts in full needs none.
- * @param {{deployment: Deployment, onConfirm: () => void, onCountAll: () => void}} props
+ * @param {{deployment: Deployment, onConfirm: () => void, onReject: (edges: Record<string, string>) => void}} props
  */
-export function DeploymentBar({ deployment, onConfirm, onCountAll }) {
+export function DeploymentBar({ deployment, onConfirm, onReject }) {
   const { facts, chapters, soak_end: soakEnd } = deployment;
   if (chapters.length < 2 && !facts.start_by && !facts.end_by && soakEnd == null) return null;
+  const reject = () =>
+    onReject({
+      ...(facts.start_by === "proposal" && { start: "" }),
+      ...(facts.end_by === "proposal" && { end: "" }),
+    });
   const until = Math.min(facts.end_seconds, soakEnd ?? Infinity);
   const span = `from ${clock(facts.start_seconds)} to ${clock(until)}`;
   return h(
     Row,
     { flex: "none" },
-    h(Note, { "data-cy": "mwd-counted" }, `${facts.name}: ${lengthOf(facts.effort_seconds)} count, ${span}`),
+    h(
+      Note,
+      { "data-cy": "mwd-counted" },
+      `${facts.name}: ${lengthOf(facts.effort_seconds)} of effort, ${span}`,
+    ),
     isProposed(facts) && h(Button, { label: "Confirm", hotkey: "C", colour: PROPOSAL, onClick: onConfirm }),
-    isProposed(facts) && h(Button, { label: "Count all", onClick: onCountAll }),
+    isProposed(facts) && h(Button, { label: "Reject", onClick: reject }),
     facts.uncounted_animals > 0 &&
       h(
         Note,

@@ -8,7 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from fiftyone_mwd.deployments.recordings import Recording, in_name_order, named_folder, video_recordings
+from fiftyone_mwd.deployments.recordings import (
+    STILLS,
+    Recording,
+    in_name_order,
+    named_folder,
+    video_recordings,
+)
 from fiftyone_mwd.deployments.records import Original
 from fiftyone_mwd.deployments.sheet import DeploymentSheet, Facts, Parts, parts_of
 
@@ -119,7 +125,7 @@ class KnownFacts:
             if row and (facts.day or facts.true_start) and not facts.rig:
                 while len(parts_of(folder.as_posix())) > len(before + row):
                     folder = folder.parent
-        return folder, label or "stills"
+        return folder, label or STILLS
 
     def _rows(self, original: Original) -> list[tuple[Parts, Parts, Facts]]:
         if original.media_id not in self._rows_by_file:

@@ -3,18 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
-from itertools import chain, count, groupby, repeat
+from datetime import datetime, timedelta
+from itertools import chain, count, repeat
+from operator import itemgetter
 from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from fiftyone_mwd.deployments.clocks import Clocks
-from fiftyone_mwd.deployments.recordings import Recording, in_name_order
+from fiftyone_mwd.deployments.recordings import STILLS, Recording, in_name_order
 from fiftyone_mwd.deployments.records import Original
 from fiftyone_mwd.deployments.stereo import SLACK_SECONDS, Twin, twins_of
 
 _Twins = Mapping[str, Sequence[Twin]]
+_ONE_BATCH = timedelta(seconds=0.5)
 
 
 @dataclass(frozen=True)
@@ -159,11 +161,12 @@ def _named(layouts: Sequence[Layout], clocks: Clocks, twins: _Twins) -> list[Lay
 
     def names(layout: Layout) -> list[str]:
         folders = home(layout).parts[bool(home(layout).anchor) :]
-        is_alone = folders and sharing[home(layout)] == 1
-        label = () if is_alone else (clocks.facts.recording_of(layout.first).label,)
+        recording = clocks.facts.recording_of(layout.first)
+        is_alone = folders and sharing[home(layout)] == 1 and (recording.starts or recording.label == STILLS)
+        label = () if is_alone else (recording.label,)
         return ["/".join((*folders[-depth:], *label)) for depth in range(1, max(1, len(folders)) + 1)]
 
-    for _, together in groupby(sorted(unnamed, key=_added_at), key=_added_at):
+    for together in _added_together(unnamed):
         batch = sorted(together, key=lambda layout: layout.first.path)
         sharing.update(map(home, batch))
         options = list(map(names, batch))
@@ -174,6 +177,17 @@ def _named(layouts: Sequence[Layout], clocks: Clocks, twins: _Twins) -> list[Lay
             name = next(one for one in chain(unshared, numbered) if one.casefold() not in named)
             named[name.casefold()] = replace(layout, name=name)
     return sorted(named.values(), key=lambda layout: in_name_order(Path(layout.name.casefold())))
+
+
+def _added_together(layouts: Sequence[Layout]) -> list[list[Layout]]:
+    """A script adds its samples one after another, and those count as one batch."""
+    batches, last = list[list[Layout]](), datetime.min
+    for added_at, layout in sorted(zip(map(_added_at, layouts), layouts, strict=True), key=itemgetter(0)):
+        if not batches or added_at - last > _ONE_BATCH:
+            batches.append([])
+        batches[-1].append(layout)
+        last = added_at
+    return batches
 
 
 def _added_at(layout: Layout) -> datetime:

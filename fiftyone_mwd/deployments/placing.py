@@ -11,6 +11,7 @@ from fiftyone_mwd.deployments.layout import Layout, lay_out
 from fiftyone_mwd.deployments.records import Deployment, Original
 from fiftyone_mwd.deployments.sheet import DeploymentSheet, Facts
 from fiftyone_mwd.errors import some_of
+from fiftyone_mwd.media.info import Capture
 
 _AS_GIVEN = {"site", "location", "status", "observer", "bait", "depth_m"}
 
@@ -75,7 +76,7 @@ class Deployments(Clocks):
         if "latitude" in self.facts.edited(original):
             return facts.latitude, facts.longitude
         chapters = self.facts.recording_of(original).files if original.is_video else ()
-        sources = (original.capture, *(chapter.capture for chapter in chapters), facts)
+        sources: list[Capture | Facts] = [original.capture, *(chapter.capture for chapter in chapters), facts]
         return next(
             ((one.latitude, one.longitude) for one in sources if one.latitude is not None), (None, None)
         )

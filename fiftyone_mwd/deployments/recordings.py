@@ -10,6 +10,7 @@ from fiftyone_mwd.deployments.chapters import seconds_before
 from fiftyone_mwd.deployments.records import Original
 from fiftyone_mwd.media.discovery import chapter_of, first_chapter_stem, recording_name
 
+STILLS = "stills"
 _CARD_FOLDER = re.compile(r"DCIM|[1-9]\d\d[A-Z_][A-Z0-9_]{4}|PRIVATE|AVCHD|BDMV|STREAM|M4ROOT|CLIP")
 _CLOCK_SLACK_SECONDS = 3
 

@@ -22,7 +22,7 @@ def test_deck_time_is_dragged_in_the_timeline_and_the_sheet_is_edited_in_its_pan
     expect(counted).to_contain_text("from 0:03.0 to 0:13.0")
     page.screenshot(path="/tmp/dep/t1.png")
     drag(page, curve, (3 / 8, 0.5), (0.5, 0.5))
-    expect(counted).to_contain_text("9.0 s count, from 0:04.0")
+    expect(counted).to_contain_text("9.0 s of effort, from 0:04.0")
     expect(cy(page, "mwd-frame")).to_contain_text("0:04.0")
     row = mwd.list_deployments(videos)[0]
     assert (round(row.start_seconds, 1), row.start_by, row.end_by) == (4, "person", "proposal")
@@ -33,7 +33,8 @@ def test_deck_time_is_dragged_in_the_timeline_and_the_sheet_is_edited_in_its_pan
     drag(page, curve, (5 / 8, 0.5), (0.5, 0.5))
     expect(counted).to_contain_text("to 0:12.0")
     page.screenshot(path="/tmp/dep/t2.png")
-    page.keyboard.press("Escape")
+    page.evaluate("__foo__.executeOperator('close_sample', {})")
+    expect(cy(page, "modal")).to_have_count(0)
 
     show_panels(page, "mwd_deployments")
     page.get_by_label("Site of D1").fill("<b>Reef")

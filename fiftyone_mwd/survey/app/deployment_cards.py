@@ -1,6 +1,7 @@
 """What the Deployments panel and the Timeline show of deployments."""
 
 import math
+from typing import cast
 
 from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
@@ -60,7 +61,7 @@ def sheet_table(survey: Survey) -> SheetTable:
         )
 
     rows = [
-        SheetRow(key=layout.first.media_id, facts=row, video=starting_video(layout, row.start_seconds))
+        SheetRow(key=layout.first.media_id, facts=_plain(row), video=starting_video(layout, row.start_seconds))
         for layout, row in zip(layouts, rows_of(survey, places, layouts), strict=True)
     ]
     return {"rows": rows, "notes": notes_on(places)}
@@ -90,7 +91,7 @@ def deployment_timeline(survey: Survey, video_id: str) -> DeploymentTimeline:
     }
     soak_end = places.counted_time(layout).soak_end_seconds
     return {
-        "facts": rows_of(survey, places, [layout])[0],
+        "facts": _plain(rows_of(survey, places, [layout])[0]),
         "chapters": list(bars.values()),
         "open": bars[key],
         "soak_end": soak_end if math.isfinite(soak_end) else None,
@@ -103,6 +104,11 @@ def edit_from_video(survey: Survey, video_id: str, cells: dict[str, str], *, con
         survey, lambda places: [_layout_of(places, key)], cells, confirm=confirm, read=video_deployments
     )
     return _stored(change)
+
+
+def _plain(row: DeploymentRow) -> DeploymentRow:
+    """The App's server sends dictionaries only, and the panels' types come from the class."""
+    return cast(DeploymentRow, vars(row))
 
 
 def _stored(change: DeploymentChange) -> StoredChange:

@@ -1,5 +1,6 @@
 """The survey's deployments as they are stored, and with them the true time and place of its files and frames."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -105,6 +106,12 @@ def counted_spans(survey: Survey) -> dict[str, Span]:
     return {video.media_id: video.counted for video in videos if video.counted}
 
 
+def counted_time_key(survey: Survey) -> str:
+    """Changes with any video's counted time, and is empty while all count in full."""
+    spans = sorted(counted_spans(survey).items())
+    return hashlib.sha256(str(spans).encode()).hexdigest()[:12] if spans else ""
+
+
 def notes_on(deployments: Deployments, *, with_times: bool = True) -> list[str]:
     """What of the sheet found no use, and which times are assumed."""
     sheet, originals, doubts = deployments.sheet, deployments.originals, Doubts()
@@ -180,3 +187,10 @@ def _original(file: File, own_facts: Facts | None) -> Original:
         own_facts=own_facts,
         was_trimmed=isinstance(file, Video) and file.counted is not None,
     )
+
+
+def import_deployments(samples, sheet, *, progress=None):  # type: ignore[no-untyped-def]
+    """Its former home."""
+    from fiftyone_mwd.survey.deployments.importing import import_deployments as moved
+
+    return moved(samples, sheet, progress=progress) if progress else moved(samples, sheet)

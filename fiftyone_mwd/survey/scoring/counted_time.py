@@ -19,6 +19,7 @@ from fiftyone_mwd.scoring.index import Index
 from fiftyone_mwd.survey.footage.places import PROPOSALS_KEY, Proposals, stored_proposals, video_deployments
 from fiftyone_mwd.survey.scoring.best_frames import renew_pictures, tile_of
 from fiftyone_mwd.survey.scoring.sightings import take_stored_scores
+from fiftyone_mwd.survey.scoring.species_sightings import renew_species
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import Video
@@ -111,6 +112,7 @@ def follow_counted_time(survey: Survey, report: OnProgress = silent) -> None:
             renewed += some
         videos.save(stored)
     for fields, active in models.items() if renewed else ():
+        renew_species(survey, fields, report)
         for video in renewed:
             tile_of(survey, video, video.scores(fields).run, is_final=True).unlink(missing_ok=True)
         with suppress(MwdError):  # the next scoring run draws the tiles that are lacking

@@ -19,6 +19,7 @@ operators:
   - import_deployments
   - edit_species
   - show_species
+  - set_deployment
   - queue_review
   - search_by_example
   - map_sightings
@@ -42,4 +43,5 @@ panels:
   - mwd_survey
   - mwd_review
   - mwd_timeline
+  - mwd_deployments
   - mwd_identify

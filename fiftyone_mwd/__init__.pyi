@@ -14,11 +14,13 @@ from .survey.audit.auditing import audit
 from .survey.backup.backing_up import backup
 from .survey.backup.format import BackupResult
 from .survey.backup.restoring import restore
+from .survey.deployments.editing import set_deployment
+from .survey.deployments.importing import import_deployments
+from .survey.deployments.listing import DeploymentRow, list_deployments
 from .survey.export.exporting import ExportResult, export
 from .survey.footage.amending import amend
 from .survey.footage.frame_verbs import make_playable, pull_frames
 from .survey.footage.ingesting import IngestResult, ingest
-from .survey.footage.places import import_deployments
 from .survey.individuals.captures import CaptureHistory, capture_history
 from .survey.individuals.evaluation import MatchEvaluation, draw_matches, evaluate_matching
 from .survey.individuals.matching import MatchResult, match, match_again
@@ -61,6 +63,7 @@ __all__ = [
     "AuditResult",
     "BackupResult",
     "CaptureHistory",
+    "DeploymentRow",
     "Evaluation",
     "ExportResult",
     "IdentifyResult",
@@ -100,6 +103,7 @@ __all__ = [
     "import_labels",
     "import_names",
     "ingest",
+    "list_deployments",
     "list_species",
     "load_model",
     "locate_animal",
@@ -122,6 +126,7 @@ __all__ = [
     "rule_out_individual",
     "score",
     "search",
+    "set_deployment",
     "setup",
     "show_species",
     "sort",

@@ -24,6 +24,7 @@ from .pull_frames import PullFrames
 from .queue_review import QueueReview
 from .score_footage import ScoreFootage
 from .search_by_example import SearchByExample
+from .set_deployment import SetDeployment
 from .show_species import ShowSpecies
 from .spawn_negatives import SpawnNegatives
 from .suggest_species import SuggestSpecies
@@ -44,6 +45,7 @@ REGISTERED = (
     ImportDeployments,
     EditSpecies,
     ShowSpecies,
+    SetDeployment,
     QueueReview,
     SearchByExample,
     MapSightings,

@@ -67,6 +67,7 @@ declare global {
       datasetName: Recoil.RecoilValue<string>;
       extendedStages: Recoil.RecoilValue<object>;
       filters: Recoil.RecoilValue<object>;
+      mediaType: Recoil.RecoilValue<string>;
       modalLooker: Recoil.RecoilValue<App.Looker | null>;
       modalSample: Recoil.RecoilValue<{ sample: App.Sample }>;
       refresher: Recoil.RecoilValue<number>;

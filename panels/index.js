@@ -11,6 +11,7 @@
     MwdSurvey: "survey.js",
     MwdReview: "review.js",
     MwdTimeline: "timeline.js",
+    MwdDeployments: "deployments.js",
     MwdIdentify: "identify.js",
   });
 

@@ -76,7 +76,7 @@ function Steps({ next }) {
     compare: { label: "Compare", onClick: form("evaluate_model") },
     identify: { label: "Identify", onClick: () => openPanel("mwd_identify") },
     audit: { label: "Audit", onClick: form("draw_audit") },
-    sheet: { label: "Deployments", onClick: form("import_deployments") },
+    sheet: { label: "Deployments", onClick: () => openPanel("mwd_deployments") },
     export: { label: "Export", onClick: form("export_results") },
     backup: { label: "Back up", onClick: form("back_up_survey") },
   };

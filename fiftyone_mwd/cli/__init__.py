@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from fiftyone_mwd.cli import amend, app, backup, export, identify, sort, species, suggest, train
+from fiftyone_mwd.cli import amend, app, backup, deployments, export, identify, sort, species, suggest, train
 from fiftyone_mwd.cli.console import errors
 from fiftyone_mwd.errors import MwdError
 
@@ -29,6 +29,7 @@ for command in (
     export.export,
     backup.backup,
     backup.restore,
+    deployments.deployments,
     amend.amend,
     sort.demo,
     app.setup,

@@ -13,7 +13,8 @@ from fiftyone_mwd.cli.console import INCOMPLETE, errors, output, progress_bar
 def export(
     name: Annotated[str, Argument(help="The survey.")],
     format: Annotated[
-        str, Argument(help="csv, report, maxn, clips, sorted, training, megadetector, darwin-core or wildbook.")
+        str,
+        Argument(help="csv, report, maxn, clips, sorted, training, megadetector, darwin-core or wildbook."),
     ],
     out: Annotated[Path, Argument(help="The new file or folder to write.")],
     view: Annotated[str | None, Option(help="Export this saved view only.")] = None,

@@ -61,7 +61,9 @@ def sheet_table(survey: Survey) -> SheetTable:
         )
 
     rows = [
-        SheetRow(key=layout.first.media_id, facts=_plain(row), video=starting_video(layout, row.start_seconds))
+        SheetRow(
+            key=layout.first.media_id, facts=_plain(row), video=starting_video(layout, row.start_seconds)
+        )
         for layout, row in zip(layouts, rows_of(survey, places, layouts), strict=True)
     ]
     return {"rows": rows, "notes": notes_on(places)}

@@ -187,10 +187,3 @@ def _original(file: File, own_facts: Facts | None) -> Original:
         own_facts=own_facts,
         was_trimmed=isinstance(file, Video) and file.counted is not None,
     )
-
-
-def import_deployments(samples, sheet, *, progress=None):  # type: ignore[no-untyped-def]
-    """Its former home."""
-    from fiftyone_mwd.survey.deployments.importing import import_deployments as moved
-
-    return moved(samples, sheet, progress=progress) if progress else moved(samples, sheet)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fiftyone.core.utils import iter_batches
 
+from fiftyone_mwd.deployments.records import holds
 from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.survey.footage.connection import connected
@@ -85,7 +86,10 @@ def renew_pictures(
 
 def _likeliest_first(survey: Survey, video: Video, fields: ScoreFields) -> list[float]:
     frames = zip(*survey.videos.curve(video.id, fields), strict=True)
-    return [seconds for seconds, _ in sorted(frames, key=lambda frame: -frame[1])]
+    return [
+        seconds
+        for seconds, _ in sorted(frames, key=lambda frame: (not holds(video.counted, frame[0]), -frame[1]))
+    ]
 
 
 def _draw_tiles(

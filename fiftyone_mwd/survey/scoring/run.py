@@ -24,6 +24,7 @@ from fiftyone_mwd.scoring.records import (
     too_many_frames,
 )
 from fiftyone_mwd.survey.scoring.best_frames import renew_pictures
+from fiftyone_mwd.survey.scoring.counted_time import propose_deck_time
 from fiftyone_mwd.survey.scoring.engines import FootageEngine, index_engine
 from fiftyone_mwd.survey.scoring.joining import with_earlier_passes
 from fiftyone_mwd.survey.scoring.options import ScoreOptions
@@ -79,10 +80,13 @@ class ScoreRun:
                 plan.jobs = jobs_of_pass(survey, plan, name, options.fields, rest_follows=not options.scan)
                 self.carry_out(plan, engine, _STAGES[name], partial(log.note, name))
                 caught_up = self.catch_up(chosen, caught_up)
+                if name == "scan":  # people review while the other passes run
+                    propose_deck_time(survey, options.fields, self._index, self._report)
                 plan = self._plan(Selection(videos if name != passes[-1] else [], []))
                 plan.jobs = [job for job in plan.jobs if job.key in plan.earlier]
         self.carry_out(self._plan(Selection([], list(later))), engine)
         self.catch_up(chosen, caught_up)
+        propose_deck_time(survey, options.fields, self._index, self._report)
         renew_pictures(survey, chosen, options.fields, self.active, self._report)
         renew_species(survey, options.fields, self._report)
         self.result.backend = engine.choice

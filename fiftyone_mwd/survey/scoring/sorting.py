@@ -20,6 +20,7 @@ from fiftyone_mwd.model.starter import ModelChoice
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.resolver.given_species import GivenSpecies, namings_in
 from fiftyone_mwd.scoring.setup import PrecisionChoice
+from fiftyone_mwd.survey.answers.settings_history import change_setting
 from fiftyone_mwd.survey.footage.ingesting import IngestResult, add_files, find_footage
 from fiftyone_mwd.survey.footage.places import SHEET_KEY, deployments_of, notes_on
 from fiftyone_mwd.survey.scoring.options import ScoreOptions
@@ -98,7 +99,7 @@ def sort(
     if namings:
         add_to_list(survey, namings, report=progress)
     if sheet:
-        survey.write(SHEET_KEY, sheet)
+        change_setting(survey, SHEET_KEY, sheet, "the import of a deployments sheet")
     ingested = add_files(survey, root, found, progress)
     chosen = ingested.selection()
     made = survey.images.only(Image.source).find(~Q.ORIGINALS)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from fiftyone.core.utils import iter_batches
 
+from fiftyone_mwd.deployments.records import Span
 from fiftyone_mwd.progress import OnProgress, counted
 from fiftyone_mwd.resolver.footage import Run
 from fiftyone_mwd.scoring.sightings import find_sightings
@@ -21,7 +22,12 @@ from fiftyone_mwd.survey.store.survey import Survey
 _PICTURES_AT_ONCE = 2000
 
 
-def runs_of(curve: SpeciesCurve, threshold: float, gap_seconds: float) -> tuple[Run, ...]:
+def runs_of(
+    curve: SpeciesCurve, threshold: float, gap_seconds: float, span: Span | None = None
+) -> tuple[Run, ...]:
+    if span:
+        counts = (span[0] <= curve.seconds) & (curve.seconds <= span[1])
+        curve = SpeciesCurve(curve.seconds[counts], curve.probabilities[counts], curve.counts[counts])
     found = find_sightings(curve.seconds, curve.probabilities, threshold, gap_seconds=gap_seconds)
     best = ((run, float(curve.seconds[run.best]), float(curve.probabilities[run.best])) for run in found)
     return tuple(Run(run.start_seconds, run.end_seconds, at, probability) for run, at, probability in best)
@@ -37,9 +43,9 @@ def renew_species(survey: Survey, fields: ScoreFields, report: OnProgress) -> No
     current = Q.has(fields.prob) & Q.scored_by(fields, scores.active.model_id)
     own_rules = {
         video.id: own
-        for video in survey.videos.only(fields, fields.species_rule).find(current)
+        for video in survey.videos.only(fields, fields.species_rule, Video.counted).find(current)
         for said in [video.scores(fields)]
-        if (own := _rule(rule, said.run, said.sighting_rule)) != said.species_rule
+        if (own := _rule(rule, said.run, said.sighting_rule, video.counted)) != said.species_rule
     }
     videos = survey.videos.plus(fields, fields.species_sightings)
     for key in counted(own_rules, report, "Finding each species", unit="videos"):
@@ -74,7 +80,7 @@ def _take_sightings(video: Video, fields: ScoreFields, scores: SpeciesScores) ->
         old[sighting.species_key].append(sighting)
     new: dict[str | None, list[StoredSighting]] = defaultdict(list)
     for species, scored in scores.scored.items():
-        for run in runs_of(scored.curve(curves), scored.threshold, gap) if curves else ():
+        for run in runs_of(scored.curve(curves), scored.threshold, gap, video.counted) if curves else ():
             times = {name: getattr(run, name) for name in ("start_seconds", "end_seconds", "best_seconds")}
             support = [video.number_at(run.start_seconds), video.number_at(run.end_seconds)]
             new[species.key].append(

@@ -2,6 +2,7 @@
 
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.answers.history import Action, take_back
+from fiftyone_mwd.survey.scoring.counted_time import follow_counted_time
 from fiftyone_mwd.survey.scoring.sightings import renew_sightings
 from fiftyone_mwd.survey.scoring.species_sightings import renew_species
 from fiftyone_mwd.survey.store.datasets import Samples
@@ -32,6 +33,7 @@ def follow_settings(survey: Survey, report: OnProgress = silent) -> None:
         with survey.work.lock("history"):
             refresh_species(survey)
         survey.images.relabel_suggestions({k: one.name for k in listed.entries if (one := listed.current(k))})
+    follow_counted_time(survey, report)
     for field, model in survey.models().items():
         renew_sightings(survey, ScoreFields(field), model, report)
         renew_species(survey, ScoreFields(field), report)

@@ -9,14 +9,13 @@ import numpy as np
 from bson import ObjectId
 
 from fiftyone_mwd.scoring.records import FileScores
-from fiftyone_mwd.scoring.sightings import probability_histogram
 from fiftyone_mwd.survey.answers.tags import collect_tags_on
 from fiftyone_mwd.survey.footage.connection import is_connected
 from fiftyone_mwd.survey.footage.pulling import add_missing_frames, frame_sample, take_frame_scores
 from fiftyone_mwd.survey.footage.tiles import set_failed, stand_in
 from fiftyone_mwd.survey.scoring.best_frames import gives_the_tiles, tile_of
 from fiftyone_mwd.survey.scoring.plan import Plan
-from fiftyone_mwd.survey.scoring.sightings import Curve, frames_stood_for, take_sightings
+from fiftyone_mwd.survey.scoring.sightings import Curve, take_sightings
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import RunKey
 from fiftyone_mwd.survey.store.metadata import lengthen
@@ -141,7 +140,7 @@ class ScoreWriter:
             return
         scores = _one_per_player_frame(replace(scores, described=None), video)
         probabilities = list(map(stored_probability, scores.probabilities.tolist()))
-        curve = Curve(scores.seconds.tolist(), probabilities, self._plan.settings[scores.key])
+        curve = Curve(scores.seconds.tolist(), probabilities, self._plan.settings[scores.key], video.counted)
         scored = _ScoredVideo(scores, run, curve, tile_of(self._survey, video, run, is_final=run.is_complete))
         tiles = {curve.seconds[curve.top]: (scored.thumbnail, scores.heatmaps[curve.top])}
         pulls = [
@@ -169,8 +168,6 @@ class ScoreWriter:
             self._finish(video, scores, scored.run)
             take_sightings(survey, video, fields, scored.curve)
             video.scores(fields).probability = max(scored.curve.probabilities)
-            weights = frames_stood_for(video, fields, scored.curve.seconds)
-            video.scores(fields).histogram = probability_histogram(scores.probabilities, weights)
             video.clock_was_reset = scores.clock_was_reset or None
             if scored.thumbnail.exists() and gives_the_tiles(survey, fields):
                 video.thumbnail = str(scored.thumbnail)

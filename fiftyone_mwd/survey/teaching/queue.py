@@ -9,6 +9,7 @@ import fiftyone as fo
 import numpy as np
 from bson import ObjectId
 
+from fiftyone_mwd.deployments.records import holds
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.progress import OnProgress, silent
@@ -16,6 +17,7 @@ from fiftyone_mwd.scoring.index import Index
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.footage.connection import connected
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
+from fiftyone_mwd.survey.footage.places import counted_spans
 from fiftyone_mwd.survey.footage.pulling import connected_samples
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
@@ -94,9 +96,14 @@ def most_instructive(
     there = {one.id for one in connected(survey, survey.videos.with_ids(o.file.id for o in frames.values()))}
     unpulled = {key: offer for key, offer in frames.items() if key not in pulled and offer.file.id in there}
     embeddings = _peak_embeddings(survey, model, [*images, *unpulled])
+    spans = counted_spans(survey)
     for key, image in images.items():
         probability, place = image.scores(fields).probability, (image.source, image.seconds)
-        if probability is not None and not resolver.is_settled(*place):
+        if (
+            probability is not None
+            and holds(spans.get(image.source), image.seconds)
+            and not resolver.is_settled(*place)
+        ):
             disagreement = frames[key].disagreement if key in frames else 0
             shortlist[image.id] = key, _Offer(image, *place, probability, disagreement)
     shortlist |= {Moment(offer.file.id, offer.seconds): (key, offer) for key, offer in unpulled.items()}

@@ -138,7 +138,9 @@ def test_a_stopped_run_resumes_and_a_new_list_needs_no_pictures(card, name, tiny
     assert len(suggestions(images)) == 6
 
 
-def test_kept_frames_serve_without_the_drive_and_later_runs_learn_from_names(sorted_card, card, name, by_colour):
+def test_kept_frames_serve_without_the_drive_and_later_runs_learn_from_names(
+    sorted_card, card, name, by_colour
+):
     away = card.rename(card.with_name("away"))
     result = mwd.suggest_species(name, BOTH)
     assert suggestions(sorted_card.images) == [("animal.mp4", DISC)]

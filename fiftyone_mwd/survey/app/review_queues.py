@@ -6,6 +6,7 @@ from itertools import islice
 from fiftyone.core.collections import SampleCollection
 from fiftyone.core.utils import iter_batches
 
+from fiftyone_mwd.deployments.records import holds
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.payloads import Entry, Numbers, Queue, QueueKind, QueueModel
 from fiftyone_mwd.survey.answers.history import reviewer
@@ -13,6 +14,7 @@ from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.app.review_cards import subjects_of
 from fiftyone_mwd.survey.audit.auditing import waiting_for_audit
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
+from fiftyone_mwd.survey.footage.places import counted_spans, counted_time_key
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.internals import is_clips, is_frames, is_generated
 from fiftyone_mwd.survey.store.records import Image, Video
@@ -36,7 +38,9 @@ def open_queue(
     kind = kind or survey.settings.get(_key("kind")) or ("instructive" if model else "view")
     if kind == "search":
         return _last_search(survey, redraw=redraw)
-    basis = f"{model.model_id}/{model.threshold}" if model and kind != "view" else None
+    basis = (
+        f"{model.model_id}/{model.threshold}{counted_time_key(survey)}" if model and kind != "view" else None
+    )
     queue = None if redraw or kind == "audit" else survey.settings.get(_key(kind))
     position = survey.settings.get(_key(f"{kind}:position")) or 0
     in_view = _in_view(view().limit(LONGEST_VIEW_QUEUE)) if kind == "view" else None
@@ -131,10 +135,12 @@ def _in_view(view: SampleCollection) -> list[Entry]:
 
 
 def _images(survey: Survey, resolver: Resolver, query: Q.Query) -> Iterator[tuple[float, Entry]]:
-    prob = MAIN_SCORES.prob
+    prob, spans = MAIN_SCORES.prob, counted_spans(survey)
     waiting = query & Q.at_least(prob, 0) & Q.UNREVIEWED & Q.NOT_REPLACED
     for image in survey.images.only(Image.source, Image.seconds, prob).ranked(waiting, prob):
-        if not resolver.is_settled(image.source, image.seconds):
+        if holds(spans.get(image.source), image.seconds) and not resolver.is_settled(
+            image.source, image.seconds
+        ):
             yield image.scores().probability or 0, _entry(image.id)
 
 

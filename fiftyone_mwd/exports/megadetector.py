@@ -13,7 +13,14 @@ from fiftyone_mwd.errors import plural, some_of
 from fiftyone_mwd.exports.records import Season, Written
 from fiftyone_mwd.media.drawing import Heatmap
 from fiftyone_mwd.resolver.answers import Box
-from fiftyone_mwd.resolver.calls import Call, all_sightings, call_file, called_frames, why_low
+from fiftyone_mwd.resolver.calls import (
+    Call,
+    all_sightings,
+    call_file,
+    called_frames,
+    likeliest_frame,
+    why_low,
+)
 from fiftyone_mwd.resolver.footage import Footage, Frame
 
 _WHOLE_PICTURE: Box = (0.0, 0.0, 1.0, 1.0)
@@ -91,8 +98,8 @@ def _detections(footage: Footage, call: Call, called: list[tuple[Frame, Call]]) 
     shown = [(frame, own.decided_by == "person") for frame, own in called if own.label == "present"]
     if call.label == "low score":
         # An empty list would claim absence, so the likeliest frame goes in with its low confidence.
-        likeliest = max(called, key=lambda pair: (pair[1].decided_by == "model", pair[0].probability or 0))
-        shown = [(likeliest[0], False)] if likeliest[1].decided_by == "model" else []
+        likeliest = likeliest_frame(footage, footage.source.frames(heatmaps=True))
+        shown = [(likeliest, False)] if likeliest else []
     if call.label == "present":
         certain = [frame.seconds for frame, by_person in shown if by_person]
         for sighting in all_sightings(footage):

@@ -213,6 +213,8 @@ class CandidateCard(PhotoCard):
     score: float
     points: Numbers
     query_points: Numbers
+    part: NotRequired[str | None]
+    query_region: NotRequired[Numbers | None]
     ruled_out: bool
 
 

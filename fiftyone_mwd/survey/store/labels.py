@@ -67,6 +67,8 @@ class Match(BaseModel, frozen=True):
     region: list[float]
     query_points: list[float]
     points: list[float]
+    part: str | None = None
+    query_region: list[float] | None = None
 
 
 class Matches(BaseModel, frozen=True):
@@ -154,6 +156,12 @@ def boxes_in(labels: Document | None) -> list[Box]:
     """From a stored Detection or Detections."""
     listed = (labels.get("detections") or [labels]) if labels else []
     return [tuple(one["bounding_box"]) for one in listed if one.get("bounding_box")]
+
+
+def labelled_boxes_in(labels: Document | None) -> list[tuple[str, Box]]:
+    """Those of a stored Detection or Detections that have a label."""
+    listed = (labels.get("detections") or [labels]) if labels else []
+    return [(one["label"], box) for one in listed if one.get("label") for box in boxes_in(one)]
 
 
 def outlines_in(labels: Document | None) -> tuple[Outline, ...]:

@@ -1,0 +1,71 @@
+"""What it covers to say that a deployment has none of a species, and when to ask first."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from fiftyone_mwd.errors import plural, some_of
+from fiftyone_mwd.resolver.answers import Answer, FileAnswers, Span
+from fiftyone_mwd.resolver.calls import is_dismissed, merged, proposal_doubt
+from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.resolver.maxn import MaxN
+from fiftyone_mwd.resolver.timelines import counted_span
+from fiftyone_mwd.survey.answers.species_words import SEEN_AT_A_GLANCE_SECONDS
+from fiftyone_mwd.survey.app.count_payloads import Absence
+from fiftyone_mwd.survey.app.count_reel import Reel
+
+
+def absence_of(cells: Sequence[MaxN]) -> Absence:
+    """Of some species in one deployment."""
+    reels = [Reel(one.timeline) for one in cells]
+    reel, brief, lengthy = reels[0], list[tuple[int, int]](), list[float]()
+    for views in zip(*(one.files for one in reels), strict=True):
+        for start, end in merged(span for view in views for span in _unanswered(view)):
+            if end - start > SEEN_AT_A_GLANCE_SECONDS:
+                lengthy.append(end - start)
+            else:
+                first, last = reel.positions(views[0], [start, end]).tolist()
+                brief.append((first, last))
+    files, warnings = [file for one in reels for file in one.files], []
+    if seen := sum(len(seen_by_people(file)) for file in files):
+        warnings.append(f"A person has seen it here. This takes back {plural(seen, 'answer')}.")
+    if lengthy:
+        sightings = f"{plural(len(lengthy), 'long sighting')} ({_length(sum(lengthy))} in all)"
+        warnings.append(f"It may be in {sightings} that nobody has watched for it.")
+    if any(claim.span is None for file in files if file.kind == "video" for claim in file.claims):
+        warnings.append("People have left tags or differing answers on this footage.")
+    if unscored := [file.path.name for file in reel.files if file.unread_reason]:
+        warnings.append(f"The model has not seen all of {some_of(unscored)}.")
+    if any(proposal_doubt(file) or file.place.unless_proposed != file.place.left_by_people for file in files):
+        warnings.append("The answer is for whole files, so it also covers their time that is not counted.")
+    names = some_of(one.species.name for one in cells)
+    return {"covers": f"no {names} in {_extent(reel.files)}", "warnings": warnings, "brief_sightings": brief}
+
+
+def seen_by_people(footage: Footage) -> list[Answer]:
+    """In the counted time."""
+    return [one for one in footage.answers if one.has_animal and footage.place.counts(*one.extent)]
+
+
+def _unanswered(footage: Footage) -> Iterator[Span]:
+    """The model's sightings of the species, and of animals that nobody has named."""
+    said = FileAnswers(footage.answers, footage.frame_rate)
+    spans = [(run.start_seconds, run.end_seconds) for run in footage.runs]
+    spans += [claim.span or (0.0, 0.0) for claim in footage.claims if claim.span or footage.kind == "still"]
+    for span in () if is_dismissed(footage) else spans:
+        if footage.place.counts(*span) and not said.rules_out(*span):
+            yield span
+
+
+def _extent(files: Sequence[Footage]) -> str:
+    videos = [one for one in files if one.kind == "video"]
+    parts = [plural(stills, "still")] if (stills := len(files) - len(videos)) else []
+    if videos:
+        whole = _length(sum(one.duration_seconds for one in videos))
+        counted = _length(sum(end - start for start, end in map(counted_span, videos)))
+        length = whole if counted == whole else f"{whole}, of which {counted} counts"
+        parts.insert(0, f"{plural(len(videos), 'video')} ({length})")
+    return f"all of {' and '.join(parts)}" if parts else "nothing, as none of its time can be counted"
+
+
+def _length(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds))).removeprefix("0:")

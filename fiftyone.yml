@@ -44,4 +44,5 @@ panels:
   - mwd_review
   - mwd_timeline
   - mwd_deployments
+  - mwd_count
   - mwd_identify

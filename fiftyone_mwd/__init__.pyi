@@ -9,6 +9,7 @@ from .survey.answers.detector_import import import_detections
 from .survey.answers.history import Action, MarkResult, NamingResult, undo_naming
 from .survey.answers.label_import import import_labels
 from .survey.answers.tags import TagResult, collect_tags
+from .survey.app.count_verbs import CountProposal, MaxNRecord, count_queue, maxn
 from .survey.app.launching import open_app, setup
 from .survey.audit.auditing import audit
 from .survey.backup.backing_up import backup
@@ -63,6 +64,7 @@ __all__ = [
     "AuditResult",
     "BackupResult",
     "CaptureHistory",
+    "CountProposal",
     "DeploymentRow",
     "Evaluation",
     "ExportResult",
@@ -71,6 +73,7 @@ __all__ = [
     "MarkResult",
     "MatchEvaluation",
     "MatchResult",
+    "MaxNRecord",
     "MwdError",
     "NamingResult",
     "NegativesResult",
@@ -90,6 +93,7 @@ __all__ = [
     "backup",
     "capture_history",
     "collect_tags",
+    "count_queue",
     "cross_validate",
     "demo",
     "disagreements",
@@ -112,6 +116,7 @@ __all__ = [
     "mark",
     "match",
     "match_again",
+    "maxn",
     "merge_individuals",
     "merge_species",
     "name_individual",

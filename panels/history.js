@@ -10,7 +10,7 @@ const POLL_MILLISECONDS = 4000;
 /** @param {Payload.Change} change */
 export const changedSomething = ({ samples }) => samples.length > 0;
 
-/** @param {Payload.Call<"mwd_review" | "mwd_timeline" | "mwd_deployments" | "mwd_identify">} call */
+/** @param {Payload.Call<"mwd_review" | "mwd_timeline" | "mwd_deployments" | "mwd_count" | "mwd_identify">} call */
 export function useHistory(call) {
   const { save, saving } = useSaving();
   const [last, setLast] = React.useState(/** @type {string | null} */ (null));

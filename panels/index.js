@@ -12,6 +12,7 @@
     MwdReview: "review.js",
     MwdTimeline: "timeline.js",
     MwdDeployments: "deployments.js",
+    MwdCount: "count.js",
     MwdIdentify: "identify.js",
   });
 

@@ -9,6 +9,7 @@ from fiftyone_mwd.exports.options import FORMATS, ExportOptions, Format
 from fiftyone_mwd.progress import OnProgress
 from fiftyone_mwd.survey.footage.places import stored_sheet
 from fiftyone_mwd.survey.store.opening import find_or_inherit, open_survey
+from fiftyone_mwd.survey.store.species_history import species_list
 
 from .base import Context, VerbOperator
 from .forms import (
@@ -21,7 +22,31 @@ from .forms import (
     required_path,
 )
 
-_ROWS = {"sightings": "Sighting", "frames": "Scored frame", "files": "File"}
+_CHOICES = {
+    "rows": ("A row for each", {"sightings": "Sighting", "frames": "Scored frame", "files": "File"}),
+    "sampling_design": (
+        "How the sites were chosen",
+        {
+            "opportunistic": "As the chance came",
+            "targeted": "To find certain species, as with bait",
+            "simpleRandom": "At random",
+            "systematicRandom": "On a grid that was placed at random",
+            "clusteredRandom": "In clusters that were placed at random",
+            "experimental": "To study an effect",
+        },
+    ),
+    "capture_method": (
+        "What started the camera",
+        {"timeLapse": "A person or a timer", "activityDetection": "An animal's movement"},
+    ),
+}
+_TEXTS = {
+    "identified_by": ("Identified by", "Your name, as it should be published."),
+    "campaign": ("Campaign", "By default the survey's name."),
+    "title": ("Title of the project", "By default the survey's name."),
+    "contributors": ("Contributors", "As in NAME <EMAIL>; ORGANISATION. The first is the contact."),
+    "license": ("Licence", "Such as CC-BY-4.0. Leave it empty for none."),
+}
 _NAME_THE_SPECIES = ("darwin-core", "wildbook")
 _SWITCHES = {
     "confirmed_only": "Only what a person confirmed",
@@ -74,12 +99,14 @@ def _ask_for_option(ctx: Context, inputs: types.Object, option: str) -> None:
         inputs.bool(option, default=False, label=_SWITCHES[option], view=types.CheckboxView())
     elif option in _NUMBERS:
         inputs.float(option, default=getattr(ExportOptions(), option), min=0, label=_NUMBERS[option])
-    elif option == "rows":
-        ask_for_choice(inputs, option, "A row for each", _ROWS)
+    elif option in _CHOICES:
+        ask_for_choice(inputs, option, *_CHOICES[option])
+    elif option in _TEXTS:
+        inputs.str(option, label=_TEXTS[option][0], description=_TEXTS[option][1])
     elif option == "deployments":
         columns = "Sites, positions, time zones and species for this export, beyond the survey's own sheet."
         ask_for_path(inputs, option, "Deployments sheet", folder=False, required=False, description=columns)
-    elif option == "species":
+    elif option == "species" and not species_list(open_survey(ctx.dataset)).species:
         stored = stored_sheet(open_survey(ctx.dataset)).folders
         needed = ctx.params.get("format") in _NAME_THE_SPECIES and not (
             stored or chosen_path(ctx, "deployments")
@@ -87,8 +114,6 @@ def _ask_for_option(ctx: Context, inputs: types.Object, option: str) -> None:
         inputs.str(
             option, label="Scientific name", description="Used where the sheet gives none.", required=needed
         )
-    elif option == "identified_by":
-        inputs.str(option, label="Identified by", description="Your name, as it should be published.")
     elif option == "position_decimals":
         hint = "Rounds positions to protect a site: 1 is about 10 km. Leave it empty for exact ones."
         inputs.int(option, min=0, max=5, label="Decimals of positions", description=hint)

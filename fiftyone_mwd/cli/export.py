@@ -14,7 +14,10 @@ def export(
     name: Annotated[str, Argument(help="The survey.")],
     format: Annotated[
         str,
-        Argument(help="csv, report, maxn, clips, sorted, training, megadetector, darwin-core or wildbook."),
+        Argument(
+            help="csv, report, maxn, checkem, camtrap-dp, clips, sorted, training, megadetector, darwin-core "
+            "or wildbook."
+        ),
     ],
     out: Annotated[Path, Argument(help="The new file or folder to write.")],
     view: Annotated[str | None, Option(help="Export this saved view only.")] = None,
@@ -24,13 +27,32 @@ def export(
     ] = None,
     species: Annotated[str | None, Option(help="The scientific name, where the sheet gives none.")] = None,
     confirmed_only: Annotated[
-        bool, Option("--confirmed-only", help="For darwin-core and wildbook: only what a person confirmed.")
+        bool, Option("--confirmed-only", help="Only the names and counts that a person confirmed.")
     ] = False,
     identified_by: Annotated[
-        str | None, Option(help="For darwin-core: who reviewed, where no MWD_REVIEWER was set.")
+        str | None, Option(help="Who reviewed, as it should be published, where no MWD_REVIEWER was set.")
     ] = None,
     position_decimals: Annotated[
-        int | None, Option(help="For darwin-core: round positions to hide a site.")
+        int | None, Option(help="For darwin-core and camtrap-dp: round positions to hide a site.")
+    ] = None,
+    campaign: Annotated[str | None, Option(help="For checkem: its name; the survey's by default.")] = None,
+    title: Annotated[
+        str | None, Option(help="For camtrap-dp: the project's; the survey's name by default.")
+    ] = None,
+    contributors: Annotated[
+        str | None,
+        Option(help='For camtrap-dp: as in "NAME <EMAIL>; ORGANISATION". The first is the contact.'),
+    ] = None,
+    license: Annotated[str | None, Option(help="For camtrap-dp: such as CC-BY-4.0.")] = None,
+    sampling_design: Annotated[
+        str | None,
+        Option(
+            help="For camtrap-dp: opportunistic, targeted, simpleRandom, systematicRandom, clusteredRandom "
+            "or experimental."
+        ),
+    ] = None,
+    capture_method: Annotated[
+        str | None, Option(help="For camtrap-dp: timeLapse or activityDetection.")
     ] = None,
     pad_seconds: Annotated[float | None, Option(help="For clips: kept on either side; 2 by default.")] = None,
     all_frames: Annotated[bool, Option("--all-frames", help="For sorted: every scored frame.")] = False,
@@ -57,6 +79,12 @@ def export(
             confirmed_only=confirmed_only or None,
             identified_by=identified_by,
             position_decimals=position_decimals,
+            campaign=campaign,
+            title=title,
+            contributors=contributors,
+            license=license,
+            sampling_design=cast(Any, sampling_design),
+            capture_method=cast(Any, capture_method),
             pad_seconds=pad_seconds,
             all_frames=all_frames or None,
             why=why or None,

@@ -2,6 +2,7 @@
 
 from fiftyone_mwd.errors import MwdError, some_of
 from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.resolver.timelines import Timeline
 
 
 class Gaps:
@@ -10,11 +11,11 @@ class Gaps:
     def __init__(self) -> None:
         self._files: dict[str, list[str]] = {}
 
-    def note(self, footage: Footage, facts: dict[str, object]) -> bool:
+    def note(self, subject: Footage | Timeline, facts: dict[str, object]) -> bool:
         """Returns whether any of `facts` is missing."""
         missing = [name for name, value in facts.items() if value is None]
         for name in missing:
-            self._files.setdefault(name, []).append(footage.name)
+            self._files.setdefault(name, []).append(subject.name)
         return bool(missing)
 
     def sentences(self) -> list[str]:

@@ -27,8 +27,7 @@ class Occurrences:
         self._wanted, self._unwanted, self._doubles = wanted, 0, 0
 
     def of(self, footage: Footage) -> list[Sighting]:
-        found = sightings_in_view(footage)
-        wanted = [one for one in found if self._wanted(footage, one)]
+        wanted = self.wanted_among(footage, sightings_in_view(footage))
         theirs = [
             (twin, one)
             for twin, other in (footage.twins() if wanted else ())
@@ -36,9 +35,13 @@ class Occurrences:
             if self._wanted(other, one)
         ]
         kept = [one for one in wanted if not any(_stands_for(other, one, twin) for twin, other in theirs)]
-        self._unwanted += len(found) - len(wanted)
         self._doubles += len(wanted) - len(kept)
         return kept
+
+    def wanted_among(self, footage: Footage, found: list[Sighting]) -> list[Sighting]:
+        wanted = [one for one in found if self._wanted(footage, one)]
+        self._unwanted += len(found) - len(wanted)
+        return wanted
 
     def sentences(self) -> list[str]:
         why = (

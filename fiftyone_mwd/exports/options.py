@@ -1,18 +1,30 @@
 """The export formats, and their options, checked before anything is written."""
 
 import math
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
 
 from fiftyone_mwd.arguments import given_options
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.exports.camtrap_dp.metadata import CaptureMethod, Project, SamplingDesign
 from fiftyone_mwd.exports.clip_folder import DEFAULT_PAD_SECONDS
 from fiftyone_mwd.exports.tables import Rows
 from fiftyone_mwd.files import Folder
 
 Format = Literal[
-    "csv", "report", "maxn", "clips", "sorted", "training", "megadetector", "darwin-core", "wildbook"
+    "csv",
+    "report",
+    "maxn",
+    "checkem",
+    "camtrap-dp",
+    "clips",
+    "sorted",
+    "training",
+    "megadetector",
+    "darwin-core",
+    "wildbook",
 ]
 
 
@@ -25,12 +37,35 @@ class FormatFacts:
     options: tuple[str, ...]
 
 
+CHOICES: dict[str, tuple[str, ...]] = {
+    "rows": get_args(Rows),
+    "sampling_design": get_args(SamplingDesign),
+    "capture_method": get_args(CaptureMethod),
+}
 _PLACES = ("deployments", "species")
 FORMATS: dict[str, FormatFacts] = {
     "csv": FormatFacts("A table of sightings, frames or files", "row", ".csv", ("rows", *_PLACES)),
     "report": FormatFacts("The season report", "file", ".html", ("pad_seconds", "deployments")),
     "maxn": FormatFacts(
         "MaxN for each deployment and species", "row", ".csv", ("confirmed_only", "deployments")
+    ),
+    "checkem": FormatFacts(
+        "Counts for CheckEM and GlobalArchive",
+        "count",
+        None,
+        (*_PLACES, "campaign", "confirmed_only", "identified_by"),
+    ),
+    "camtrap-dp": FormatFacts(
+        "A Camtrap DP package",
+        "observation",
+        None,
+        (
+            *_PLACES,
+            *(one.name for one in fields(Project)),
+            "confirmed_only",
+            "identified_by",
+            "position_decimals",
+        ),
     ),
     "clips": FormatFacts("Clips of the sightings", "clip", None, ("pad_seconds", "deployments")),
     "sorted": FormatFacts(
@@ -51,7 +86,7 @@ FORMATS: dict[str, FormatFacts] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportOptions:
+class ExportOptions(Project):
     rows: Rows = "sightings"
     deployments: Folder | None = None
     species: str | None = None
@@ -61,6 +96,7 @@ class ExportOptions:
     """The name for verdicts that were stored under a computer's login."""
     position_decimals: int | None = None
     """Rounds positions, to protect a site."""
+    campaign: str | None = None
     pad_seconds: float = DEFAULT_PAD_SECONDS
     all_frames: bool = False
     why: bool = False
@@ -69,8 +105,13 @@ class ExportOptions:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.rows not in get_args(Rows):
-            raise MwdError(f"rows must be one of {', '.join(get_args(Rows))}, not {self.rows!r}")
+        for name, choices in CHOICES.items():
+            if (chosen := getattr(self, name)) not in (None, *choices):
+                raise MwdError(f"{name} must be one of {', '.join(choices)}, not {chosen!r}")
+        if self.license is not None and not re.fullmatch(r"[-a-zA-Z0-9._]+", self.license):
+            raise MwdError(
+                f"license must be an identifier such as CC-BY-4.0 or CC0-1.0, not {self.license!r}"
+            )
         if not 0 <= self.pad_seconds < math.inf:
             raise MwdError(f"pad_seconds must be 0 or more, not {self.pad_seconds!r}")
         if self.position_decimals not in (None, *range(6)):

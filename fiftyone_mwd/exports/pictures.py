@@ -70,15 +70,16 @@ def picture_task(footage: Footage, wanted: Sequence[PictureRequest]) -> Task | N
     kept = [footage.source.kept_picture(one.seconds) for one in wanted]
     original = footage.path if footage.source.is_connected() else None
     if footage.kind == "still":
-        return _save_still, (original, kept[0], wanted[0])
+        return _save_still, (original, kept[0], wanted)
     return _save_frames, (original, kept, wanted, not footage.clock_was_reset)
 
 
-def _save_still(original: Path | None, kept: Path, wanted: PictureRequest) -> None:
-    if original is None and not (wanted.as_jpeg and kept.exists()):
-        raise MwdError(NOT_CONNECTED)
-    (save_plain_jpeg if wanted.as_jpeg else copy_whole)(original or kept, wanted.destination)
-    _save_why(wanted)
+def _save_still(original: Path | None, kept: Path, wanted: Sequence[PictureRequest]) -> None:
+    for one in wanted:
+        if original is None and not (one.as_jpeg and kept.exists()):
+            raise MwdError(NOT_CONNECTED)
+        (save_plain_jpeg if one.as_jpeg else copy_whole)(original or kept, one.destination)
+        _save_why(one)
 
 
 def _save_frames(

@@ -10,8 +10,7 @@ from fiftyone_mwd.errors import plural
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.resolver.species_list import Species
 from fiftyone_mwd.resolver.timelines import Timeline, timelines
-
-MANIFEST = "manifest.csv"
+from fiftyone_mwd.tables.labelled_files import MANIFEST as MANIFEST
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from itertools import chain
 from pathlib import Path
 
 import jinja2
@@ -16,12 +17,16 @@ from rich.filesize import decimal as file_size
 
 from fiftyone_mwd.deployments.placing import Doubts
 from fiftyone_mwd.exports.clip_folder import padded_spans
+from fiftyone_mwd.exports.observations import Observation, observations_in
 from fiftyone_mwd.exports.occurrences import Occurrences
 from fiftyone_mwd.exports.pictures import PictureRequest, in_workers, picture_task
 from fiftyone_mwd.exports.records import Season, Written
+from fiftyone_mwd.exports.species_chart import SpeciesChart
+from fiftyone_mwd.exports.species_in_files import SpeciesInFile
 from fiftyone_mwd.media.stills import read_still
-from fiftyone_mwd.resolver.calls import Sighting, call_file, doubt_of, reason_to_keep
-from fiftyone_mwd.resolver.footage import Footage
+from fiftyone_mwd.resolver.calls import reason_to_keep, why_low
+from fiftyone_mwd.resolver.species_list import Species
+from fiftyone_mwd.resolver.timelines import Part
 
 _MOST_PICTURES, _MOST_UNREAD, _PICTURE_SIDE = 60, 500, 480
 
@@ -38,6 +43,25 @@ class Background:
     audit_sentences: list[str]
 
 
+_Rank = tuple[bool, float, int]
+
+
+class _Gallery:
+    """The surest sightings, shared among the species so that a common one does not fill the page."""
+
+    def __init__(self) -> None:
+        self._heaps: dict[Species | None, list[tuple[_Rank, Observation]]] = defaultdict(list)
+
+    def add(self, observation: Observation, rank: _Rank) -> None:
+        heapq.heappush(self._heaps[observation.species], (rank, observation))
+        if sum(map(len, self._heaps.values())) > _MOST_PICTURES:
+            heapq.heappop(min(filter(None, self._heaps.values()), key=lambda heap: (-len(heap), heap[0][0])))
+
+    @property
+    def shown(self) -> list[Observation]:
+        return [one for _, one in sorted(chain.from_iterable(self._heaps.values()), reverse=True)]
+
+
 @dataclass
 class _Tally:
     files: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -51,7 +75,8 @@ class _Tally:
     unread: list[tuple[str, str, str]] = field(default_factory=list)
     individuals: dict[str, list[str | None]] = field(default_factory=lambda: defaultdict(list))
     """The time of each of its sightings."""
-    best: list[tuple[tuple[bool, float, int], Footage, Sighting]] = field(default_factory=list)
+    gallery: _Gallery = field(default_factory=_Gallery)
+    unnamed: int = 0
 
     files_by_model: Counter[str] = field(default_factory=Counter)
     sightings_by_model: Counter[str] = field(default_factory=Counter)
@@ -61,35 +86,39 @@ class _Tally:
     occurrences: Occurrences = field(default_factory=Occurrences)
     time_doubts: Doubts = field(default_factory=Doubts)
 
-    def add(self, footage: Footage, pad_seconds: float) -> None:
-        call, model = call_file(footage), footage.scorer.name if footage.scorer else ""
+    def add_file(self, file: SpeciesInFile, pad_seconds: float) -> None:
+        footage = file.footage
+        call, model = file.call, footage.scorer.name if footage.scorer else ""
         self.files_by_model[model] += 1
         if call.label == "low score":
-            self.low_scores[str(doubt_of(footage)).partition(":")[0]] += 1
+            self.low_scores[why_low(footage)[0].partition(":")[0]] += 1
         self.files[footage.kind, footage.status] += 1
         self.calls[call.label, call.decided_by] += 1
         if reason := footage.unread_reason:
             self.unread.append((footage.name, footage.status, reason))
-        for sighting in self.occurrences.of(footage):
-            self.sightings[sighting.decided_by] += 1
-            self.sightings_by_model[model] += not sighting.answers
-            for name in sighting.individuals:
-                self.individuals[name].append(footage.place.iso_time(sighting.start_seconds))
-                self.time_doubts.note(footage.name, footage.place)
-            rank = bool(sighting.answers), sighting.probability or 0, -self.sightings.total()
-            keep = heapq.heappush if len(self.best) < _MOST_PICTURES else heapq.heappushpop
-            keep(self.best, (rank, footage, sighting))
         if footage.kind == "video":
-            self._add_video(footage, pad_seconds)
+            self._add_video(file, pad_seconds)
 
-    def _add_video(self, video: Footage, pad_seconds: float) -> None:
+    def add_observation(self, one: Observation) -> None:
+        (footage, first), best = one.first, one.sighting.best.sighting
+        self.sightings[one.sighting.decided_by] += 1
+        self.sightings_by_model[footage.scorer.name if footage.scorer else ""] += not best.answers
+        self.unnamed += one.species is None
+        for name in one.individuals:
+            self.individuals[name].append(footage.place.iso_time(first.start_seconds))
+            self.time_doubts.note(footage.name, footage.place)
+        rank = bool(best.answers), best.probability or 0, -self.sightings.total()
+        self.gallery.add(one, rank)
+
+    def _add_video(self, file: SpeciesInFile, pad_seconds: float) -> None:
+        video = file.footage
         size, length = video.size_bytes or 0, video.duration_seconds
         self.video_seconds += length
         self.video_bytes += size
         if reason := reason_to_keep(video):
             self.videos_to_keep[reason.partition(":")[0]] += 1
         elif length and not video.replaced:
-            clipped = sum(min(end, length) - start for start, end in padded_spans(video, pad_seconds))
+            clipped = sum(min(end, length) - start for start, end in padded_spans(file, pad_seconds))
             self.spare_bytes += size * max(0, 1 - clipped / length)
 
 
@@ -101,10 +130,14 @@ def write_report(
     pad_seconds: float,
 ) -> Written:
     """`background` is asked for once the files have been read, as it states how they were scored."""
-    tally = _Tally()
-    for footage in season.read():
-        tally.add(footage, pad_seconds)
-    shown = [(footage, sighting) for _, footage, sighting in sorted(tally.best, reverse=True)]
+    tally, chart = _Tally(), SpeciesChart(season)
+    for timeline in season.timelines():
+        chart.add(timeline)
+        for footage in timeline.chapters:
+            tally.add_file(SpeciesInFile(season, footage), pad_seconds)
+        for observation in observations_in(timeline, season, tally.occurrences):
+            tally.add_observation(observation)
+    shown = tally.gallery.shown
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -122,7 +155,9 @@ def write_report(
         today=date.today(),
         about=background(),
         tally=tally,
-        gallery=[(*pair, picture) for pair, picture in zip(shown, _why_images(shown), strict=True)],
+        chart=chart,
+        lists_species=season.lists_species,
+        gallery=list(zip(shown, _why_images([one.sighting.best for one in shown]), strict=True)),
         pad_seconds=pad_seconds,
         most_unread=_MOST_UNREAD,
     )
@@ -130,7 +165,7 @@ def write_report(
     return Written(tally.files.total())
 
 
-def _why_images(shown: Sequence[tuple[Footage, Sighting]]) -> list[str | None]:
+def _why_images(shown: Sequence[Part]) -> list[str | None]:
     """As data addresses; None where neither the original nor a copy is at hand."""
     with tempfile.TemporaryDirectory() as scratch:
         jobs = []

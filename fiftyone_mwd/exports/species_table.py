@@ -8,6 +8,8 @@ from datetime import timedelta
 from fiftyone_mwd.deployments.records import NOTHING
 from fiftyone_mwd.errors import plural, some_of
 from fiftyone_mwd.exports.records import Season
+from fiftyone_mwd.exports.unnamed import unnamed_among
+from fiftyone_mwd.resolver.calls import Sighting, sightings_in_view
 from fiftyone_mwd.resolver.maxn import MaxN, maxn_of
 from fiftyone_mwd.resolver.species_list import Species
 from fiftyone_mwd.resolver.timelines import Timeline, counted_span
@@ -36,7 +38,7 @@ class SpeciesTable:
         self._doubts = Counter[str]()
         self._places: dict[str, list[str]] = defaultdict(list)
         """For each kind of note, the deployments or cells that it is about."""
-        self._left_out_seconds = 0.0
+        self._left_out_seconds, self._unnamed = 0.0, 0
 
     def __iter__(self) -> Iterator[tuple[Timeline, list[Cell]]]:
         return ((timeline, self.cells(timeline)) for timeline in self._season.timelines())
@@ -72,6 +74,8 @@ class SpeciesTable:
         ]
         if any(one.number for one in found) and was_seen_in_part(timeline):
             self._places["partial"].append(timeline.name)
+        if self._season.lists_species:
+            self._unnamed += _unnamed_sightings(timeline, found)
 
     def sentences(self) -> list[str]:
         return [*self._blank_sentences(), *self._count_sentences(), *self._time_sentences()]
@@ -95,6 +99,8 @@ class SpeciesTable:
                 f"The model sees more than a person counted, in a frame that nobody has counted, for {some_of(cells)}. "
                 "Check those in the Count view."
             )
+        if self._unnamed:
+            yield f"Left out {plural(self._unnamed, 'sighting')} with no species. Name them in Review."
         if names := self._places["partial"]:
             yield f"Only part of {some_of(names)} was read or is in the view, so its counts may be too low."
 
@@ -121,6 +127,13 @@ def was_seen_in_part(timeline: Timeline) -> bool:
         )
         for one in timeline.chapters
     )
+
+
+def _unnamed_sightings(timeline: Timeline, found: Sequence[MaxN]) -> int:
+    named = defaultdict[str, list[Sighting]](list)
+    for footage, sighting in (part for one in found for joined in one.sightings for part in joined.parts):
+        named[footage.media_id].append(sighting)
+    return len(timeline.sightings(lambda one: unnamed_among(sightings_in_view(one), named[one.media_id])))
 
 
 def _left_out_seconds(timeline: Timeline) -> float:

@@ -1,68 +1,57 @@
 """The `wildbook` format: sheets of encounters for its bulk import, and one flat folder of photos."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 
 from fiftyone_mwd.deployments.species import scientific_name
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.exports.darwin_core import sighting_id
 from fiftyone_mwd.exports.gaps import Gaps
-from fiftyone_mwd.exports.occurrences import Occurrences
+from fiftyone_mwd.exports.named import NamedObservations
+from fiftyone_mwd.exports.observations import Observation
 from fiftyone_mwd.exports.pictures import PictureRequest, in_workers, picture_task
 from fiftyone_mwd.exports.records import Season, Written
-from fiftyone_mwd.resolver.calls import Sighting
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.tables.writing import table
-from fiftyone_mwd.workers.pool import Task
 
 ROWS_PER_SHEET = 200
 _MOST_PHOTOS = 10
 
 _Row = dict[str, object]
-_Encounter = tuple[_Row, list[PictureRequest]]
+_Photo = tuple[Footage, PictureRequest]
+_Encounter = tuple[_Row, list[_Photo]]
 
 
-def write_wildbook(season: Season, folder: Path, occurrences: Occurrences) -> Written:
-    gaps, work = Gaps(), []
-    for footage in season.read():
-        if sightings := occurrences.of(footage):
-            place = footage.place
-            where = place.site or place.latitude
-            if not gaps.note(
-                footage, {"species": place.species, "date": place.time_at(0), "site or position": where}
-            ):
-                encounters = [e for one in sightings for e in _encounters(footage, one, folder / "photos")]
-                work.append((footage, encounters))
+def write_wildbook(season: Season, folder: Path, *, confirmed_only: bool) -> Written:
+    gaps, written, encounters = Gaps(), Written(), list[_Encounter]()
+    named = NamedObservations(season, confirmed_only=confirmed_only, needs_an_epithet=True)
+    for observation in (one for timeline in season.timelines() for one in named.of(timeline)):
+        footage = observation.first.footage
+        place = footage.place
+        where = place.site or place.latitude
+        if not gaps.note(footage, {"species": place.species, "date": place.start, "site or position": where}):
+            encounters += _encounters(observation, folder / "photos")
+            written.time_doubts.note(footage.name, place)
     gaps.refuse("Wildbook")
-
-    def jobs() -> Iterator[tuple[Footage, Task | None]]:
-        for footage, encounters in work:
-            photos = {photo.destination: photo for _, photos in encounters for photo in photos}
-            yield footage, picture_task(footage, list(photos.values()))
-
-    written = Written(problems=[f"{file.name}: {error}" for file, _, error in in_workers(jobs()) if error])
-    for footage, _ in work:
-        written.time_doubts.note(footage.name, footage.place)
+    written.problems += _save(photo for _, photos in encounters for photo in photos)
     rows = [
         {f"Encounter.mediaAsset{index}": name for index, name in enumerate(names)} | row
-        for _, encounters in work
         for row, photos in encounters
-        if (names := [photo.destination.name for photo in photos if photo.destination.exists()])
+        if (names := [photo.destination.name for _, photo in photos if photo.destination.exists()])
     ]
     if not rows:
         raise MwdError(
             " ".join(
                 [
                     "There are no sightings with a usable photo to export.",
-                    *occurrences.sentences(),
+                    *named.sentences(),
                     *written.problems[:1],
                 ]
             )
         )
     for number, start in enumerate(range(0, len(rows), ROWS_PER_SHEET), 1):
         _write_sheet(rows[start : start + ROWS_PER_SHEET], folder / f"encounters-{number}.csv")
-    written.count, written.notes = len(rows), occurrences.sentences()
+    written.count, written.notes = len(rows), named.sentences()
     return written
 
 
@@ -73,27 +62,45 @@ def _write_sheet(rows: list[_Row], destination: Path) -> None:
             write(row.get(column) for column in columns)
 
 
-def _encounters(footage: Footage, sighting: Sighting, photos: Path) -> Iterator[_Encounter]:
+def _save(photos: Iterable[_Photo]) -> list[str]:
+    """Returns the problems. Species and individuals may share a photo."""
+    files: dict[str, tuple[Footage, dict[Path, PictureRequest]]] = {}
+    for footage, photo in photos:
+        files.setdefault(footage.media_id, (footage, {}))[1][photo.destination] = photo
+    jobs = ((footage, picture_task(footage, list(own.values()))) for footage, own in files.values())
+    return [f"{footage.name}: {error}" for footage, _, error in in_workers(jobs) if error]
+
+
+def _encounters(observation: Observation, folder: Path) -> Iterator[_Encounter]:
     """One for each named individual, or one for the sighting. Too little of an animal makes none."""
-    usable = [answer for answer in sighting.answers if answer.label == "present" and not answer.elsewhere]
-    if sighting.answers and all(answer.label == "unusable" for answer in sighting.answers):
+    joined, count = observation.sighting, observation.count
+    if joined.answers and all(answer.label == "unusable" for answer in joined.answers):
         return
-    individuals: list[str | None] = [*sighting.individuals] or [None]
+    individuals: list[str | None] = [*observation.individuals] or [None]
     for individual in individuals:
-        times = [answer.seconds for answer in usable if answer.individual == individual]
-        if individual and not times:
-            continue
-        by_number = {footage.number_at(seconds): seconds for seconds in times or [sighting.best_seconds]}
-        wanted = [
-            PictureRequest(seconds, photos / f"{footage.media_id}.{number}.jpg", as_jpeg=True)
-            for number, seconds in sorted(by_number.items())[:_MOST_PHOTOS]
+        shown = [
+            (footage, answer.seconds)
+            for footage, sighting in joined.parts
+            for answer in sorted(sighting.answers, key=lambda answer: answer.seconds)
+            if answer.label == "present" and not answer.elsewhere and answer.individual == individual
         ]
-        row = _facts(footage, wanted[0].seconds) | {
-            "Encounter.sightingID": str(sighting_id(footage, sighting)),
-            "MarkedIndividual.individualID": individual,
-            "Encounter.state": "approved" if times else "unapproved",
+        if individual and not shown:
+            continue
+        moments = {
+            folder / f"{footage.media_id}.{footage.number_at(seconds)}.jpg": (footage, seconds)
+            for footage, seconds in shown or [(joined.best.footage, joined.best.sighting.best_seconds)]
         }
-        yield row, wanted
+        photos = [
+            (footage, PictureRequest(at, path, as_jpeg=True)) for path, (footage, at) in moments.items()
+        ]
+        row = _facts(photos[0][0], photos[0][1].seconds) | {
+            "Encounter.sightingID": str(observation.id),
+            "MarkedIndividual.individualID": individual,
+            "Encounter.state": "approved" if shown else "unapproved",
+            "Sighting.individualCount": count and count.number,
+            "Encounter.occurrenceRemarks": count and count.sentence,
+        }
+        yield row, photos[:_MOST_PHOTOS]
 
 
 def _facts(footage: Footage, seconds: float) -> _Row:

@@ -14,6 +14,7 @@ from fiftyone_mwd.survey.audit.auditing import audit_estimate
 from fiftyone_mwd.survey.audit.record import stored_audit
 from fiftyone_mwd.survey.store.active_model import ActiveModel, RunKey
 from fiftyone_mwd.survey.store.rounds import Round, rounds_of
+from fiftyone_mwd.survey.store.species_history import species_list
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.training.options import Recipe
 
@@ -35,7 +36,12 @@ def background(survey: Survey, field: str, runs: Collection[RunKey]) -> Backgrou
         target=survey.target,
         model=model,
         methods=" ".join(
-            [*_scoring_methods(active, runs), *([_EARLIER] if is_mixed else []), *_audit_methods(audit)]
+            [
+                *_scoring_methods(active, runs),
+                *_species_methods(survey, active),
+                *([_EARLIER] if is_mixed else []),
+                *_audit_methods(audit),
+            ]
         ),
         rounds=[_round(one) for one in rounds_of(survey) if one.field == field],
         audit_figures=_audit_figures(audit),
@@ -110,6 +116,22 @@ def _scoring_methods(active: ActiveModel, keys: Collection[RunKey]) -> list[str]
         *sentences,
         f"Frames with a score of {active.threshold:g} or more were kept, and joined into one sighting across gaps "
         f"of up to {active.gap_seconds:g} s. Where a person gave a verdict, it replaced the model's.",
+    ]
+
+
+def _species_methods(survey: Survey, active: ActiveModel) -> list[str]:
+    if not (listed := species_list(survey).species):
+        return []
+    counting = sum(head.counts for head in active.species)
+    taught = (
+        f"The model scored {len(active.species):,} species, each with a threshold of its own, and counted {counting:,}."
+        if active.species
+        else "The model had not been taught any of them, so people named the sightings."
+    )
+    return [
+        f"The survey listed {len(listed):,} species. {taught}",
+        "MaxN is the most animals of a species in one frame of a deployment's counted time. "
+        "Where a person gave a count, it replaced the model's.",
     ]
 
 

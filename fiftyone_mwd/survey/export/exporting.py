@@ -1,6 +1,7 @@
 """The `export` verb: any dataset or view, in a format that another tool reads."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,14 @@ from pathlib import Path
 from rich.filesize import decimal as file_size
 
 from fiftyone_mwd.deployments.sheet import read_deployments
-from fiftyone_mwd.errors import plural, some_of
+from fiftyone_mwd.errors import MwdError, plural, some_of
+from fiftyone_mwd.exports.camtrap_dp.metadata import CaptureMethod, SamplingDesign
+from fiftyone_mwd.exports.camtrap_dp.package import write_camtrap_dp
+from fiftyone_mwd.exports.checkem import write_checkem
 from fiftyone_mwd.exports.clip_folder import write_clips
 from fiftyone_mwd.exports.darwin_core import write_darwin_core
 from fiftyone_mwd.exports.maxn import write_maxn
 from fiftyone_mwd.exports.megadetector import write_megadetector
-from fiftyone_mwd.exports.occurrences import Occurrences, is_confirmed, is_vouched_for
 from fiftyone_mwd.exports.options import FORMATS, ExportOptions, Format, checked_options
 from fiftyone_mwd.exports.records import Written
 from fiftyone_mwd.exports.report import write_report
@@ -22,6 +25,7 @@ from fiftyone_mwd.exports.tables import Rows, write_csv
 from fiftyone_mwd.exports.wildbook import write_wildbook
 from fiftyone_mwd.files import Folder, new_target
 from fiftyone_mwd.progress import OnProgress, silent
+from fiftyone_mwd.resolver.species_list import THE_ANIMAL
 from fiftyone_mwd.survey.answers.tags import collect_survey_tags, unsettled_sentence
 from fiftyone_mwd.survey.export.background import background
 from fiftyone_mwd.survey.export.scope import files_in
@@ -41,7 +45,7 @@ class ExportResult:
     format: str
     path: Path
     count: int
-    """Of the format's own unit: rows, pictures, clips, occurrences, encounters or files."""
+    """Of the format's own unit: rows, counts, observations, pictures, clips, occurrences, encounters or files."""
     notes: list[str]
     problems: list[str]
     """What should be in the export and is not, such as the clips of a video that is not connected."""
@@ -75,6 +79,12 @@ def export(
     confirmed_only: bool | None = None,
     identified_by: str | None = None,
     position_decimals: int | None = None,
+    campaign: str | None = None,
+    title: str | None = None,
+    contributors: str | Sequence[str] | None = None,
+    license: str | None = None,
+    sampling_design: SamplingDesign | None = None,
+    capture_method: CaptureMethod | None = None,
     pad_seconds: float | None = None,
     all_frames: bool | None = None,
     why: bool | None = None,
@@ -112,23 +122,37 @@ def _write(
     format: Format, reader: SeasonReader, draft: Path, options: ExportOptions, report: OnProgress
 ) -> Written:
     season, field = reader.season(report), reader.fields.prefix
-    occurrences = Occurrences(is_confirmed if options.confirmed_only else is_vouched_for)
+    if options.species and all(one.key != THE_ANIMAL for one in season.species):
+        raise MwdError(
+            "This survey lists its species, so give their scientific names in that list, and not as species."
+        )
+    only, name, decimals = options.confirmed_only, options.identified_by, options.position_decimals
     match format:
         case "csv":
             return write_csv(season, draft, options.rows)
         case "maxn":
-            return write_maxn(season, draft, confirmed_only=options.confirmed_only)
+            return write_maxn(season, draft, confirmed_only=only)
+        case "checkem":
+            return write_checkem(
+                season, draft, campaign=options.campaign, confirmed_only=only, identified_by=name
+            )
+        case "camtrap-dp":
+            return write_camtrap_dp(
+                season, draft, options, confirmed_only=only, identified_by=name, decimals=decimals
+            )
         case "sorted":
             return write_sorted(season, draft, all_frames=options.all_frames, why=options.why)
         case "clips":
             return write_clips(season, draft, pad_seconds=options.pad_seconds)
         case "megadetector":
-            return write_megadetector(season, draft, thresholds=_thresholds(reader))
+            own = [one.threshold for one in reader.species.scores.scored.values()]
+            return write_megadetector(season, draft, thresholds=_thresholds(reader), species_thresholds=own)
         case "darwin-core":
-            decimals, name = options.position_decimals, options.identified_by
-            return write_darwin_core(season, draft, occurrences, decimals=decimals, identified_by=name)
+            return write_darwin_core(
+                season, draft, confirmed_only=only, decimals=decimals, identified_by=name
+            )
         case "wildbook":
-            return write_wildbook(season, draft, occurrences)
+            return write_wildbook(season, draft, confirmed_only=only)
         case "report":
             reader.survey.require_model(field)
             about = partial(background, reader.survey, field, reader.scorers.runs)

@@ -1,0 +1,1 @@
+"""The `camtrap-dp` format: a Camera Trap Data Package."""

@@ -1,7 +1,8 @@
 // The Count panel.
 const { React, __foo__: operators, __mui__: mui } = window;
 const kit = await window.mwdLoad("kit.js");
-const { Button, COLOURS, Centred, Help, KeyArea, Note, Problem, Row, Waiting, clock, h, plural } = kit;
+const { ACCENT, Button, COLOURS, Centred, Help, KeyArea, Note, Problem, Row, Waiting, clock, h, plural } =
+  kit;
 const { PLUGIN, messageOf, useCall } = await window.mwdLoad("requests.js");
 const { StatusLine, UndoButton } = await window.mwdLoad("history.js");
 const { numberOf } = await window.mwdLoad("count_case.js");
@@ -12,7 +13,7 @@ const { CountTable, cellSentence, cellText } = await window.mwdLoad("count_table
 
 /**
  * @import {Call} from "./count_rows.js"
- * @import {Counting, OpenCase, Question} from "./count_state.js"
+ * @import {Counting, OpenCase} from "./count_state.js"
  */
 
 const MOST_DIGITS = 5;
@@ -28,26 +29,36 @@ const HELP = {
   "P, X and H": "the proposed points; no points; hide the points",
   E: "none in this frame",
   N: "none of this species in this deployment",
-  A: "none of all the species that were not seen in this deployment",
+  Y: "yes to the question under the picture",
   "[ and ]": "another species in this deployment",
   "S and Z": "skip; undo",
   "T and W": "the table; the whole window",
 };
 
-/** @param {{question: Question, onSettle: (isMeant: boolean) => void}} props */
-const Ask = ({ question: { covers, warnings }, onSettle }) =>
-  h(
-    mui.Paper,
-    { elevation: 8, "data-cy": "mwd-question", sx: { position: "absolute", inset: "auto 0 0", p: 1.5 } },
-    h(mui.Typography, { fontWeight: "bold" }, `Is there ${covers}?`),
-    warnings.map((warning) => h(Note, { key: warning }, warning)),
-    h(
-      Row,
-      { mt: 1 },
-      h(Button, { label: "Yes, there is none", hotkey: "Y", filled: true, onClick: () => onSettle(true) }),
-      h(Button, { label: "Look again", hotkey: "Esc", onClick: () => onSettle(false) }),
-    ),
+/** @param {{counting: Counting, shown: OpenCase, absence: Payload.Absence}} props */
+function Question({ counting: { held, set, sayYes }, shown, absence }) {
+  const warnings = shown.warningsOf(absence).join(" ");
+  const frame = {
+    border: 1,
+    borderColor: held.question ? ACCENT : "divider",
+    borderRadius: 1,
+    px: 1,
+    py: 0.5,
+  };
+  return h(
+    Row,
+    { "data-cy": "mwd-question", flex: "none", flexWrap: "nowrap", sx: frame },
+    h(Note, { flex: 1, color: "text.primary" }, h("b", null, `Is there ${absence.covers}? `), warnings),
+    h(Button, {
+      label: "Yes, there is none",
+      hotkey: "Y",
+      filled: true,
+      style: { flex: "none" },
+      onClick: sayYes,
+    }),
+    held.question && h(Button, { label: "No", hotkey: "Esc", onClick: () => set({ question: undefined }) }),
   );
+}
 
 /** @param {{counting: Counting, shown: OpenCase}} props */
 function SpeciesChips({ counting: { table, open }, shown: { place } }) {
@@ -71,8 +82,8 @@ function SpeciesChips({ counting: { table, open }, shown: { place } }) {
   return h(Row, { ref: row, flexWrap: "nowrap", spacing: 0.5, sx }, chips);
 }
 
-/** @param {{call: Call, counting: Counting}} props */
-function ExportButton({ call, counting: { history, set } }) {
+/** @param {{call: Call, counting: Counting, filled: boolean}} props */
+function ExportButton({ call, counting: { history, set }, filled }) {
   const [isExporting, setExporting] = React.useState(false);
   const download = async () => {
     const { name, text, notes } = await history.save(() => call("export"));
@@ -88,7 +99,7 @@ function ExportButton({ call, counting: { history, set } }) {
       .finally(() => setExporting(false));
   };
   const label = isExporting ? "Exporting…" : "Export MaxN";
-  return h(Button, { label, disabled: isExporting, "data-cy": "mwd-export-maxn", onClick });
+  return h(Button, { label, filled, disabled: isExporting, "data-cy": "mwd-export-maxn", onClick });
 }
 
 /** @param {{counting: Counting}} props */
@@ -123,9 +134,6 @@ export default function Count() {
   const frame = shown?.frame;
   const draft = frame && shown.draftOf(frame);
   const keys = table.outline?.species.map(({ key }) => key) ?? [];
-  const unseen = keys.filter(
-    (species) => shown && table.cellAt({ ...shown.place, species })?.waits === "rule out",
-  );
   /** @type {OpenCase["edit"]} */
   const edit = (change) => {
     counting.answerable()?.edit(change);
@@ -168,9 +176,8 @@ export default function Count() {
     x: () => edit(() => ({ points: [], typed: "" })),
     h: () => setHidden(!hidden),
     e: counting.noneInFrame,
-    n: () => held.shown && counting.ruleOut([held.shown.place.species]),
-    a: () => counting.ruleOut(unseen),
-    y: () => counting.settle(true),
+    n: counting.noneInDeployment,
+    y: counting.sayYes,
     s: counting.skip,
     t: () => counting.show(undefined),
   };
@@ -178,7 +185,7 @@ export default function Count() {
   const always = {
     w: () => setLarge(!large),
     "?": () => setHelping(!helping),
-    Escape: () => (helping ? setHelping(false) : question ? counting.settle(false) : setLarge(false)),
+    Escape: () => (helping ? setHelping(false) : question ? set({ question: undefined }) : setLarge(false)),
   };
   const actions = helping ? always : { ...always, z: counting.undo, ...(shown ? inCase : inTable) };
 
@@ -209,6 +216,7 @@ export default function Count() {
   const caseView = (shown) => {
     const cell = table.cellAt(shown.place);
     const moment = frame ? `${frame.name}${frame.seconds == null ? "" : ` at ${clock(frame.seconds)}`}` : "";
+    const absence = question ?? counting.offer();
     const canAnswer = Boolean(frame?.path) && !question;
     const covers = shown.facts?.length ? `N says: ${shown.facts.absence.covers}.` : "";
     return h(
@@ -230,7 +238,6 @@ export default function Count() {
         { style: { position: "relative", display: "flex", gap: 8, flex: 1, minHeight: 160 } },
         stage(),
         h(Proposals, { shown }),
-        question && h(Ask, { question, onSettle: counting.settle }),
       ),
       shown.facts && shown.facts.length > 1 && h(Crowding, { shown, facts: shown.facts }),
       h(
@@ -257,29 +264,24 @@ export default function Count() {
           disabled: !covers,
           onClick: inCase.n,
         }),
-        unseen.some((key) => key !== shown.place.species) &&
-          h(Button, {
-            label: `None of ${unseen.length} unseen`,
-            hotkey: "A",
-            colour: COLOURS.empty,
-            onClick: inCase.a,
-          }),
         frame?.proposed[0] &&
           draft?.points !== frame.proposed &&
           h(Button, { label: "Propose", hotkey: "P", onClick: inCase.p }),
         h(Button, { label: "Skip", hotkey: "S", onClick: counting.skip }),
         h(UndoButton, { history, onClick: counting.undo }),
       ),
-      h(
-        Note,
-        {
-          textAlign: "center",
-          flex: "none",
-          color: held.hint ? "text.primary" : "text.secondary",
-          "data-cy": "mwd-hint",
-        },
-        held.hint || covers,
-      ),
+      absence && h(Question, { counting, shown, absence }),
+      (held.hint || !absence) &&
+        h(
+          Note,
+          {
+            textAlign: "center",
+            flex: "none",
+            "data-cy": "mwd-hint",
+            ...(held.hint && { color: "text.primary" }),
+          },
+          held.hint || covers,
+        ),
     );
   };
   const tableView = () => {
@@ -296,7 +298,7 @@ export default function Count() {
         { justifyContent: "center" },
         waits &&
           h(Button, { label: "Count what waits", hotkey: "Enter", filled: true, onClick: counting.start }),
-        h(ExportButton, { call, counting }),
+        h(ExportButton, { call, counting, filled: !waits && table.isComplete() }),
         h(UndoButton, { history, onClick: counting.undo }),
       ),
     );

@@ -1,5 +1,5 @@
 // One species in one deployment: its frames, and the points on them that nobody has confirmed yet.
-const { clamp } = await window.mwdLoad("kit.js");
+const { clamp, plural } = await window.mwdLoad("kit.js");
 const { mediaUrl, messageOf } = await window.mwdLoad("requests.js");
 
 const STEPS_AHEAD = 5;
@@ -49,6 +49,8 @@ export class Case {
   jumps = 0;
   isFetching = false;
   wasAnswered = false;
+  /** The species for which `facts.unseen` was last asked. */
+  #askedUnseen = "";
 
   /**
    * @param {Call} call
@@ -194,13 +196,29 @@ export class Case {
   }
 
   /**
+   * What it covers to rule out just these. It is fetched anew if they have changed since this case came.
+   * @param {string[]} species
+   */
+  absenceOf(species) {
+    const { facts, place } = this;
+    if (!facts?.length || !species.includes(place.species)) return undefined;
+    if (String(facts.unseen?.species) === String(species)) return facts.unseen ?? undefined;
+    if (this.#askedUnseen === String(species)) return undefined;
+    this.#askedUnseen = String(species);
+    const asked = this.call("absence", { deployment: place.deployment, species });
+    asked.then((unseen) => Object.assign(facts, { unseen })).then(this.redraw, () => {});
+    return undefined;
+  }
+
+  /**
    * Why to ask before saying that there is none.
    * @param {Payload.Absence} absence
    */
   warningsOf({ warnings, brief_sightings: brief }) {
     const seen = [...this.seen];
     const { length } = brief.filter(([first, last]) => !seen.some((at) => first <= at && at <= last));
-    const unseen = `It may be in ${length} short ${length === 1 ? "sighting" : "sightings"} that you have not opened.`;
-    return length ? [...warnings, unseen] : warnings;
+    const unseen = `That dismisses ${plural(length, "short sighting")} that you have not opened.`;
+    const blind = this.frame?.path || seen.length ? [] : ["No frame of it can be shown."];
+    return [...warnings, ...(length ? [unseen] : []), ...blind];
   }
 }

@@ -11,7 +11,6 @@ const CASES_AHEAD = 3;
  * @import {Call, Place} from "./count_rows.js"
  * @typedef {InstanceType<typeof Case>} OpenCase
  * @typedef {ReturnType<typeof useCounting>} Counting
- * @typedef {{species: string[], covers: string, warnings: string[]}} Question
  */
 
 /**
@@ -23,7 +22,7 @@ const CASES_AHEAD = 3;
  * @property {Set<string>} saving Cells that the table still shows as waiting.
  * @property {Set<string>} skipped
  * @property {{change: Payload.Change, goBack: () => void}[]} answers
- * @property {Question} [question]
+ * @property {Payload.Absence} [question]
  * @property {number} busy Requests that may put something else on screen. No key answers meanwhile.
  * @property {string} stored
  * @property {string} hint
@@ -67,13 +66,13 @@ export function useCounting(call) {
     show(undefined);
     return set({ isSeeking: !table.isComplete() });
   };
-  /** One at a time, and only once the case on screen has come. */
+  /** One at a time, and only once the case on screen has come. One key rules out all of a deployment's unseen. */
   const fetchAhead = () => {
-    const next = new Map(
-      upcoming()
-        .slice(0, CASES_AHEAD)
-        .map((place) => [idOf(place), place]),
+    const likely = upcoming().filter(
+      (place, at, all) =>
+        table.cellAt(place)?.waits === "count" || place.deployment !== all[at - 1]?.deployment,
     );
+    const next = new Map(likely.slice(0, CASES_AHEAD).map((place) => [idOf(place), place]));
     for (const id of held.ahead.keys()) if (!next.has(id)) held.ahead.delete(id);
     const isLoading = [held.shown, ...held.ahead.values()].some((one) => one && !one.facts && !one.problem);
     const missing = [...next].find(([id]) => !held.ahead.has(id));
@@ -182,41 +181,46 @@ export function useCounting(call) {
     });
   };
 
-  /** @type {(shown: OpenCase, species: string[], overwrite: boolean) => void} */
-  const storeAbsence = (shown, species, overwrite) => {
-    const request = () => call("rule_out", { deployment: shown.place.deployment, species, overwrite });
+  /** The species of the deployment on screen that wait to be ruled out. */
+  const unseen = () => {
+    const deployment = held.shown?.place.deployment ?? "";
+    const places = table.outline?.species.map(({ key }) => ({ deployment, species: key })) ?? [];
+    const open = places.filter(
+      (one) => table.cellAt(one)?.waits === "rule out" && !held.saving.has(idOf(one)),
+    );
+    return open.map((one) => one.species);
+  };
+  /** The question that stands under an unseen species unasked, until somebody marks one. */
+  const offer = () => {
+    const isMarked = [...(held.shown?.drafts.values() ?? [])].some(numberOf);
+    return isMarked ? undefined : held.shown?.absenceOf(unseen());
+  };
+
+  /** @param {Payload.Absence | undefined} absence */
+  const storeAbsence = (absence) => {
+    const { shown, busy } = held;
+    if (!shown || !absence || busy || (shown.frame?.path && !shown.seen.size)) return;
+    const { species, takes_back } = absence;
+    const request = () =>
+      call("rule_out", { deployment: shown.place.deployment, species, overwrite: takes_back > 0 });
     store(shown, species, request, () => show(shown));
     if (species.includes(shown.place.species)) goOn();
     else set({ question: undefined });
   };
 
-  /**
-   * Asks first if that would hide anything, and always for species other than the one on screen.
-   * @param {string[]} species
-   */
-  const ruleOut = async (species) => {
+  /** Asks first if that would hide anything. */
+  const noneInDeployment = async () => {
     const { shown, busy, question } = held;
-    if (!shown?.facts?.length || !species.length || busy || question) return;
-    if (shown.frame?.path && !shown.seen.size) return;
-    const isShown = species.length === 1 && species[0] === shown.place.species;
-    const ask = () => call("absence", { deployment: shown.place.deployment, species });
-    const absence =
-      isShown && !shown.wasAnswered
-        ? shown.facts.absence
-        : await whileBusy(history.save(ask)).catch((error) => set({ problem: messageOf(error) }));
+    if (!shown?.facts?.length || busy || question) return;
+    const ask = () => call("absence", { deployment: shown.place.deployment, species: [shown.place.species] });
+    const absence = shown.wasAnswered
+      ? await whileBusy(history.save(ask)).catch((error) => set({ problem: messageOf(error) }))
+      : shown.facts.absence;
     if (!absence || held.shown !== shown) return;
-    const warnings = [
-      ...shown.warningsOf(absence),
-      ...(shown.seen.size ? [] : ["No frame of it could be shown."]),
-    ];
-    if (isShown && !warnings.length) storeAbsence(shown, species, false);
-    else set({ question: { species, covers: absence.covers, warnings } });
+    if (shown.warningsOf(absence).length) set({ question: absence });
+    else storeAbsence(absence);
   };
-  /** @param {boolean} isMeant */
-  const settle = (isMeant) => {
-    if (isMeant && held.shown && held.question) storeAbsence(held.shown, held.question.species, true);
-    else set({ question: undefined });
-  };
+  const sayYes = () => storeAbsence(held.question ?? offer());
 
   const undo = () => {
     const takeBack = async () => {
@@ -239,6 +243,6 @@ export function useCounting(call) {
     held.skipped.clear();
     goOn();
   };
-  const verbs = { set, show, open, start, skip, confirm, noneInFrame, ruleOut, settle, undo, answerable };
-  return { held, history, table, ...verbs };
+  const answers = { confirm, noneInFrame, noneInDeployment, sayYes, undo };
+  return { held, history, table, set, show, open, start, skip, offer, answerable, ...answers };
 }

@@ -12,7 +12,7 @@ const LOOKS = {
 const STUCK = { position: "sticky", bgcolor: "background.paper", fontWeight: "normal", px: 1, py: 0.5 };
 const TABLE = {
   ...LOOKS,
-  "& table": { borderSpacing: "2px", fontSize: 14 },
+  "& table": { borderCollapse: "separate", borderSpacing: "2px", fontSize: 14 },
   "& thead th": { ...STUCK, top: 0, zIndex: 1 },
   "& tbody th": { ...STUCK, left: 0, textAlign: "left", whiteSpace: "nowrap" },
   "& td": { p: 0, minWidth: 64, textAlign: "center" },
@@ -31,7 +31,7 @@ export function cellText(cell) {
 /** @param {Payload.CountCell} cell */
 export function cellSentence({ number, decided_by: by, doubt, unchecked }) {
   if (by === "not counted") return "It came, and nobody has counted it yet.";
-  if (by === "not ruled out") return `Not seen, but not ruled out: ${doubt}.`;
+  if (by === "not ruled out") return `Not ruled out: ${doubt}.`;
   const more = unchecked ? ` The model sees ${unchecked} in a frame that nobody has counted.` : "";
   return `MaxN is ${number}, by ${by === "person" ? "a person" : "the model"}.${more}`;
 }

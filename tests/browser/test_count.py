@@ -47,7 +47,7 @@ def test_from_two_chapters_with_deck_time_to_a_confirmed_maxn_table(visit, name,
     expect(cy(page, "mwd-tally")).to_have_text("1")
     assert not stored_points(scored.images)
     cy(page, "mwd-count").focus()
-    cy(page, "mwd-crowding").click(position={"x": 1, "y": 5})
+    keys.press("Shift+ArrowLeft")
     expect(cy(page, "mwd-name")).to_have_text("GX010007.MP4 at 0:04.0")
     for _ in range(3):
         keys.press("ArrowRight")
@@ -60,10 +60,9 @@ def test_from_two_chapters_with_deck_time_to_a_confirmed_maxn_table(visit, name,
     keys.press("Enter")
 
     expect(cy(page, "mwd-counting")).to_have_text("square: ?")
-    expect(cy(page, "mwd-hint")).to_contain_text("no square in all of 2 videos (00:16, of which 00:09 counts)")
-    expect(cy(page, "mwd-picture")).to_be_visible()
-    keys.press("n")
-    expect(cy(page, "mwd-question")).to_contain_text("its time that is not counted")
+    expect(cy(page, "mwd-question")).to_contain_text(
+        "no square in all of 2 videos (00:16, of which 00:09 counts)"
+    )
     keys.press("y")
     expect(cy(page, "mwd-cell")).to_have_text(["2 ✓", "0 ✓"])
     expect(cy(page, "mwd-waiting")).to_have_text("Nothing waits")
@@ -100,7 +99,7 @@ def test_slips_lose_no_count_and_store_none_that_was_not_checked(visit, name, va
     keys.press("+")
     click(page, 0.55, 0.45)
     expect(tally).to_have_text("3")
-    keys.press("ArrowDown")
+    cy(page, "mwd-proposal").nth(1).click()
     keys.press("1")
     keys.press("Enter")
     expect(cy(page, "mwd-hint")).to_contain_text("You marked more in this frame")

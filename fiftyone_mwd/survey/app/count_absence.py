@@ -7,16 +7,16 @@ from fiftyone_mwd.errors import plural, some_of
 from fiftyone_mwd.resolver.answers import Answer, FileAnswers, Span
 from fiftyone_mwd.resolver.calls import is_dismissed, merged, proposal_doubt
 from fiftyone_mwd.resolver.footage import Footage
-from fiftyone_mwd.resolver.maxn import MaxN
-from fiftyone_mwd.resolver.timelines import counted_span
+from fiftyone_mwd.resolver.maxn import for_species
+from fiftyone_mwd.resolver.species_list import Species
+from fiftyone_mwd.resolver.timelines import Timeline, counted_span
 from fiftyone_mwd.survey.answers.species_words import SEEN_AT_A_GLANCE_SECONDS
 from fiftyone_mwd.survey.app.count_payloads import Absence
 from fiftyone_mwd.survey.app.count_reel import Reel
 
 
-def absence_of(cells: Sequence[MaxN]) -> Absence:
-    """Of some species in one deployment."""
-    reels = [Reel(one.timeline) for one in cells]
+def absence_of(deployment: Timeline, species: Sequence[Species]) -> Absence:
+    reels = [Reel(for_species(deployment, one)) for one in species]
     reel, brief, lengthy = reels[0], list[tuple[int, int]](), list[float]()
     for views in zip(*(one.files for one in reels), strict=True):
         for start, end in merged(span for view in views for span in _unanswered(view)):
@@ -30,15 +30,22 @@ def absence_of(cells: Sequence[MaxN]) -> Absence:
         warnings.append(f"A person has seen it here. This takes back {plural(seen, 'answer')}.")
     if lengthy:
         sightings = f"{plural(len(lengthy), 'long sighting')} ({_length(sum(lengthy))} in all)"
-        warnings.append(f"It may be in {sightings} that nobody has watched for it.")
+        warnings.append(f"That dismisses {sightings}, which nobody has ruled out.")
     if any(claim.span is None for file in files if file.kind == "video" for claim in file.claims):
         warnings.append("People have left tags or differing answers on this footage.")
     if unscored := [file.path.name for file in reel.files if file.unread_reason]:
         warnings.append(f"The model has not seen all of {some_of(unscored)}.")
     if any(proposal_doubt(file) or file.place.unless_proposed != file.place.left_by_people for file in files):
-        warnings.append("The answer is for whole files, so it also covers their time that is not counted.")
-    names = some_of(one.species.name for one in cells)
-    return {"covers": f"no {names} in {_extent(reel.files)}", "warnings": warnings, "brief_sightings": brief}
+        warnings.append("The answer is for whole files, so it also covers the time that is not counted.")
+    *others, last = (one.name for one in species)
+    names = f"{', '.join(others)} or {last}" if others else last
+    return {
+        "species": [one.key for one in species],
+        "covers": f"no {names} in {_extent(reel.files)}",
+        "takes_back": seen,
+        "warnings": warnings,
+        "brief_sightings": brief,
+    }
 
 
 def seen_by_people(footage: Footage) -> list[Answer]:

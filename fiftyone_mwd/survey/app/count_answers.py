@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.payloads import Numbers
-from fiftyone_mwd.resolver.maxn import MaxN, maxn_of
+from fiftyone_mwd.resolver.maxn import for_species
 from fiftyone_mwd.resolver.species_list import Species
+from fiftyone_mwd.resolver.timelines import Timeline
 from fiftyone_mwd.survey.answers.history import Action
 from fiftyone_mwd.survey.answers.stating import Statement, state
 from fiftyone_mwd.survey.app.count_absence import absence_of, seen_by_people
@@ -40,15 +41,15 @@ def confirm_count(
 
 
 def absence_in(survey: Survey, deployment: str, species_keys: Sequence[str]) -> Absence:
-    return absence_of(_cells(survey, deployment, species_keys))
+    return absence_of(*_asked(survey, deployment, species_keys))
 
 
 def rule_out(
     survey: Survey, deployment: str, species_keys: Sequence[str], *, overwrite: bool = False
 ) -> Action:
     """None of these species is in any file with counted time. `overwrite` takes back what people saw in that time."""
-    cells = _cells(survey, deployment, species_keys)
-    files = [file for one in cells for file in Reel(one.timeline).files]
+    timeline, species = _asked(survey, deployment, species_keys)
+    files = [file for one in species for file in Reel(for_species(timeline, one)).files]
     if not files:
         raise MwdError(f"None of the time of {deployment} can be counted. Correct that in the Timeline.")
     seen = [(file.media_id, answer) for file in files for answer in seen_by_people(file)]
@@ -63,15 +64,14 @@ def rule_out(
         for key, answer in seen
         if isinstance(stored[key], Video) and answer.scope != "video"
     ]
-    said = Statement("empty", _names(survey, [one.species for one in cells]))
+    said = Statement("empty", _names(survey, species))
     return state(survey, list(dict.fromkeys(subjects)), said, overwrite=True, via=_VIA)
 
 
-def _cells(survey: Survey, deployment: str, species_keys: Sequence[str]) -> list[MaxN]:
+def _asked(survey: Survey, deployment: str, species_keys: Sequence[str]) -> tuple[Timeline, list[Species]]:
     if not species_keys:
         raise MwdError("No species is left to rule out here.")
-    timeline = Counts(survey).timeline(deployment)
-    return [maxn_of(timeline, require_species(survey, key)) for key in species_keys]
+    return Counts(survey).timeline(deployment), [require_species(survey, key) for key in species_keys]
 
 
 def _names(survey: Survey, species: Sequence[Species]) -> list[str] | None:

@@ -10,7 +10,7 @@ from fiftyone_mwd.survey.app.count_payloads import CountCase, CountFrame
 from fiftyone_mwd.survey.app.count_pictures import originals, pictures_of
 from fiftyone_mwd.survey.app.count_points import points_for
 from fiftyone_mwd.survey.app.count_ranking import Ranking
-from fiftyone_mwd.survey.app.count_table import Counts, require_species
+from fiftyone_mwd.survey.app.count_table import Counts, require_species, task_of
 from fiftyone_mwd.survey.footage.moments import frame_moment
 from fiftyone_mwd.survey.store.records import File, Video
 from fiftyone_mwd.survey.store.survey import Survey
@@ -18,11 +18,15 @@ from fiftyone_mwd.survey.store.survey import Survey
 
 def case_for(survey: Survey, deployment: str, species_key: str) -> CountCase:
     ranking = _ranking(survey, deployment, species_key)
+    counts, timeline = ranking.counts, ranking.timeline
+    cells = counts.cells(timeline) if task_of(ranking.maxn) == "rule out" else {}
+    unseen = [species for species, cell in cells.items() if cell["waits"] == "rule out"]
     return {
         "frames": frames_of(ranking, ranking.likeliest()),
         "length": ranking.reel.length,
         "curve": ranking.curve(),
-        "absence": absence_of([ranking.maxn]),
+        "absence": absence_of(timeline, [ranking.species]),
+        "unseen": absence_of(timeline, unseen) if unseen else None,
     }
 
 

@@ -63,7 +63,10 @@ class CountFrame(TypedDict):
 class Absence(TypedDict):
     """What it would mean to say that a deployment has none."""
 
+    species: list[str]
     covers: str
+    takes_back: int
+    """Answers of people who saw one."""
     warnings: list[str]
     """Reasons to ask first."""
     brief_sightings: list[tuple[int, int]]
@@ -79,6 +82,8 @@ class CountCase(TypedDict):
     curve: list[tuple[float, int]]
     """For each part of the deployment, how crowded it seems in 0..1, and the position of its fullest frame."""
     absence: Absence
+    unseen: Absence | None
+    """If this species waits to be ruled out, the same for all of the deployment's that do."""
 
 
 class CountExport(TypedDict):

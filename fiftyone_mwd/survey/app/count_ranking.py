@@ -46,6 +46,7 @@ class Ranking:
 
     def __init__(self, counts: Counts, timeline: Timeline, species: Species) -> None:
         self.counts, self.species, self.maxn = counts, species, maxn_of(timeline, species)
+        self.timeline = timeline
         self.reel, self._general = Reel(self.maxn.timeline), {one.media_id: one for one in timeline.chapters}
         self._seen: dict[str, list[Span]] = {one.media_id: [] for one in timeline.chapters}
         for footage, one in (part for joined in self.maxn.sightings for part in joined.parts):
@@ -89,7 +90,9 @@ class Ranking:
 
     def curve(self) -> list[tuple[float, int]]:
         found, length = self._candidates, self.reel.length
-        count, top = min(_CURVE_PARTS, length), float(found.figures.max(initial=0)) or 1
+        gaps = np.diff(np.unique(found.positions))
+        count = min(_CURVE_PARTS, length // int(np.median(gaps)) if len(gaps) else length)
+        top = float(found.figures.max(initial=0)) or 1
         parts = [(0.0, int((part + 0.5) * length / count)) for part in range(count)]
         for row in np.argsort(found.figures).tolist():
             position = int(found.positions[row])

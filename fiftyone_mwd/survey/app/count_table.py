@@ -50,11 +50,15 @@ class Counts:
             raise MwdError(f"The survey has no deployment {deployment!r} now.")
         return found
 
-    def row(self, deployment: str) -> CountRow | None:
-        """A cell is worked out again only if what it follows from has changed."""
-        if (timeline := self.reader.timeline(deployment)) is None:
-            return None
-        file = self.survey.work.cache / "count" / f"{_digest(deployment)}.json"
+    def row(self, deployment: str) -> CountRow:
+        """A deployment that has gone has no cells."""
+        timeline = self.reader.timeline(deployment)
+        cells = self.cells(timeline) if timeline else {}
+        return {"deployment": deployment, "cells": {one.key: cell for one, cell in cells.items()}}
+
+    def cells(self, timeline: Timeline) -> dict[Species, CountCell]:
+        """Each is worked out again only if what it follows from has changed."""
+        file = self.survey.work.cache / "count" / f"{_digest(timeline.name)}.json"
         earlier: dict[str, CountCell] = {}
         with suppress(OSError, ValueError):
             earlier = json.loads(file.read_bytes())
@@ -66,7 +70,7 @@ class Counts:
                 written_whole(file) as draft,
             ):  # a full disk only makes it slower
                 draft.write_text(json.dumps(cells), encoding="utf-8")
-        return {"deployment": deployment, "cells": {one.key: cells[key] for one, key in keys.items()}}
+        return {one: cells[key] for one, key in keys.items()}
 
 
 def outline(survey: Survey) -> CountOutline:
@@ -78,10 +82,10 @@ def outline(survey: Survey) -> CountOutline:
 
 
 def first_rows(survey: Survey, deployments: Iterable[str]) -> list[CountRow]:
-    """As many as take about a second, and at least one. A deployment that has gone has no cells."""
+    """As many as take about a second, and at least one."""
     counts, rows, started = Counts(survey), list[CountRow](), time.monotonic()
     for name in deployments:
-        rows.append(counts.row(name) or {"deployment": name, "cells": {}})
+        rows.append(counts.row(name))
         if time.monotonic() - started > _SECONDS_PER_REQUEST:
             break
     return rows

@@ -70,8 +70,11 @@ def test_a_proposal_is_stored_only_once_it_is_confirmed(counted, monkeypatch):
 
 def test_none_in_a_deployment_says_what_it_covers_and_spares_what_people_saw(counted):
     survey = open_survey(counted.videos)
-    assert case_for(survey, "mud", "disc")["absence"] == {
-        "covers": "no disc in all of 1 video (00:03)",
+    assert case_for(survey, "reef", "disc")["unseen"] is None
+    assert case_for(survey, "mud", "disc")["unseen"] == {
+        "species": ["disc", "square"],
+        "covers": "no disc or square in all of 1 video (00:03)",
+        "takes_back": 0,
         "warnings": [],
         "brief_sightings": [],
     }

@@ -84,7 +84,7 @@ def _left_out(footage: Footage) -> str | None:
 
 def _has_uncounted_animal(footage: Footage, within: Span | None) -> bool:
     place = footage.place
-    if within == place.counted:
+    if within == place.counted or (footage.has_every_run and not footage.runs):
         return False
     said = FileAnswers(footage.answers, footage.frame_rate)
     left_out = (
@@ -155,8 +155,8 @@ def sightings_in_view(footage: Footage) -> list[Sighting]:
 
 def all_sightings(footage: Footage) -> list[Sighting]:
     """The model's runs in the counted time, less what people dismissed, joined with what people saw at any time."""
-    if not footage.answers and footage.place.counted is None:
-        return [Sighting(**vars(run)) for run in footage.runs]
+    if (runs_as_found := _runs_as_found(footage)) is not None:
+        return [Sighting(**vars(run)) for run in runs_as_found]
     called = list(called_frames(footage, footage.source.frames()))
     present = [frame for frame, call in called if call.label == "present"]
     numbers = {frame.number for frame in present}
@@ -176,6 +176,18 @@ def all_sightings(footage: Footage) -> list[Sighting]:
         # Nobody has said where the animal is, so it may be anywhere.
         spans, placed = [*spans, (0.0, footage.duration_seconds)], unplaced
     return [_sighting(span, called, placed) for span in merged(spans)]
+
+
+def _runs_as_found(footage: Footage) -> Sequence[Run] | None:
+    """The sightings, unless an answer or an edge of the counted time could change one of the model's runs."""
+    place = footage.place
+    if not footage.answers and place.counted is None:
+        return footage.runs
+    if not footage.has_every_run or any(answer.has_animal for answer in footage.answers):
+        return None
+    counted = [run for run in footage.runs if place.counts(run.start_seconds, run.end_seconds)]
+    are_whole = all(place.counts(run.start_seconds) and place.counts(run.end_seconds) for run in counted)
+    return counted if are_whole and not (counted and footage.answers) else None
 
 
 def _sighting(span: Span, called: Sequence[tuple[Frame, Call]], seen: Sequence[Answer]) -> Sighting:

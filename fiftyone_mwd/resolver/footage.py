@@ -99,6 +99,8 @@ class Footage:
     scorer: Scorer | None = None
     probability: float | None = None
     runs: tuple[Run, ...] = ()
+    has_every_run: bool = False
+    """They were found in all of its frames, counted or not, so the frames often need not be read."""
     answers: tuple[Answer, ...] = ()
     """Oldest first."""
     claims: tuple[Claim, ...] = ()

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from fiftyone_mwd.model.encoder import Descriptions
 from fiftyone_mwd.resolver.answers import Claim, FileAnswers
@@ -118,6 +121,7 @@ class SpeciesViews:
             scorer=scorer,
             probability=float(curve.probabilities.max()),
             runs=runs_of(curve, scored.threshold, general.gap_seconds),
+            has_every_run=True,
             source=_HeadSource(own, curve, scored, self.scores, file.scores(self._fields).run),
             relabelled=(),
         )
@@ -142,7 +146,9 @@ class SpeciesViews:
             if not said.rules_out(run.start_seconds, run.end_seconds)
         ]
         claims = (*own.claims, *unruled)
-        return replace(own, scorer=scorer, probability=None, runs=(), claims=claims, relabelled=())
+        return replace(
+            own, scorer=scorer, probability=None, runs=(), has_every_run=True, claims=claims, relabelled=()
+        )
 
 
 @dataclass(frozen=True)
@@ -179,15 +185,15 @@ class _HeadSource(_UnscoredSource):
 
     def frames(self, *, heatmaps: bool = False, numbers: Iterable[int] | None = None) -> list[Frame]:
         """Peaks come with the heatmaps, as both need the index."""
-        curve, wanted = self.curve, None if numbers is None else set(numbers)
-        seconds, probabilities = curve.seconds.tolist(), curve.probabilities.tolist()
-        numbered = enumerate(map(self.footage.number_at, seconds))
-        rows = {row: number for row, number in numbered if wanted is None or number in wanted}
-        counts = curve.counts.tolist() if self.scored.counts else [None] * len(seconds)
-        frames = [Frame(n, seconds[row], probabilities[row], animals=counts[row]) for row, n in rows.items()]
+        curve = self.curve
+        every = np.rint(curve.seconds * (self.footage.frame_rate or 0)).astype(int) + 1
+        rows = np.arange(len(every)) if numbers is None else np.flatnonzero(np.isin(every, list(numbers)))
+        columns = (values[rows].tolist() for values in (every, curve.seconds, curve.probabilities))
+        counts = curve.counts[rows].tolist() if self.scored.counts else repeat(None)
+        frames = list(map(Frame, *columns, repeat(None), repeat(None), counts))
         if not (heatmaps and frames and (described := self._described())):
             return frames
-        maps = self.scores.heatmaps(self.scored.species, described[list(rows)])
+        maps = self.scores.heatmaps(self.scored.species, described[rows.tolist()])
         drawn = zip(frames, peaks_of(maps).tolist(), as_bytes(maps), strict=True)
         return [frame._replace(peak=tuple(peak), heatmap=heatmap) for frame, peak, heatmap in drawn]
 

@@ -27,5 +27,5 @@ class SetDeployment(VerbOperator):
         inputs.str("value", label="Its new value", description="As in the sheet. Leave it empty to clear it.")
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
-        cell = {ctx.params.get("column") or "site": ctx.params.get("value") or ""}
+        cell: dict[str, Any] = {ctx.params.get("column") or "site": ctx.params.get("value") or ""}
         return str(mwd.set_deployment(chosen_samples(ctx), progress=progress, **cell))

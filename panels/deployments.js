@@ -35,7 +35,10 @@ export default function Deployments() {
         setProblem(null);
         setStored(change.words);
       })
-      .catch(fail("Not stored. "));
+      .catch((error) => {
+        setStored("");
+        fail("Not stored. ")(error);
+      });
   const undo = () =>
     history
       .save(async () => {

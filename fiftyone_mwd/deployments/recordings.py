@@ -34,9 +34,11 @@ def named_folder(path: Path) -> Path:
 
 
 def video_recordings(videos: Iterable[Original]) -> Iterator[Recording]:
-    numbered, others = defaultdict[tuple[Path, str], list[Original]](list), list[Original]()
+    numbered, others = defaultdict[object, list[Original]](list), list[Original]()
     for video in videos:
-        (numbered[recording_name(video.path)] if chapter_of(video.path) else others).append(video)
+        (
+            numbered[recording_name(video.path), video.is_replaced] if chapter_of(video.path) else others
+        ).append(video)
     for chapters in numbered.values():
         lengths = {chapter_of(one.path) or 1: one.duration_seconds for one in chapters}
         chapters.sort(key=lambda one: chapter_of(one.path) or 1)

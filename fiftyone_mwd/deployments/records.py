@@ -25,6 +25,8 @@ class Original:
     added_at: datetime = datetime.min
     own_facts: Facts | None = None
     """From the fields of the user's own that stand in for a sheet."""
+    is_replaced: bool = False
+    """Another file lies at its path now."""
     was_trimmed: bool = False
     """Its stored sightings are of a part of it only."""
 

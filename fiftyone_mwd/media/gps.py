@@ -56,7 +56,9 @@ def _readings(path: Path) -> Iterator[tuple[float, Fix | None]]:
                 if stream is not track:
                     stream.discard = av.stream.Discard.all
             # Most are near the start, where the camera is still in the air.
-            places = (np.linspace(0, 1, _PACKETS_READ, endpoint=False) ** 2 * track.duration).astype(int)
+            places = (np.linspace(0, 1, _PACKETS_READ, endpoint=False) ** 2 * (track.duration or 0)).astype(
+                int
+            )
             read = set()
             for ticks in places.tolist():
                 container.seek(ticks, stream=track)

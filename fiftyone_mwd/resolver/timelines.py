@@ -165,11 +165,11 @@ def counted_span(footage: Footage) -> Span:
     return footage.place.counted or (0.0, footage.duration_seconds)
 
 
-def _longest_gap(video: Footage) -> float:
+def longest_gap_between_files(gap_seconds: float, stride: int | None, frame_rate: float) -> float:
     """A sighting at the end of a file stops at its last scored frame, which is up to a stride too early."""
-    scorer, frame_seconds = video.scorer, 1 / (video.frame_rate or 1)
-    if scorer is None:
-        return 2 * frame_seconds
-    return (
-        scorer.gap_seconds + (scorer.stride * frame_seconds if scorer.stride else _SCAN_STEP_SECONDS) + 2e-3
-    )
+    return gap_seconds + (stride / frame_rate if stride else _SCAN_STEP_SECONDS) + 2e-3
+
+
+def _longest_gap(video: Footage) -> float:
+    gap_seconds, stride = (video.scorer.gap_seconds, video.scorer.stride) if video.scorer else (0, 2)
+    return longest_gap_between_files(gap_seconds, stride, video.frame_rate or 1)

@@ -20,7 +20,6 @@ def test_deck_time_is_dragged_in_the_timeline_and_the_sheet_is_edited_in_its_pan
     counted, curve = cy(page, "mwd-counted"), cy(page, "mwd-curve")
     expect(cy(page, "mwd-left-out")).to_have_text("On deck? Proposed")
     expect(counted).to_contain_text("from 0:03.0 to 0:13.0")
-    page.screenshot(path="/tmp/dep/t1.png")
     drag(page, curve, (3 / 8, 0.5), (0.5, 0.5))
     expect(counted).to_contain_text("9.0 s of effort, from 0:04.0")
     expect(cy(page, "mwd-frame")).to_contain_text("0:04.0")
@@ -32,7 +31,6 @@ def test_deck_time_is_dragged_in_the_timeline_and_the_sheet_is_edited_in_its_pan
     expect(cy(page, "mwd-start-handle")).to_have_css("opacity", "0.35")
     drag(page, curve, (5 / 8, 0.5), (0.5, 0.5))
     expect(counted).to_contain_text("to 0:12.0")
-    page.screenshot(path="/tmp/dep/t2.png")
     page.evaluate("__foo__.executeOperator('close_sample', {})")
     expect(cy(page, "modal")).to_have_count(0)
 
@@ -49,7 +47,6 @@ def test_deck_time_is_dragged_in_the_timeline_and_the_sheet_is_edited_in_its_pan
     position.fill("145, 14")
     page.keyboard.press("Enter")
     expect(cy(page, "mwd-problem")).to_contain_text("'145' is not a latitude")
-    page.screenshot(path="/tmp/dep/t3.png")
     expect(position).to_have_value("")
     page.get_by_role("button", name="Confirm").click()
     expect(cy(page, "mwd-stored")).to_have_text("Stored the counted time of D1.")

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -40,6 +41,11 @@ def test_chapters_are_one_timeline_with_a_gap_for_a_missing_one():
     files = [video(f"D1/DCIM/100GOPRO/GX0{n}0042.MP4", 100 if n == 4 else 600) for n in (1, 2, 4)]
     assert laid(files) == [("D1", 0), ("D1", 600), ("D1", 1800)]
     assert places(files[1:])[0].effort_start_seconds == 600
+
+
+def test_an_earlier_cards_recording_of_the_same_number_is_no_chapter():
+    earlier = replace(video("a/GX010001.MP4"), media_id="earlier", is_replaced=True)
+    assert laid([earlier, video("a/GX010001.MP4", added=1)]) == [("a", 0), ("a/GX010001", 0)]
 
 
 def test_recordings_in_one_folder_are_apart_unless_the_sheet_joins_them(tmp_path):

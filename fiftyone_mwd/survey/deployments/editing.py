@@ -201,7 +201,7 @@ def _trimmed(places: Deployments, layout: Layout, typed: Mapping[str, str], conf
     for video in layout.videos if moved or confirmed else ():
         key = video.original.media_id
         proposed = places.trims.proposed.get(key, Trim())
-        own = {edge: getattr(proposed, edge) for edge in confirmed}
+        own: dict[str, float | None] = {edge: getattr(proposed, edge) for edge in confirmed}
         own |= {edge: video.own_seconds(seconds) for edge, seconds in moved.items()}
         trims[key] = places.trims.corrected.get(key, Trim()).model_copy(update=own)
     return trims

@@ -20,16 +20,18 @@ from fiftyone_mwd.media.info import Capture
 from fiftyone_mwd.survey.footage.own_fields import OwnFields
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
+from fiftyone_mwd.survey.store.metadata import PLACEHOLDERS
 from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.survey import Survey
+from fiftyone_mwd.survey.store.table import Extra
 
 SHEET_KEY = "deployments"
 CHANGES_KEY, PROPOSALS_KEY, FIELDS_KEY = (
     f"{SHEET_KEY}:{part}" for part in ("changes", "proposals", "fields")
 )
-_FACTS = (
+_FACTS: tuple[Extra, ...] = (
     *(File.filepath, "metadata.duration", "metadata.frame_rate", File.media_id, "created_at", Video.counted),
-    *(File.captured_at, File.utc_offset, File.clock_kind, File.position, Image.seen_on),
+    *(File.captured_at, File.utc_offset, File.clock_kind, File.position, Image.seen_on, File.is_replaced),
     *(f"{File.header_capture.name}.{part}" for part in ("time", "satellite_time")),
 )
 
@@ -181,9 +183,10 @@ def _original(file: File, own_facts: Facts | None) -> Original:
             clock, latitude, longitude, file.clock_kind, satellite_time=by_gps and by_gps.replace(tzinfo=UTC)
         ),
         file.metadata.get("duration") or 0,
-        file.metadata.get("frame_rate"),
+        file.metadata.get("frame_rate") or PLACEHOLDERS[file.kind].get("frame_rate"),
         seen_on=file.seen_on if isinstance(file, Image) else None,
         added_at=file.document.get("created_at") or datetime.min,
         own_facts=own_facts,
+        is_replaced=bool(file.is_replaced),
         was_trimmed=isinstance(file, Video) and file.counted is not None,
     )

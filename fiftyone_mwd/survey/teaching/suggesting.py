@@ -180,7 +180,9 @@ class _Answers:
 
         verdict = word(self._general.of(sighted.source))
         words = (word(self._of_species.of(species, sighted.source)) for species in self._listed)
-        return Said(verdict and verdict.label, tuple(one and one.has_animal for one in words))
+        return Said(
+            verdict.label if verdict else None, tuple(one.has_animal if one else None for one in words)
+        )
 
 
 class _Writer:

@@ -6,6 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import fiftyone.operators as foo
+import huggingface_hub
 import numpy as np
 import pytest
 import skimage.data
@@ -24,6 +25,7 @@ from tests.support.surveys import named, still, verdicts
 
 DISC, SHARK = "orange circle", "shark"
 BOTH = f"{SHARK} (Selachimorpha), {DISC}"
+OPERATOR = f"{PLUGIN_NAME}/suggest_species"
 
 
 class Stopped(Exception):
@@ -79,7 +81,9 @@ def test_names_alone_tell_photos_apart():
     assert (prompts.unlisted @ generic).max() < 0.99
 
 
-def test_the_command_stops_without_the_model_and_takes_a_folder(sorted_card, name, hub, tmp_path):
+def test_the_command_stops_without_the_model_and_takes_a_folder(
+    sorted_card, name, hub, tmp_path, monkeypatch
+):
     Prompts.of([Names(SHARK, "Selachimorpha"), Names(DISC)], siglip.Siglip())
     with pytest.raises(mwd.MwdError, match="lists no species"):
         mwd.suggest_species(name)
@@ -98,6 +102,13 @@ def test_the_command_stops_without_the_model_and_takes_a_folder(sorted_card, nam
     assert verdicts(sorted_card.images) == []
     with pytest.raises(mwd.MwdError, match="no sighting"):
         mwd.suggest_species(named(sorted_card.videos, "water.mp4"))
+
+    install_plugin()
+    context = foo.ExecutionContext({"dataset_name": name, "params": {}})
+    form = foo.get_operator(OPERATOR).resolve_input
+    assert "download" not in form(context).type.properties
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", env["HF_HUB_CACHE"])
+    assert "1.5 GB" in form(context).type.properties["download"].view.label
 
 
 def test_a_folder_of_weights_must_be_whole(tmp_path):
@@ -153,7 +164,7 @@ def test_kept_frames_serve_without_the_drive_and_later_runs_learn_from_names(
     mwd.mark(sorted_card.videos.to_clips("mwd_sightings"), "present", species=SHARK, only=True)
     answers = verdicts(images)
     install_plugin()
-    foo.execute_operator(f"{PLUGIN_NAME}/suggest_species", dataset=images)
+    foo.execute_operator(OPERATOR, dataset=images)
     assert suggestions(images) == [("animal.jpg", SHARK), ("animal.mp4", DISC), ("water.jpg", SHARK)]
     assert verdicts(images) == answers
 

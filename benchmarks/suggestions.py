@@ -22,6 +22,7 @@ from fiftyone_mwd.suggestions.ranking import Said, rank
 from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.teaching.sighted_crops import sighted_in
+from fiftyone_mwd.work_folder import WorkFolder
 from tests.support.database import scratch_fiftyone
 
 # The eleven are every kind of fish, reptile and mammal in sea-animals.
@@ -69,11 +70,14 @@ class Sorted:
         folder.mkdir()
         for number, row in enumerate(rows):
             shutil.copy(row["path"], folder / f"{number:04}{row['path'].suffix}")
-        mwd.sort(folder, name=name, work_dir=scratch / f"{name}-work", **options)
-        self.name, self.survey = name, open_survey(name)
+        work = WorkFolder(scratch / f"{name}-work")
+        work.create()
         if cache:
-            shutil.rmtree(self.survey.work.cache, ignore_errors=True)
-            self.survey.work.cache.symlink_to(cache)
+            (cache / f"{name}-index").mkdir(parents=True, exist_ok=True)
+            work.index.symlink_to(cache / f"{name}-index")
+            work.cache.symlink_to(cache)
+        mwd.sort(folder, name=name, work_dir=work.path, **options)
+        self.name, self.survey = name, open_survey(name)
 
     def suggest(self, names):
         """Each row's suggestion."""
@@ -251,7 +255,9 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--split", default="test", choices=["train", "test"], help="tune on train alone")
     parser.add_argument("--only", nargs="+", default=list(parts), choices=list(parts))
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the crops' vectors, for the next run")
+    parser.add_argument(
+        "--cache", type=Path, help="a folder that keeps the index and the vectors, for the next run"
+    )
     given = parser.parse_args()
     print(machine())
     with scratch_fiftyone(), tempfile.TemporaryDirectory() as scratch:

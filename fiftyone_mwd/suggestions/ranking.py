@@ -15,7 +15,7 @@ from fiftyone_mwd.tables.labelled_files import Verdict
 
 Choices = NDArray[np.bool_]
 
-_SCALE = 100
+_SCALE, _LOOKALIKES_WEIGHT = 100, 15
 _HEAD_START = 0.015
 """Of the listed species, in cosine similarity: a wrong "none of these" could cost an animal."""
 _SHARPNESS, _PENALTY, _STEPS = 5, 0.03, 60
@@ -59,18 +59,20 @@ def rank(
     further_examples: Sequence[tuple[Floats, Said]] = (),
 ) -> Ranking:
     """What people have settled is ranked from the names alone, or it would only echo them, and joins no group."""
-    stacked = np.asarray(vectors, np.float32)
-    said = said or [Said()] * len(stacked)
-    logits, unsettled = _logits_from_names(stacked, prompts), np.flatnonzero([not s.is_settled for s in said])
-    answered = (*zip(stacked, said, strict=True), *further_examples)
-    examples = [(vector, one.choices_left_open()) for vector, one in answered if one.teaches]
+    own = np.asarray(vectors, np.float32)
+    said = said or [Said()] * len(own)
+    stacked = np.vstack([own, *(vector for vector, _ in further_examples)])
+    from_names = _logits_from_names(stacked, prompts)
+    from_names += _LOOKALIKES_WEIGHT * _likeness_to_each_choice(stacked, softmax(from_names, 1))
+    answers = enumerate([*said, *(one for _, one in further_examples)])
+    examples = {row: one.choices_left_open() for row, one in answers if one.teaches}
+    logits, unsettled = from_names[: len(own)].copy(), np.flatnonzero([not one.is_settled for one in said])
     if examples and len(unsettled):
-        logits[unsettled] += _corrections(
-            stacked[unsettled], prompts, *map(np.stack, zip(*examples, strict=True))
-        )
+        rows, allowed = list(examples), np.stack(list(examples.values()))
+        logits[unsettled] += _corrections(own[unsettled], stacked[rows], from_names[rows], allowed)
     shares = softmax(logits, 1)
     confidences = np.column_stack([shares[:, :-2], shares[:, -2:].sum(1)])
-    groups = groups_of(stacked[unsettled], confidences[unsettled].argmax(1))
+    groups = groups_of(own[unsettled], confidences[unsettled].argmax(1))
     return Ranking(confidences, [unsettled[rows] for rows in groups], min(len(examples), _MOST_EXAMPLES))
 
 
@@ -81,14 +83,22 @@ def _logits_from_names(vectors: Floats, prompts: Prompts) -> Floats:
     return _SCALE * np.column_stack([vectors @ prompts.species.T, *others])
 
 
-def _corrections(vectors: Floats, prompts: Prompts, examples: Floats, allowed: Choices) -> Floats:
+def _likeness_to_each_choice(vectors: Floats, shares: Floats) -> Floats:
+    """The cosine with the mean of the other crops that seem to be of that choice. It tips near ties."""
+    sums = shares.T @ vectors + vectors.mean(0)  # a choice without crops is like the average crop
+    products = vectors @ sums.T
+    squared_lengths = (sums**2).sum(1) - 2 * shares * products + shares**2
+    return (products - shares) / np.sqrt(squared_lengths.clip(1e-6))
+
+
+def _corrections(vectors: Floats, examples: Floats, from_names: Floats, allowed: Choices) -> Floats:
     """What people's answers add to the logits. `allowed` holds the choices that each example's answer leaves open.
 
     This is kernel logistic regression on top of the names, so an answer sways only the crops that resemble its own.
     """
     kept = _evenly_among_answers(allowed)
-    examples, allowed = examples[kept], allowed[kept]
-    kernel, from_names = _kernel(examples, examples), _logits_from_names(examples, prompts)
+    examples, from_names, allowed = examples[kept], from_names[kept], allowed[kept]
+    kernel = _kernel(examples, examples)
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(allowed.shape)

@@ -70,6 +70,12 @@ def test_a_tie_goes_to_the_listed_species():
     assert suggested(normalize([0.04 * AXES[0] + 0.04 * AXES[3] + AXES[8]])) == [FIRST]
 
 
+def test_a_near_tie_goes_with_its_lookalikes():
+    doubtful = normalize([0.04 * AXES[0] + 0.03 * AXES[1] + AXES[8]])[0]
+    assert suggested([doubtful]) == [FIRST]
+    assert suggested([doubtful, *like(1, 0, 3), *like(0, 1, 3)])[0] == SECOND
+
+
 @pytest.mark.parametrize(
     ("prompt", "said", "expected"),
     [

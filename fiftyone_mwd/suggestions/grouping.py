@@ -5,7 +5,7 @@ from sklearn.cluster import AgglomerativeClustering
 
 from fiftyone_mwd.model.head import Floats
 
-LEAST_LIKENESS = 0.86
+LEAST_LIKENESS = 0.88
 LARGEST_GROUP = 24
 """So many can be checked at a glance."""
 _AT_ONCE = 3000  # clustering needs memory for every pair

@@ -52,6 +52,7 @@ COLUMNS = {
     "status": ("zone status", "protection"),
     "observer": ("observer count", "analyst"),
 }
+_UNIT_IN_HEADING = re.compile(r"[(\[](?:in )?(h|hrs?|hours?|s|secs?|seconds?|ft|feet)[)\]]")
 _CLOCKS: dict[str, Literal["utc", "local"]] = {
     "utc": "utc",
     "gmt": "utc",
@@ -133,6 +134,10 @@ def read_deployments(path: Path) -> DeploymentSheet:
     sheet, folders = read_sheet(path, required=_FOLDER, optional=COLUMNS), dict[str, Facts]()
     unread = list(sheet.unread)
     for row in sheet.rows:
+        for column in ("soak_time", "depth"):
+            unit = _UNIT_IN_HEADING.search(sheet.headings.get(column, "").lower())
+            if unit and row[column][-1:].isdigit() and ":" not in row[column]:
+                row.cells[column] += f" {unit[1]}"
         try:
             cells.metres_in(row, "depth")
         except MwdError:  # such as a range, which is no reason to refuse the sheet

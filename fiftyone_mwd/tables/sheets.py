@@ -44,6 +44,8 @@ class Sheet:
     rows: list[Row]
     unread: list[str]
     """The headings of the columns that mean nothing to us."""
+    headings: dict[str, str]
+    """Of the others, as they were written, by our names."""
 
 
 def read_sheet(path: Path, *, required: Columns, optional: Columns) -> Sheet:
@@ -68,9 +70,8 @@ def read_sheet(path: Path, *, required: Columns, optional: Columns) -> Sheet:
             rows.append(row)
     if rows and _plain(rows[-1][next(iter(required))]) in ("total", "totals", "grandtotal"):
         rows.pop()
-    return Sheet(
-        rows, [cell.strip() for at, cell in enumerate(header) if cell.strip() and at not in places.values()]
-    )
+    unread = [cell.strip() for at, cell in enumerate(header) if cell.strip() and at not in places.values()]
+    return Sheet(rows, unread, {name: header[at] for name, at in places.items()})
 
 
 def _workbook_lines(path: Path, required: Columns) -> Lines:

@@ -56,3 +56,13 @@ def test_a_deeper_row_outranks_a_wider_one_and_the_files_own_position_both(tmp_p
     assert deployment(tmp_path, text, position=(3, 4)).latitude == 3
     assert deployment(tmp_path, text, "/card/bay/a.mp4").site is None
     assert read_deployments(tmp_path / "sheet.csv").unused([Path("/card/Reef/dive 1/a.mp4")]) == ["dive"]
+
+
+def test_a_unit_in_a_heading_is_followed_and_a_range_of_depths_refuses_nothing(tmp_path):
+    (tmp_path / "sheet.csv").write_text("folder,Soak time (h),Depth [ft]\na,1.5,10\nb,30 min,10-12")
+    sheet = read_deployments(tmp_path / "sheet.csv")
+    assert [(one.soak_seconds, one.depth_m) for one in sheet.folders.values()] == [
+        (5400, 3.048),
+        (1800, None),
+    ]
+    assert sheet.unread_columns == ["depth in line 3"]

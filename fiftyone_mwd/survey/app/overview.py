@@ -12,6 +12,7 @@ from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.answers.tag_finding import stored_tags
 from fiftyone_mwd.survey.answers.unconfirmed_tags import unconfirmed_tags
 from fiftyone_mwd.survey.audit.evidence import evidence_for
+from fiftyone_mwd.survey.scoring.crossings import count_crossings
 from fiftyone_mwd.survey.scoring.pass_log import passes_under_way
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
@@ -90,7 +91,7 @@ def _scores(
         "model": {"name": model.model_name, "threshold": model.threshold},
         "passes": [cast(PassRow, one.model_dump()) for one in passes_under_way(survey)],
         "scanned": sum(not scores.run.is_complete for scores in own if scores.run),
-        "sightings": len(kept),
+        "sightings": len(kept) - count_crossings(survey, MAIN_SCORES, model),
         "positive_stills": positive_stills,
         "kept": positive_stills + sum(filter(None, kept)) if is_counted else None,
         "stale": len(scored) - scored.count(None) - len(own) - len(current),

@@ -11,6 +11,7 @@ from bson import ObjectId
 
 from fiftyone_mwd.errors import plural
 from fiftyone_mwd.model.backends import BackendChoice
+from fiftyone_mwd.survey.scoring.crossings import count_crossings
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import File
@@ -128,6 +129,7 @@ def tally(
         elif sightings := scores.model_sightings:
             result.sightings += len(sightings)
             result.videos_with_sightings += 1
+    result.sightings -= count_crossings(survey, fields, model, chosen)
     stale = Q.ORIGINALS & Q.scored_by_another(fields, model.model_id)
     result.stale = sum(table.count(stale) for table in survey.tables)
     for status, count in statuses.items():

@@ -58,7 +58,7 @@ def test_a_correction_reaches_sightings_queues_figures_and_the_audit_at_once(dro
     def queued():
         return len(open_queue(drop.survey, "sightings", None, redraw=False)["entries"])
 
-    assert queued() == 3
+    assert (queued(), overview(drop.survey)["sightings"]) == (3, 2), "one crosses the two chapters"
     assert str(mwd.set_deployment(drop.videos, "d1", start="0:03", soak_time="5 s")).startswith("Stored")
     assert (starts(drop.videos), row_of(drop.videos, "D1").effort_seconds) == ([[6.8], [], []], 5)
     figures = overview(drop.survey)

@@ -9,8 +9,19 @@ from fiftyone_mwd.identity.records import Decision
 from fiftyone_mwd.resolver.answers import Box, Scope
 from fiftyone_mwd.tables.labelled_files import Verdict
 
-QueueKind = Literal["instructive", "sightings", "misses", "view", "detections", "audit", "search"]
-Chart = Literal["files", "probability", "verdicts", "outcomes", "disputed"]
+QueueKind = Literal[
+    "instructive",
+    "sightings",
+    "misses",
+    "view",
+    "detections",
+    "audit",
+    "search",
+    "unnamed",
+    "species_sightings",
+    "species_doubtful",
+]
+Chart = Literal["files", "probability", "verdicts", "outcomes", "disputed", "species"]
 JobState = Literal["queued", "running", "stopping", "done", "failed", "cancelled", "interrupted"]
 Side = Literal["before", "after"]
 Numbers = Sequence[float]
@@ -18,7 +29,10 @@ Regions = Sequence[Sequence[Numbers]]
 
 
 class Entry(TypedDict, total=False):
-    """`sample` names an image. `video` comes with `seconds` or `frame`, with a sighting's `support`, or alone."""
+    """`sample` names an image. `video` comes with `seconds` or `frame`, with a sighting's `support`, or alone.
+
+    With `support`, `seconds` says which frame stands for the sighting.
+    """
 
     sample: str
     video: str
@@ -27,6 +41,12 @@ class Entry(TypedDict, total=False):
     support: list[int]
     alike: Numbers
     """In a search's queue, the box in which the likeness lies."""
+    unlike: Numbers
+    """In a long sighting, the box round what its other moments do not show."""
+    group: int
+    """Shared by neighbours in a queue that look alike."""
+    species: str
+    """The key of the one species that is asked about."""
 
 
 class QueueModel(TypedDict):
@@ -40,6 +60,7 @@ class Queue(TypedDict):
     position: int
     scorer: QueueModel
     remark: NotRequired[str]
+    species: NotRequired[str]
 
 
 class Heatmaps(TypedDict):
@@ -48,8 +69,40 @@ class Heatmaps(TypedDict):
     bytes: str
 
 
+class SpeciesChoice(TypedDict):
+    key: str
+    name: str
+    scientific: str | None
+    has_head: bool
+
+
+class SpeciesSaid(TypedDict):
+    """By key. The other species were not asked about."""
+
+    present: list[str]
+    absent: list[str]
+
+
+class SuggestedSpecies(TypedDict):
+    species: str | None
+    """None for none of those listed."""
+    confidence: float
+
+
+class SpeciesCall(TypedDict):
+    species: str
+    probability: float
+    is_sighted: bool
+    heatmap: Heatmaps
+
+
+class StripFrame(TypedDict):
+    seconds: float
+    path: str
+
+
 class Card(TypedDict, total=False):
-    """Without a `path`, `problem` says why. An audit's cards end at `span`."""
+    """Without a `path`, `problem` says why. An audit's cards end at `span`, and species begin at `names_cover`."""
 
     name: Required[str]
     problem: str | None
@@ -68,12 +121,66 @@ class Card(TypedDict, total=False):
     stale: bool
     heatmap: Heatmaps
     alike: Numbers
+    names_cover: Scope
+    said: SpeciesSaid
+    suggestion: SuggestedSpecies | None
+    calls: list[SpeciesCall]
+    crop: Numbers
+    unlike: Numbers
 
 
 class Change(TypedDict):
     action: str
     summary: str
     samples: list[str]
+
+
+class Named(Change):
+    said: list[SpeciesSaid]
+    """For each entry."""
+    listed: list[SpeciesChoice]
+
+
+class ListChange(Change):
+    is_changed: bool
+
+
+class SpeciesHeadFacts(TypedDict):
+    threshold: float
+    counts: bool
+    is_merged: bool
+    validated_at: float | None
+    """The threshold that recall and precision hold for."""
+    recall: float | None
+    precision: float | None
+    auc: float | None
+    is_independent: bool
+
+
+class SpeciesRow(TypedDict):
+    key: str
+    name: str
+    scientific: str | None
+    family: str | None
+    present: int
+    absent: int
+    counted: int
+    """These three are numbers of pictures."""
+    lacks: str
+    lacked_in_training: str | None
+    head: SpeciesHeadFacts | None
+
+
+class SpeciesProgress(TypedDict):
+    listed: int
+    named: dict[str, int]
+    taught: int
+    unnamed: int
+    has_suggestions: bool
+    """Or people have begun to name without any."""
+    can_be_taught: list[str]
+    uncounted: int
+    """Pairs of a deployment and a species that was named in it."""
 
 
 class Mark(TypedDict):
@@ -163,6 +270,7 @@ class Overview(FileCounts):
 
 class ScoredOverview(Overview, ScoreFigures):
     doubt: str | None
+    species: SpeciesProgress | None
 
 
 class GridView(TypedDict):

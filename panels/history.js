@@ -10,9 +10,9 @@ const POLL_MILLISECONDS = 4000;
 /** @param {Payload.Change} change */
 export const changedSomething = ({ samples }) => samples.length > 0;
 
-/** @param {Payload.Call<"mwd_review" | "mwd_timeline" | "mwd_deployments" | "mwd_count" | "mwd_identify">} call */
+/** @param {Payload.Call<keyof Payload.Panels>} call */
 export function useHistory(call) {
-  const { save, saving } = useSaving();
+  const { save, inTurn, saving } = useSaving();
   const [last, setLast] = React.useState(/** @type {string | null} */ (null));
   const [version, markChanged] = React.useReducer((count) => count + 1, 0);
   // Whether each change tried here was stored. A Z meant for one that was not must spare the one before.
@@ -54,7 +54,7 @@ export function useHistory(call) {
     return { words: wasStored ? "Nothing to undo" : "Nothing undone, as that was not stored", samples: [] };
   };
 
-  return { save, saving, track, undo, last };
+  return { save, inTurn, saving, track, undo, last };
 }
 
 /** @param {{history: History, onClick: () => void}} props */

@@ -8,6 +8,8 @@ export const ERROR = "#c62828"; // the light theme has no error colour of its ow
 export const COLOURS = { present: "#2e9e5b", empty: "#4a86d8", unusable: "#b8860b" };
 export const COVER = /** @type {const} */ ({ position: "absolute", inset: 0, width: "100%", height: "100%" });
 export const WHOLE_PANEL = { position: "absolute", inset: 0, overflow: "auto", color: "text.primary" };
+/** Tells an open Review panel to show the sightings with no species. */
+export const NAMING = "mwd-naming";
 /** @type {Record<string, Payload.Verdict>} */
 const VERDICT_KEYS = { p: "present", e: "empty", u: "unusable" };
 
@@ -24,6 +26,10 @@ export const clock = (seconds) => `${Math.floor(seconds / 60)}:${(seconds % 60).
 /** @type {<T>(items: T[], item: T) => T[]} */
 export const toggled = (items, item) =>
   items.includes(item) ? items.filter((other) => other !== item) : [...items, item];
+/** @type {<T>(items: T[], count: number, word?: (item: T) => string) => string} */
+export const someOf = (items, count, word = String) =>
+  items.slice(0, count).map(word).join(", ") +
+  (items.length > count ? ` and ${items.length - count} more` : "");
 /** @param {string} name */
 export const openPanel = (name) => operators.executeOperator("open_panel", { name, isActive: true });
 
@@ -57,16 +63,41 @@ export function useRemembered(name, initial) {
 /** @typedef {Record<string, ((event: KeyboardEvent | React.KeyboardEvent) => unknown) | undefined>} Actions */
 
 /**
+ * The name of a key's action. Where a keyboard has no digit or no Latin letter on a key, its place counts.
+ * @type {(event: KeyboardEvent | React.KeyboardEvent, actions: Actions) => string}
+ */
+export function keyName({ key, code, shiftKey }, actions) {
+  const name = key.length === 1 ? key.toLowerCase() : key;
+  if (key.length > 1 || /[a-z0-9]/.test(name)) return name;
+  const digit = code.match(/^Digit(\d)$/)?.[1];
+  if (actions[name]) return name;
+  if (digit && actions[digit]) return shiftKey ? `Shift+${digit}` : digit;
+  const isOtherScript = /(?!\p{Script=Latin})\p{L}/u.test(name);
+  return (isOtherScript && code.match(/^Key(.)$/)?.[1].toLowerCase()) || name;
+}
+
+/** @param {KeyboardEvent | React.KeyboardEvent} event */
+export const isInAField = ({ target }) =>
+  target instanceof Element &&
+  target.matches("textarea, input:not([type=range]):not([type=checkbox]), [role=option]");
+
+/**
+ * Some keyboards need AltGr for ? or +, and Windows reports that as Ctrl and Alt.
+ * @param {KeyboardEvent | React.KeyboardEvent} event
+ */
+export const isShortcut = (event) =>
+  (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+
+/**
  * Runs the action for a key, and keeps that key from the App's own shortcuts.
  * @param {KeyboardEvent | React.KeyboardEvent} event
  * @param {Actions} actions
  */
 export function handleKey(event, actions) {
-  const fields = "textarea, input:not([type=range]):not([type=checkbox]), [role=option]";
-  const typing = event.target instanceof Element && event.target.matches(fields);
-  const undoing = (event.ctrlKey || event.metaKey) && event.key === "z";
-  const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-  if (typing || !action || (!undoing && (event.ctrlKey || event.metaKey || event.altKey))) return;
+  const name = keyName(event, actions);
+  const undoing = (event.ctrlKey || event.metaKey) && !event.shiftKey && name === "z";
+  const action = actions[name];
+  if (isInAField(event) || !action || (!undoing && isShortcut(event))) return;
   event.preventDefault();
   event.stopPropagation();
   // A key held down would give verdicts on pictures that nobody saw.
@@ -74,10 +105,20 @@ export function handleKey(event, actions) {
 }
 
 /**
- * A whole panel, which takes the keys while the pointer or the focus is in it.
- * @param {React.PropsWithChildren<{name: string, actions: Actions, large: boolean}>} props
+ * Gives the keys back to the panel that holds this element.
+ * @param {Element | null} element
  */
-export function KeyArea({ name, actions, large, children }) {
+export const focusArea = (element) =>
+  /** @type {HTMLElement | null | undefined} */ (element?.closest("[data-key-area]"))?.focus({
+    preventScroll: true,
+  });
+
+/**
+ * A whole panel, which takes the keys while the pointer or the focus is in it.
+ * @typedef {{name: string, actions: Actions, large: boolean, onKey?: (event: React.KeyboardEvent) => void}} AreaProps
+ * @param {React.PropsWithChildren<AreaProps>} props
+ */
+export function KeyArea({ name, actions, large, onKey, children }) {
   const area = React.useRef(/** @type {HTMLDivElement | null} */ (null));
   const focus = () => area.current?.focus({ preventScroll: true });
   const takeFocus = () => {
@@ -91,11 +132,13 @@ export function KeyArea({ name, actions, large, children }) {
       ref: area,
       tabIndex: 0,
       "data-cy": name,
+      "data-key-area": "",
       spacing: 1,
       sx: { ...WHOLE_PANEL, p: 1, outline: "none", ...wholeWindow },
-      onClick: ({ target }) => target instanceof Element && target.closest("button") && focus(),
+      onClick: ({ target }) =>
+        target instanceof Element && target.closest("button, [type=checkbox]") && focus(),
       onMouseEnter: () => document.activeElement?.matches("input, textarea") || takeFocus(),
-      onKeyDown: (event) => handleKey(event, actions),
+      onKeyDown: onKey ?? ((event) => handleKey(event, actions)),
     },
     children,
   );
@@ -158,6 +201,9 @@ export function Problem({ text, onClose }) {
   const sx = { color: "#fff", bgcolor: ERROR, flex: "none" };
   return h(mui.Alert, { severity: "error", variant: "filled", onClose, sx, "data-cy": "mwd-problem" }, text);
 }
+
+/** @param {App.Props<typeof mui.Chip>} props */
+export const Chip = (props) => h(mui.Chip, { size: "small", ...props });
 
 /** @param {{problem?: string | null}} props */
 export const Waiting = ({ problem }) =>

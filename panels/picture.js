@@ -69,6 +69,13 @@ const ROOM = {
   placeItems: "center",
 };
 
+/** @type {(shape: number) => React.CSSProperties} */
+const fitting = (shape) => ({
+  position: "relative",
+  width: `min(100cqw, ${100 * shape}cqh)`,
+  aspectRatio: String(shape),
+});
+
 /**
  * As large a box of the picture's shape as fits, with the picture, its heatmap and any children on top.
  * @typedef {{path: string, size: number[], heatmap?: Payload.Heatmaps, heat?: Heat, alike?: number[]}} PictureProps
@@ -78,7 +85,7 @@ export function Picture({ path, size, heatmap, heat, alike, children }) {
   const [src, shape] = [mediaUrl(path), size[0] / size[1]];
   const box = h(
     "div",
-    { style: { position: "relative", width: `min(100cqw, ${100 * shape}cqh)`, aspectRatio: String(shape) } },
+    { style: fitting(shape) },
     h("img", {
       key: src,
       src,
@@ -93,6 +100,26 @@ export function Picture({ path, size, heatmap, heat, alike, children }) {
     children,
   );
   return h("div", { style: ROOM }, box);
+}
+
+/**
+ * Just one box of a picture, as large as fits.
+ * @param {{path: string, size: number[], box: number[]}} props
+ */
+export function Crop({ path, size, box: [x, y, width, height] }) {
+  const shape = (width * size[0]) / (height * size[1]);
+  const [left, top] = [-x / width, -y / height].map((share) => `${100 * share}%`);
+  const [wide, high] = [width, height].map((share) => `${100 / share}%`);
+  const style = /** @type {const} */ ({
+    position: "absolute",
+    left,
+    top,
+    width: wide,
+    height: high,
+    maxWidth: "none",
+  });
+  const image = h("img", { src: mediaUrl(path), style, draggable: false, alt: "", "data-cy": "mwd-crop" });
+  return h("div", { style: ROOM }, h("div", { style: { ...fitting(shape), overflow: "hidden" } }, image));
 }
 
 /** @param {{heat: Heat, onChange: (heat: Heat) => void}} props */

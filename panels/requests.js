@@ -91,7 +91,7 @@ export function usePolling(ask, pauseMilliseconds, dependencies) {
   }, dependencies);
 }
 
-/** Saves run one after another, and the page warns if it is closed before they end. */
+/** Saves run one after another, and the page warns if it is closed before they end. `inTurn` reads between them. */
 export function useSaving() {
   const last = React.useRef(/** @type {Promise<unknown>} */ (Promise.resolve()));
   const [count, setCount] = React.useState(0);
@@ -104,11 +104,15 @@ export function useSaving() {
     return () => window.removeEventListener("beforeunload", warn);
   }, [saving]);
   /** @type {<T>(work: () => Promise<T>) => Promise<T>} */
-  const save = (work) => {
-    setCount((now) => now + 1);
-    const done = last.current.then(work).finally(() => setCount((now) => now - 1));
+  const inTurn = (work) => {
+    const done = last.current.then(work);
     last.current = done.catch(() => {});
     return done;
   };
-  return { save, saving };
+  /** @type {typeof inTurn} */
+  const save = (work) => {
+    setCount((now) => now + 1);
+    return inTurn(() => work().finally(() => setCount((now) => now - 1)));
+  };
+  return { save, inTurn, saving };
 }

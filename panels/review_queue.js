@@ -4,14 +4,18 @@ const { clamp, plural } = await window.mwdLoad("kit.js");
 const { mediaUrl, messageOf, usePolling } = await window.mwdLoad("requests.js");
 const { changedSomething, useHistory } = await window.mwdLoad("history.js");
 
+const CARDS_AHEAD = 12;
 const CARDS_PER_REQUEST = 4;
 const CARDS_BEFORE_NEIGHBOURS = 9;
-const PICTURES_KEPT = 40;
+const STRIPS_AHEAD = 3;
+const PICTURES_KEPT = 80;
 const POLL_MILLISECONDS = 4000;
 
 /**
  * @typedef {Payload.Call<"mwd_review">} Call
- * @typedef {Payload.Card & {pending?: number, neighbours?: Partial<Record<"before" | "after", string>>}} Card
+ * @typedef {Partial<Record<"before" | "after", string>>} Neighbours
+ * @typedef {{pending?: number, wasAnsweredHere?: boolean, neighbours?: Neighbours, strip?: Payload.StripFrame[]}} Added
+ * @typedef {Payload.Card & Added} Card
  * @typedef {ReturnType<typeof useReviewQueue>} ReviewQueue
  */
 
@@ -21,6 +25,8 @@ const POLL_MILLISECONDS = 4000;
  * @property {boolean} [outdated] The model or its threshold has changed since the queue was drawn.
  * @property {object | null} [cardRequest] The request for cards whose answer is awaited.
  * @property {boolean} [fetchingNeighbours]
+ * @property {boolean} [isExtending]
+ * @property {boolean} [isComplete] The server has no more to name.
  * @typedef {Payload.Queue & Held} Queue
  */
 
@@ -37,12 +43,23 @@ async function preload(path) {
   decoded.set(path, image);
   const [oldest] = decoded.keys();
   if (decoded.size > PICTURES_KEPT) decoded.delete(oldest);
-  await image.decode().catch(() => {});
+  await image.decode().catch(() => decoded.delete(path));
 }
+
+/**
+ * Whether an answer on species covers a stretch of video, which the person must then be shown.
+ * @type {(queue: Queue, card: Card) => boolean}
+ */
+export const needsStrip = (queue, { span, names_cover: cover }) =>
+  Boolean(span && span[0] < span[1] && (cover === "sighting" || queue.species));
 
 /** @type {(queue: Queue, count: number) => number[]} */
 export const upcoming = ({ position, entries }, count) =>
   Array.from({ length: count }, (_, step) => position + step).filter((index) => index < entries.length);
+
+/** @param {Queue} queue */
+export const mayGoOn = ({ kind, entries, position, isComplete }) =>
+  kind === "unnamed" && entries.length > 0 && position >= entries.length && !isComplete;
 
 /** @type {(call: Call, queue: Queue, indices: number[]) => Promise<Card[]>} */
 async function fetchCards(call, { entries, kind }, indices) {
@@ -68,12 +85,37 @@ async function fetchCardsAhead(call, queue, count) {
 }
 
 /**
+ * A strip counts only if all its frames can be shown. The first comes alone, as the curator is waiting for it.
+ * @type {(call: Call, queue: Queue) => Promise<boolean>}
+ */
+async function fetchStrips(call, queue) {
+  const lacking = upcoming(queue, STRIPS_AHEAD).filter((index) => {
+    const card = queue.cards[index];
+    return card?.path && !card.strip && needsStrip(queue, card);
+  });
+  if (queue.fetchingNeighbours || !lacking.length) return false;
+  const indices = lacking[0] === queue.position ? [queue.position] : lacking;
+  const cards = indices.flatMap((index) => queue.cards[index] ?? []);
+  queue.fetchingNeighbours = true;
+  const strips = await call("strips", { entries: indices.map((index) => queue.entries[index]) }).catch(
+    () => [],
+  );
+  await Promise.all(strips.flat().map(({ path }) => preload(path)));
+  for (const [at, card] of cards.entries())
+    card.strip = strips[at]?.every(({ path }) => decoded.has(path)) ? strips[at] : [];
+  queue.fetchingNeighbours = false;
+  return true;
+}
+
+/**
  * Neighbours wait for the next cards, which would otherwise share the decoder's time with them.
  * @type {(call: Call, queue: Queue) => Promise<boolean>}
  */
 async function fetchNeighbours(call, queue) {
   const cards = upcoming(queue, CARDS_BEFORE_NEIGHBOURS).map((index) => queue.cards[index]);
-  const card = cards.slice(0, 2).find((one) => one?.origin === "frame" && !one.neighbours);
+  const card = cards
+    .slice(0, 2)
+    .find((one) => one?.origin === "frame" && !one.neighbours && !needsStrip(queue, one));
   if (queue.fetchingNeighbours || !cards.every(Boolean) || !card?.sample) return false;
   queue.fetchingNeighbours = true;
   card.neighbours = await call("neighbours", { sample: card.sample }).catch(() => ({}));
@@ -108,12 +150,13 @@ function useGridKey() {
 
 /**
  * @param {Call} call
- * @param {number} cardsAhead
+ * @param {(queue: Queue) => number} pageSizeOf How many cards are on screen at once.
  */
-export function useReviewQueue(call, cardsAhead) {
+export function useReviewQueue(call, pageSizeOf) {
   const [, redraw] = React.useReducer((count) => count + 1, 0);
   const [problem, setProblem] = React.useState(/** @type {string | null} */ (null));
   const [stored, setStored] = React.useState("");
+  const [listed, setListed] = React.useState(/** @type {Payload.SpeciesChoice[]} */ ([]));
   const history = useHistory(call);
   // Keys can come faster than React renders, so these live outside its state.
   const held = React.useRef(/** @type {Queue | null} */ (null));
@@ -122,17 +165,24 @@ export function useReviewQueue(call, cardsAhead) {
   const isUndoing = () => undosUnderWay.current > 0;
   const queue = held.current;
 
-  /** @type {(kind?: Payload.QueueKind, anew?: boolean) => void} */
-  const open = (kind, anew) => {
+  /** During its turn in `save`, or it could bring back the list from before a change. */
+  const readList = () => call("species").then(setListed, () => {});
+
+  /** @type {(kind?: Payload.QueueKind, anew?: boolean, species?: string) => void} */
+  const open = (kind, anew, species) => {
     held.current = null;
     setProblem(null);
     setStored("");
     const turn = ++latestOpening.current;
     history.save(async () => {
-      const opened = await call("queue", { kind, redraw: anew }, { withView: true }).catch((error) => {
-        if (turn === latestOpening.current) setProblem(messageOf(error));
-        return { kind: kind ?? "view", entries: [], position: 0, scorer: { model: null, threshold: null } };
-      });
+      const list = readList();
+      const opened = await call("queue", { kind, redraw: anew, species }, { withView: true }).catch(
+        (error) => {
+          if (turn === latestOpening.current) setProblem(messageOf(error));
+          return { kind: kind ?? "view", entries: [], position: 0, scorer: { model: null, threshold: null } };
+        },
+      );
+      await list;
       // A queue that is about to be replaced would take keys that are meant for the next.
       if (turn === latestOpening.current) held.current = { ...opened, cards: [] };
       redraw();
@@ -146,9 +196,30 @@ export function useReviewQueue(call, cardsAhead) {
   /** @param {boolean} changed */
   const redrawIf = (changed) => changed && redraw();
   usePolling(() => followModel(call, held.current).then(redrawIf), POLL_MILLISECONDS, [call]);
+  usePolling(() => history.inTurn(readList), POLL_MILLISECONDS, [call]);
+
+  /**
+   * After the answers that are on their way, since they decide what is left.
+   * @param {Queue} queue
+   */
+  const extend = (queue) => {
+    queue.isExtending = true;
+    history.inTurn(async () => {
+      const more = await call("more_to_name", { entries: queue.entries }).catch((error) => {
+        setProblem(messageOf(error));
+        return [];
+      });
+      queue.entries.push(...more);
+      Object.assign(queue, { isExtending: false, isComplete: !more.length });
+      redraw();
+    });
+  };
   React.useEffect(() => {
     if (!queue) return;
-    fetchCardsAhead(call, queue, cardsAhead).then(redrawIf);
+    const pageSize = pageSizeOf(queue);
+    fetchCardsAhead(call, queue, pageSize > 1 ? pageSize + CARDS_AHEAD : CARDS_AHEAD).then(redrawIf);
+    if (pageSize === 1) fetchStrips(call, queue).then(redrawIf);
+    if (mayGoOn(queue) && !queue.isExtending) extend(queue);
     fetchNeighbours(call, queue).then(redrawIf);
   });
 
@@ -168,32 +239,39 @@ export function useReviewQueue(call, cardsAhead) {
   };
 
   /**
-   * Moves on at once, but a card shows its verdict only when the server has stored it.
-   * @type {(indices: number[], verdict: Payload.Verdict | null, next: number, onFailed: () => void) => void}
+   * Moves on at once, but a card shows its answer only when the server has stored it.
+   * @type {(indices: number[], reply: import("./review_replies.js").Reply, next: number, onFailed: () => void) => void}
    */
-  const answer = (indices, verdict, next, onFailed) => {
+  const answer = (indices, reply, next, onFailed) => {
     // An undo is about to show another picture, and this key may be meant for either.
     if (!queue || isUndoing()) return;
     const entries = indices.map((index) => queue.entries[index]);
     const cards = indices.flatMap((index) => queue.cards[index] ?? []);
     const from = queue.position;
     for (const card of cards) card.pending = (card.pending ?? 0) + 1;
+    queue.isComplete = false;
     show(queue, next);
     const { kind, position } = queue;
     history.save(async () => {
       try {
-        const request = call("answer", { entries, verdict, kind, position });
-        const { samples } = await history.track(request, changedSomething);
-        for (const card of cards) card.verdict = verdict;
+        const change = await history.track(reply.send(call, { entries, kind, position }), changedSomething);
+        for (const [at, card] of cards.entries()) {
+          if (reply.verdict !== undefined) card.verdict = reply.verdict;
+          card.wasAnsweredHere = Boolean(reply.words);
+          if ("said" in change) card.said = change.said[at];
+          else if (card.said && !reply.verdict) card.said = { present: [], absent: [] };
+          else if (card.said && reply.verdict === "empty") card.said = { ...card.said, present: [] };
+        }
+        if ("listed" in change) setListed(change.listed);
         const what = cards.length === 1 ? cards[0].name : plural(cards.length, "picture");
-        setStored(verdict ? `Stored: ${what} as ${verdict}` : `Stored: ${what} has no verdict now`);
-        const unscored = samples.filter(
+        setStored(`Stored: ${what} ${reply.words ? `as ${reply.words}` : "has no verdict now"}`);
+        const unscored = change.samples.filter(
           (_, at) => cards[at]?.origin === "frame" && cards[at].probability == null,
         );
-        if (verdict && kind !== "audit")
+        if (reply.verdict && kind !== "audit")
           for (const sample of unscored) call("score", { sample }).catch(() => {});
       } catch (error) {
-        const what = `${verdict ?? "the withdrawal"} for ${cards[0].name}`;
+        const what = `${reply.words ?? "the withdrawal"} for ${cards[0].name}`;
         setProblem(`Not stored: ${what}. ${messageOf(error)} Answer it again.`);
         onFailed();
         show(queue, Math.min(queue.position, from));
@@ -223,6 +301,7 @@ export function useReviewQueue(call, cardsAhead) {
       .save(async () => {
         const { words, samples } = await history.undo();
         setStored(words);
+        await readList();
         if (!held.current || !samples.length) return;
         await revisit(held.current, samples).catch((error) => setProblem(messageOf(error)));
       })
@@ -230,5 +309,18 @@ export function useReviewQueue(call, cardsAhead) {
     undosUnderWay.current -= 1;
   };
 
-  return { queue, history, open, step, answer, undo, isUndoing, stored, setStored, problem, setProblem };
+  return {
+    queue,
+    listed,
+    history,
+    open,
+    step,
+    answer,
+    undo,
+    isUndoing,
+    stored,
+    setStored,
+    problem,
+    setProblem,
+  };
 }

@@ -1,13 +1,15 @@
 // The Survey panel.
 const { React, recoil, __fos__: state, __foo__: operators, __mui__: mui } = window;
 const kit = await window.mwdLoad("kit.js");
-const { Button, COLOURS, Note, Problem, Row, WHOLE_PANEL, Waiting, h, openPanel, plural, sum } = kit;
+const { Button, COLOURS, NAMING, Note, Problem, Row, WHOLE_PANEL, Waiting, h, openPanel, plural, sum } = kit;
 const { PLUGIN, messageOf, useCall } = await window.mwdLoad("requests.js");
 const { BarChart, ThresholdChart } = await window.mwdLoad("survey_charts.js");
 const { Rounds } = await window.mwdLoad("survey_rounds.js");
 const { showDataset } = await window.mwdLoad("datasets.js");
 const { Jobs, useJobs } = await window.mwdLoad("survey_jobs.js");
 const { NewResults, Passes } = await window.mwdLoad("survey_passes.js");
+const { NamedSpecies, speciesAdvice } = await window.mwdLoad("survey_species.js");
+const { SpeciesList } = await window.mwdLoad("species_list.js");
 
 /**
  * @typedef {Payload.SurveyPanel["summary"]["value"]} Summary
@@ -23,6 +25,7 @@ const FILE_COLOURS = {
 };
 const OUTCOME_COLOURS = { TP: "#2e9e5b", TN: "#4a86d8", FP: "#b8860b", FN: "#d84a4a" };
 const FEWEST_OF_A_CLASS = 5;
+const FEWEST_TO_MAP = 10;
 const REFRESH_MILLISECONDS = 8000;
 
 /** @type {(summary: Summary) => [nextStep: string, why: string]} */
@@ -30,9 +33,22 @@ function advice(summary) {
   if (!sum(Object.values(summary.files)))
     return ["add", "There is no footage here yet. Add a folder of videos and stills."];
   if ("model" in summary && summary.passes.length)
-    return ["review", "Scoring is under way. You can review and train on what it has found so far."];
+    return [
+      summary.species ? "name" : "review",
+      "Scoring is under way. You can review and train on what it has found so far.",
+    ];
   if (!("model" in summary) || summary.files.waiting) return ["score", "Some files have no score yet."];
-  const { verdicts, rounds, stale } = summary;
+  const { verdicts, rounds, stale, species } = summary;
+  if (species) {
+    const [step, why] = speciesAdvice(species);
+    const isLate = ["count", "maxn"].includes(step) && (stale || summary.scanned);
+    return isLate
+      ? [
+          "score",
+          "Some files are only scanned, or hold an older model's scores. Score them before you count.",
+        ]
+      : [step, why];
+  }
   if (Math.min(verdicts.present ?? 0, verdicts.empty ?? 0) < FEWEST_OF_A_CLASS) {
     const needed = `${FEWEST_OF_A_CLASS} present and ${FEWEST_OF_A_CLASS} empty`;
     return ["review", `Review some pictures. Training needs at least ${needed}; a few dozen do better.`];
@@ -45,9 +61,28 @@ function advice(summary) {
   return ["review", `Review and train again until the errors are rare. Then score again: ${older}.`];
 }
 
-/** @param {React.PropsWithChildren<{title: string}>} props */
-function Section({ title, children }) {
-  return h(mui.Stack, { spacing: 0.75 }, h(mui.Typography, { fontWeight: "bold" }, title), children);
+/** @param {React.PropsWithChildren<{title: string, link?: React.ReactNode}>} props */
+function Section({ title, link, children }) {
+  const heading = h(
+    Row,
+    { justifyContent: "space-between" },
+    h(mui.Typography, { fontWeight: "bold" }, title),
+    link,
+  );
+  return h(mui.Stack, { spacing: 0.75 }, heading, children);
+}
+
+/** @param {{label: string} & App.Props<typeof mui.ButtonBase>} props */
+function Link({ label, ...rest }) {
+  const sx = {
+    ml: 0.5,
+    font: "inherit",
+    fontSize: 14,
+    color: "text.secondary",
+    textDecoration: "underline",
+    verticalAlign: "baseline",
+  };
+  return h(mui.ButtonBase, { sx, ...rest }, label);
 }
 
 /** @param {{name: string, overview: Payload.Overview | null, onShow: (dataset: string) => void}} props */
@@ -62,17 +97,29 @@ function Heading({ name, overview, onShow }) {
   );
 }
 
-/** @param {{next: string}} props */
-function Steps({ next }) {
+/** @returns {(name: string, params?: object) => () => void} */
+function useForm() {
+  /** @type {(uri: string, params?: object) => void} */
   const prompt = operators.usePromptOperatorInput();
-  /** @param {string} name */
-  const form = (name) => () => prompt(`${PLUGIN}/${name}`);
+  return (name, params) => () => prompt(`${PLUGIN}/${name}`, params);
+}
+
+/** @param {{next: string, hasSpecies: boolean, onName: () => void}} props */
+function Steps({ next, hasSpecies, onName }) {
+  const form = useForm();
+  const ofSpecies = {
+    suggest: { label: "Suggest species", onClick: form("suggest_species") },
+    name: { label: "Name", onClick: onName },
+    train: { label: "Train", onClick: form("train_model") },
+    count: { label: "Count", onClick: () => openPanel("mwd_count") },
+    maxn: { label: "Export MaxN", onClick: form("export_results", { format: "maxn" }) },
+  };
   const steps = {
     add: { label: "Add a folder", onClick: form("add_folder") },
     score: { label: "Score", onClick: form("score_footage") },
     labels: { label: "Import labels", onClick: form("import_labels") },
     review: { label: "Review", onClick: () => openPanel("mwd_review") },
-    train: { label: "Train", onClick: form("train_model") },
+    train: ofSpecies.train,
     compare: { label: "Compare", onClick: form("evaluate_model") },
     identify: { label: "Identify", onClick: () => openPanel("mwd_identify") },
     audit: { label: "Audit", onClick: form("draw_audit") },
@@ -80,10 +127,16 @@ function Steps({ next }) {
     export: { label: "Export", onClick: form("export_results") },
     backup: { label: "Back up", onClick: form("back_up_survey") },
   };
-  const buttons = Object.entries(steps).map(([key, step]) =>
-    h(Button, { key, ...step, filled: key === next, "data-cy": `mwd-step-${key}` }),
+  /** @param {[string, {label: string, onClick: () => void}]} step */
+  const button = ([key, step]) =>
+    h(Button, { key, ...step, filled: key === next, "data-cy": `mwd-step-${key}` });
+  const others = Object.entries(steps).filter(([key]) => !(hasSpecies && key in ofSpecies));
+  return h(
+    React.Fragment,
+    null,
+    hasSpecies && h(Row, { pb: 1 }, Object.entries(ofSpecies).map(button)),
+    h(Row, null, others.map(button)),
   );
-  return h(Row, null, buttons);
 }
 
 /** @param {{count: number, onCollect: () => void}} props */
@@ -112,6 +165,7 @@ const UnconfirmedTag = ({ tag, onSettle }) =>
 /** @param {{overview: Payload.ScoredOverview, onPick: OnPick}} props */
 function Scores({ overview, onPick }) {
   const { model, stale, scanned, doubt } = overview;
+  const form = useForm();
   const [sightings, stills] = [
     plural(overview.sightings, "sighting"),
     plural(overview.positive_stills, "still"),
@@ -128,6 +182,8 @@ function Scores({ overview, onPick }) {
       `${sightings} in the videos, and ${stills} at or above ${model.threshold}.`,
       stale > 0 && ` Another model's scores, in ${plural(stale, "file")}, are not counted.`,
       scanned > 0 && ` Only scanned so far, and so never called empty: ${plural(scanned, "video")}.`,
+      overview.sightings + overview.positive_stills >= FEWEST_TO_MAP &&
+        h(Link, { label: "Map them", "data-cy": "mwd-map", onClick: form("map_sightings") }),
     ),
     h(ThresholdChart, {
       key: `${model.name}/${model.threshold}`,
@@ -173,6 +229,7 @@ export default function Survey() {
   const spaces = recoil.useRecoilValue(state.sessionSpaces);
   const [summary, setSummary] = React.useState(/** @type {Summary | null} */ (null));
   const [problem, setProblem] = React.useState(/** @type {string | null} */ (null));
+  const [isListing, setIsListing] = React.useState(false);
   /** @param {Promise<unknown>} promise */
   const attempt = (promise) => promise.catch((error) => setProblem(messageOf(error)));
   const refresh = () => attempt(call("summary").then(setSummary));
@@ -186,6 +243,13 @@ export default function Survey() {
   }, [call, changes]);
 
   if (!summary) return h(Waiting, { problem });
+  if (isListing) {
+    const onClose = () => {
+      setIsListing(false);
+      reload();
+    };
+    return h(SpeciesList, { onClose });
+  }
   const overview = "rounds" in summary ? summary : null;
   const scored = "model" in summary ? summary : null;
   const [next, why] = advice(summary);
@@ -198,6 +262,17 @@ export default function Survey() {
   /** @type {OnPick} */
   const onPick = (bar) => attempt(call("filter_grid", bar).then(showInGrid));
   const onCollect = () => attempt(call("collect_tags").then(reload));
+  const onName = async () => {
+    await attempt(call("choose_queue", { kind: "unnamed" }));
+    window.dispatchEvent(new Event(NAMING));
+    openPanel("mwd_review");
+  };
+  const species = scored?.species;
+  const listLink = h(Link, {
+    label: species ? "Edit the list" : "List species",
+    "data-cy": "mwd-list-species",
+    onClick: () => setIsListing(true),
+  });
   const questions = overview?.unconfirmed.map((tag) =>
     h(UnconfirmedTag, {
       key: tag.key,
@@ -216,12 +291,19 @@ export default function Survey() {
     { spacing: 2, "data-cy": "mwd-survey", sx: { ...WHOLE_PANEL, p: 2 } },
     h(Heading, { name: summary.name, overview, onShow: (dataset) => showDataset(dataset, spaces) }),
     h(Problem, { text: problem, onClose: () => setProblem(null) }),
-    h(Section, { title: "Next" }, h(Note, null, why), h(Steps, { next })),
+    h(
+      Section,
+      { title: "Next", link: !species && next !== "add" && listLink },
+      h(Note, { "data-cy": "mwd-advice" }, why),
+      h(Steps, { next, hasSpecies: Boolean(species), onName }),
+    ),
     scored?.passes[0] && h(Section, { title: "Scoring" }, h(Passes, { passes: scored.passes })),
     scored && h(NewResults, { results: resultsOf(scored), reloads: changes, onReload: reload }),
     overview && overview.tags > 0 && h(WaitingTags, { count: overview.tags, onCollect }),
     questions,
     (jobs.list.length > 0 || !jobs.workers) && h(Section, { title: "Jobs" }, jobList),
+    species &&
+      h(Section, { title: "Species", link: listLink }, h(NamedSpecies, { progress: species, onPick })),
     next !== "add" && h(Section, { title: "Files" }, files),
     scored && h(Scores, { overview: scored, onPick }),
     scored && h(Verdicts, { overview: scored, onPick }),

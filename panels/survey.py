@@ -2,20 +2,35 @@
 
 from typing import Any, ClassVar
 
-from fiftyone_mwd.payloads import Chart, FileCounts, GridView, JobList, JobRow, Overview, ScoredOverview
+import fiftyone_mwd as mwd
+from fiftyone_mwd.payloads import (
+    Chart,
+    FileCounts,
+    GridView,
+    JobList,
+    JobRow,
+    ListChange,
+    Overview,
+    QueueKind,
+    ScoredOverview,
+    SpeciesRow,
+)
+from fiftyone_mwd.survey.answers.history import Action
 from fiftyone_mwd.survey.answers.tags import collect_survey_tags
 from fiftyone_mwd.survey.answers.unconfirmed_tags import settle, unconfirmed_tags
-from fiftyone_mwd.survey.app import jobs
+from fiftyone_mwd.survey.app import jobs, review_queues, species_table
 from fiftyone_mwd.survey.app.chart_views import chart_view
 from fiftyone_mwd.survey.app.overview import overview
+from fiftyone_mwd.survey.app.species_cards import listed_species
 from fiftyone_mwd.survey.audit.auditing import audit_estimate
 from fiftyone_mwd.survey.store.internals import stages_of
 from fiftyone_mwd.survey.store.opening import find_or_inherit, find_survey
+from fiftyone_mwd.survey.store.species_history import species_list
 
-from .base import ComponentPanel, Context, request, survey_of
+from .base import Context, UndoingPanel, change_of, request, survey_of
 
 
-class SurveyPanel(ComponentPanel):
+class SurveyPanel(UndoingPanel):
     component = "MwdSurvey"
     settings: ClassVar[dict[str, Any]] = {
         "name": "mwd_survey",
@@ -69,3 +84,49 @@ class SurveyPanel(ComponentPanel):
         for waiting in unconfirmed_tags(survey):
             if waiting.key == key:
                 settle(survey, waiting, confirm=confirm)
+
+    @request
+    def choose_queue(self, ctx: Context, kind: QueueKind) -> None:
+        """The Review panel opens with it."""
+        review_queues.remember_kind(survey_of(ctx), kind)
+
+    @request
+    def species_rows(self, ctx: Context) -> list[SpeciesRow]:
+        return species_table.species_rows(survey) if (survey := find_or_inherit(ctx.dataset)) else []
+
+    @request
+    def add_species(self, ctx: Context, names: str) -> ListChange:
+        return _list_change(mwd.add_species(ctx.dataset, names))
+
+    @request
+    def rename_species(
+        self,
+        ctx: Context,
+        species: str,
+        name: str | None = None,
+        scientific: str | None = None,
+        family: str | None = None,
+    ) -> ListChange:
+        """Here and below, a species is given by its key, as its name may have changed since the list was read."""
+        old = _name_of(ctx, species)
+        return _list_change(mwd.rename_species(ctx.dataset, old, name, scientific=scientific, family=family))
+
+    @request
+    def merge_species(self, ctx: Context, species: str, into: str) -> ListChange:
+        return _list_change(mwd.merge_species(ctx.dataset, _name_of(ctx, species), _name_of(ctx, into)))
+
+    @request
+    def remove_species(self, ctx: Context, species: str) -> ListChange:
+        return _list_change(mwd.remove_species(ctx.dataset, _name_of(ctx, species)))
+
+    @request
+    def move_species(self, ctx: Context, species: str, place: int) -> ListChange:
+        return _list_change(species_table.move_species(survey_of(ctx), species, place))
+
+
+def _name_of(ctx: Context, key: str) -> str:
+    return listed_species(species_list(survey_of(ctx)), key).name
+
+
+def _list_change(action: Action) -> ListChange:
+    return {**change_of(action), "is_changed": bool(action.settings)}

@@ -9,7 +9,7 @@ from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.scoring.sightings import HISTOGRAM_BINS
 from fiftyone_mwd.survey.answers.claims import disagreements
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.records import File
+from fiftyone_mwd.survey.store.records import File, Image
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.store.survey import Survey
 
@@ -45,7 +45,11 @@ def _views(survey: Survey, chart: str, value: Any) -> list[fo.DatasetView]:
         return [(current & stills).view(images), *map(holding.view, videos)]
     if chart == "disputed":
         return [disagreements(images)]
-    queries = {"verdicts": Q.marked(str(value)), "outcomes": Q.equal(fields.outcome, str(value))}
+    queries = {
+        "verdicts": Q.marked(str(value)),
+        "outcomes": Q.equal(fields.outcome, str(value)),
+        "species": Q.equal(Image.species, str(value)),
+    }
     if chart not in queries:
         raise MwdError(f"There is no chart {chart!r}")
     return [(Q.REAL & queries[chart]).view(images)]

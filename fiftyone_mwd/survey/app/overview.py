@@ -11,6 +11,7 @@ from fiftyone_mwd.survey.answers.claims import disputed
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.answers.tag_finding import stored_tags
 from fiftyone_mwd.survey.answers.unconfirmed_tags import unconfirmed_tags
+from fiftyone_mwd.survey.app.species_progress import species_progress
 from fiftyone_mwd.survey.audit.evidence import evidence_for
 from fiftyone_mwd.survey.scoring.crossings import count_crossings
 from fiftyone_mwd.survey.scoring.pass_log import passes_under_way
@@ -21,6 +22,7 @@ from fiftyone_mwd.survey.store.rounds import Round, rounds_of
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.store.survey import Survey
 
+_FACTS = (File.status, File.media_id, File.is_replaced, Video.deployment, Video.counted)
 _SIGHTINGS = [
     f"{MAIN_SCORES.sightings}.detections.{name}"
     for name in ("support", "best_seconds", "superseded", "kept_frames")
@@ -30,7 +32,7 @@ _SIGHTINGS = [
 def overview(survey: Survey) -> Overview | ScoredOverview:
     model, resolver = survey.model(), Resolver(survey, MAIN_SCORES)
     stills = survey.images.still_scores(MAIN_SCORES)
-    videos = list(survey.videos.only(File.status, MAIN_SCORES, MAIN_SCORES.histogram, *_SIGHTINGS).find())
+    videos = list(survey.videos.only(*_FACTS, MAIN_SCORES, MAIN_SCORES.histogram, *_SIGHTINGS).find())
     unread = survey.images.only(File.status).find(Q.lacks(File.media_id))
     statuses = Counter([*(file.status for file in (*videos, *unread)), *(status for status, _, _ in stills)])
     summary: Overview = {
@@ -51,7 +53,11 @@ def overview(survey: Survey) -> Overview | ScoredOverview:
     if model is None:
         return summary
     doubt = evidence_for(survey, MAIN_SCORES, resolver).doubt
-    return ScoredOverview({**summary, **_scores(survey, model, videos, stills, resolver), "doubt": doubt})
+    figures, species = (
+        _scores(survey, model, videos, stills, resolver),
+        species_progress(survey, videos, resolver),
+    )
+    return ScoredOverview({**summary, **figures, "doubt": doubt, "species": species})
 
 
 def _row(one: Round) -> RoundRow:

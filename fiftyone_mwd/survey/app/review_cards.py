@@ -1,17 +1,19 @@
 """What the Review panel shows for a queue's entries."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
 from bson import ObjectId
 
-from fiftyone_mwd.payloads import Card, Entry, Heatmaps, Side
+from fiftyone_mwd.payloads import Card, Entry, Heatmaps, Side, StripFrame
 from fiftyone_mwd.progress import silent
 from fiftyone_mwd.survey.answers.holders import Holders
-from fiftyone_mwd.survey.footage.connection import is_connected
+from fiftyone_mwd.survey.app import species_cards
+from fiftyone_mwd.survey.footage.connection import connected
 from fiftyone_mwd.survey.footage.headers import read_headers
 from fiftyone_mwd.survey.footage.moments import Moment, Subject, frame_moment, span_moment
 from fiftyone_mwd.survey.footage.pictures import picture_paths
@@ -20,13 +22,16 @@ from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.active_model import ActiveModel
 from fiftyone_mwd.survey.store.records import DETECTED, Image, Video
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
+from fiftyone_mwd.survey.store.species_history import species_list
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.table import Selection
 from fiftyone_mwd.survey.teaching.negatives import proposal_for
+from fiftyone_mwd.survey.teaching.unlike_moments import box_round
 from fiftyone_mwd.workers import tasks
 from fiftyone_mwd.workers.pool import run_all
 
 _NEIGHBOUR_SECONDS: dict[Side, float] = {"before": -0.4, "after": 0.4}
+_MOST_IN_A_STRIP = 8
 
 
 def subjects_of(survey: Survey, entries: Sequence[Entry]) -> list[Subject | None]:
@@ -51,6 +56,8 @@ def subjects_of(survey: Survey, entries: Sequence[Entry]) -> list[Subject | None
             return spans.get(entry["sample"]) or ObjectId(entry["sample"])
         if (video := videos.get(entry["video"])) is None:
             return None
+        if "seconds" in entry and "support" in entry:
+            return replace(span_moment(survey, video, support=entry["support"]), seconds=entry["seconds"])
         if "seconds" in entry:
             return Moment(video.id, float(entry["seconds"]))
         if "frame" in entry:
@@ -88,6 +95,7 @@ def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[
     images = {image.id: image for image in table.with_ids(filter(None, ids))}
     paths, model = picture_paths(survey, list(images.values())), survey.model()
     holders, cards = Holders(survey, list(filter(None, subjects))), list[Card]()
+    opinions: list[tuple[Card, Entry, Subject, Image]] = []
     for entry, subject, sample_id in zip(entries, subjects, ids, strict=True):
         if subject is None or sample_id is None or (image := images.get(sample_id)) is None:
             cards.append({"name": "", "problem": "This is no longer in the survey, or cannot be read."})
@@ -108,8 +116,31 @@ def cards_for(survey: Survey, entries: Sequence[Entry], *, blind: bool) -> list[
         if not blind:
             card["verdict"] = said.label if (said := holders.answer_on(subject)) else None
             _add_opinion(card, image, model)
+            opinions += [(card, entry, subject, image)] * (image.origin != "negative")
         cards.append(card)
+    _add_species(survey, opinions)
     return cards
+
+
+def _add_species(survey: Survey, shown: Sequence[tuple[Card, Entry, Subject, Image]]) -> None:
+    if not (shown and (listed := species_list(survey)).species):
+        return
+    _, entries, subjects, images = zip(*shown, strict=True)
+    suggestions = species_cards.Suggestions(survey, {image.source for image in images})
+    scored = survey.images.plus(*MAIN_SCORES.of_species).with_ids(image.id for image in images)
+    calls = species_cards.calls_on(survey, scored, (one["species"] for one in entries if "species" in one))
+    answers = species_cards.said_on(survey, listed, subjects)
+    for (card, entry, subject, image), said in zip(shown, answers, strict=True):
+        card["names_cover"] = card["scope"] if species_cards.named_part(subject) == subject else "frame"
+        card["said"], card["suggestion"] = said, suggestions.for_a_card(listed, image, subject)
+        card["calls"] = [
+            {"species": key, "probability": p, "is_sighted": is_sighted, "heatmap": encoded(heatmap[None])}
+            for key, p, is_sighted, heatmap in calls.get(image.media_id, ())
+        ]
+        if "unlike" in entry:
+            card["unlike"] = entry["unlike"]
+        if "group" in entry and (heatmap := image.scores().heatmap) is not None:
+            card["crop"] = box_round(heatmap, image.size)
 
 
 def shown_path(image: Image, path: Path | None) -> str | None:
@@ -143,12 +174,44 @@ def neighbours_of(survey: Survey, sample_id: str) -> dict[Side, str]:
     if frame is None or (video := survey.videos.first(Q.equal(Video.media_id, frame.source))) is None:
         return {}
     times = {side: frame.seconds + offset for side, offset in _NEIGHBOUR_SECONDS.items()}
-    folder = survey.work.cache / "neighbours" / video.media_id
-    pulls = {
-        side: tasks.Pull(seconds, folder / f"{seconds:.3f}.jpg", longest_side=960)
-        for side, seconds in times.items()
-        if 0 <= seconds < video.duration
+    paths = _small_frames(survey, {video: [at for at in times.values() if 0 <= at < video.duration]})[video]
+    return {side: paths[seconds] for side, seconds in times.items() if seconds in paths}
+
+
+def strips_of(survey: Survey, entries: Sequence[Entry]) -> list[list[StripFrame]]:
+    """For each sighting, frames from its start to its end, about a second apart. None, unless all can be had."""
+    spans = [one if isinstance(one, Moment) and one.span else None for one in subjects_of(survey, entries)]
+    times = {one: _strip_seconds(*one.span) for one in spans if one and one.span}
+    videos = {video.id: video for video in survey.videos.with_ids(one.video_id for one in times)}
+    wanted = {
+        video: {at for one, own in times.items() if one.video_id == video.id for at in own}
+        for video in videos.values()
     }
-    if not all(pull.destination.exists() for pull in pulls.values()) and is_connected(survey, video):
-        list(run_all([(None, pulling(video, list(pulls.values())))], silent, "Pulling frames"))
-    return {side: str(pull.destination) for side, pull in pulls.items() if pull.destination.exists()}
+    paths = _small_frames(survey, wanted)
+
+    def strip(one: Moment) -> list[StripFrame]:
+        own = paths[videos[one.video_id]]
+        is_whole = own.keys() >= set(times[one])
+        return [{"seconds": at, "path": own[at]} for at in times[one]] if is_whole else []
+
+    return [strip(one) if one else [] for one in spans]
+
+
+def _strip_seconds(start: float, end: float) -> list[float]:
+    return np.linspace(start, end, min(_MOST_IN_A_STRIP, int(np.ceil(end - start)) + 1)).round(6).tolist()
+
+
+def _small_frames(survey: Survey, times: Mapping[Video, Iterable[float]]) -> dict[Video, dict[float, str]]:
+    """The paths of those that can be had."""
+    folder = survey.work.cache / "neighbours"
+    pulls = {
+        video: [tasks.Pull(at, folder / video.media_id / f"{at:.3f}.jpg", longest_side=960) for at in own]
+        for video, own in times.items()
+    }
+    lacking = [video for video, own in pulls.items() if not all(one.destination.exists() for one in own)]
+    work = [(video.id, pulling(video, pulls[video])) for video in connected(survey, lacking)]
+    list(run_all(work, silent, "Pulling frames"))
+    return {
+        video: {one.seconds: str(one.destination) for one in own if one.destination.exists()}
+        for video, own in pulls.items()
+    }

@@ -11,31 +11,43 @@ from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.payloads import Entry, Numbers, Queue, QueueKind, QueueModel
 from fiftyone_mwd.survey.answers.history import reviewer
 from fiftyone_mwd.survey.answers.resolver import Resolver
+from fiftyone_mwd.survey.app.naming_queue import waiting_for_a_species
 from fiftyone_mwd.survey.app.review_cards import subjects_of
+from fiftyone_mwd.survey.app.species_queues import SpeciesQueues
 from fiftyone_mwd.survey.audit.auditing import waiting_for_audit
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
 from fiftyone_mwd.survey.footage.places import counted_spans, counted_time_key
+from fiftyone_mwd.survey.scoring.species_scores import SpeciesScores
 from fiftyone_mwd.survey.store import queries as Q
 from fiftyone_mwd.survey.store.internals import is_clips, is_frames, is_generated
 from fiftyone_mwd.survey.store.records import Image, Video
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.store.selection import parts_in
+from fiftyone_mwd.survey.store.species_history import species_list
 from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.store.thresholds import Thresholds
 from fiftyone_mwd.survey.teaching.queue import most_instructive
 from fiftyone_mwd.survey.teaching.searching import moments_like
 
 QUEUE_LENGTH, LONGEST_VIEW_QUEUE = 100, 5000
+_OF_SPECIES: tuple[QueueKind, ...] = ("unnamed", "species_sightings", "species_doubtful")
 _LONE = 0.6
 """The share of a frame's neighbours that must disagree with it."""
 
 
 def open_queue(
-    survey: Survey, kind: QueueKind | None, view: Callable[[], SampleCollection], *, redraw: bool
+    survey: Survey,
+    kind: QueueKind | None,
+    view: Callable[[], SampleCollection],
+    *,
+    redraw: bool,
+    species: str | None = None,
 ) -> Queue:
-    """Without a `kind`, the queue that this person used last."""
+    """Without a `kind`, the queue that this person used last. `species` is the key for a queue of one species."""
     model = survey.model()
-    kind = kind or survey.settings.get(_key("kind")) or ("instructive" if model else "view")
+    kind = kind or _last_kind(survey)
+    if kind in _OF_SPECIES:
+        return _species_queue(survey, kind, species)
     if kind == "search":
         return _last_search(survey, redraw=redraw)
     basis = (
@@ -49,8 +61,51 @@ def open_queue(
         queue, position = {"basis": basis, "entries": _draw(survey, kind) if in_view is None else in_view}, 0
         survey.settings.set(_key(kind), queue)
         remember_position(survey, kind, 0)
-    survey.settings.set(_key("kind"), kind)
+    remember_kind(survey, kind)
     return {"kind": kind, "entries": queue["entries"], "position": position, "scorer": current_scorer(survey)}
+
+
+def _last_kind(survey: Survey) -> QueueKind:
+    """Or where to begin, if there is none or it no longer applies."""
+    possible: list[QueueKind] = ["instructive" if survey.model() else "view"]
+    if survey.model() and species_list(survey).species:
+        possible = ["unnamed", *(_OF_SPECIES if SpeciesScores(survey).scored else ())]
+    last = survey.settings.get(_key("kind"))
+    return last if last and (last in possible or last not in _OF_SPECIES) else possible[0]
+
+
+def _species_queue(survey: Survey, kind: QueueKind, key: str | None) -> Queue:
+    """These hold only what has no answer, so they are drawn anew each time, and follow every change of the list."""
+    survey.require_model()
+    if not (listed := species_list(survey)).species:
+        raise MwdError("The survey lists no species yet.")
+    queue: Queue = {"kind": kind, "entries": [], "position": 0, "scorer": current_scorer(survey)}
+    if kind == "unnamed":
+        queue["entries"] = waiting_for_a_species(survey)
+        survey.settings.set(_key(kind), {"entries": queue["entries"]})
+        remember_position(survey, kind, 0)
+    elif (scores := SpeciesScores(survey)).scored:
+        wanted = listed.current(key or survey.settings.get(_key("species")) or "")
+        species = wanted if wanted in scores.scored else next(iter(scores.scored))
+        queues = SpeciesQueues(survey, scores, scores.scored[species])
+        draw = queues.sightings if kind == "species_sightings" else queues.doubtful
+        queue["entries"], queue["species"] = draw(QUEUE_LENGTH), species.key
+        survey.settings.set(_key("species"), species.key)
+    remember_kind(survey, kind)
+    return queue
+
+
+def more_to_name(survey: Survey, entries: list[Entry]) -> list[Entry]:
+    """What follows these entries in the queue "unnamed". Naming a sighting may bring up other moments of it."""
+    more = waiting_for_a_species(survey, but=entries)
+    survey.settings.set(_key("unnamed"), {"entries": [*entries, *more]})
+    return more
+
+
+def left_to_name(survey: Survey) -> int:
+    """In this person's last queue."""
+    queue = survey.settings.get(_key("unnamed")) or {"entries": []}
+    return max(0, len(queue["entries"]) - (survey.settings.get(_key("unnamed:position")) or 0))
 
 
 def search_queue(
@@ -74,7 +129,7 @@ def _last_search(survey: Survey, *, redraw: bool) -> Queue:
     last = survey.settings.get(_key("search")) or {"entries": [], "remark": ""}
     if redraw and "example" in last:
         return search_queue(survey, last["example"], last["region"], only_unanswered=True)
-    survey.settings.set(_key("kind"), "search")
+    remember_kind(survey, "search")
     return {
         "kind": "search",
         "entries": last["entries"],
@@ -88,6 +143,10 @@ def current_scorer(survey: Survey) -> QueueModel:
     """An open panel compares this with what its queue was drawn under."""
     model = survey.model()
     return {"model": model.model_id if model else None, "threshold": model.threshold if model else None}
+
+
+def remember_kind(survey: Survey, kind: QueueKind) -> None:
+    survey.settings.set(_key("kind"), kind)
 
 
 def remember_position(survey: Survey, kind: str, position: int) -> None:

@@ -98,9 +98,10 @@ function SpeciesRow({ row, rows, change }) {
   const keys = h(MenuButton, {
     label: `The key of ${row.name}`,
     text: place < NUMBER_KEYS ? `${place + 1}` : "–",
-    items: rows
-      .slice(0, NUMBER_KEYS)
-      .map((other, at) => ({words: other === row ? `${at + 1}` : `${at + 1}, in place of ${other.name}`, act: () => other === row || change((call) => call("move_species", { species, place: at }))})),
+    items: rows.slice(0, NUMBER_KEYS).map((other, at) => ({
+      words: other === row ? `${at + 1}` : `${at + 1}, in place of ${other.name}`,
+      act: () => other === row || change((call) => call("move_species", { species, place: at })),
+    })),
   });
   const texts = FIELDS.map((field, at) =>
     h(TextCell, {
@@ -114,7 +115,10 @@ function SpeciesRow({ row, rows, change }) {
     text: "Merge into",
     items: rows
       .filter((other) => other !== row)
-      .map(({ key, name }) => ({words: name, act: () => change((call) => call("merge_species", { species, into: key }))})),
+      .map(({ key, name }) => ({
+        words: name,
+        act: () => change((call) => call("merge_species", { species, into: key })),
+      })),
   });
   const remove = h(Button, {
     label: "Remove",

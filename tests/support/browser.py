@@ -116,7 +116,7 @@ def show_panels(page, *names):
 
 def choose_queue(page, label):
     cy(page, "mwd-queue").click()
-    page.get_by_role("option", name=label).click()
+    page.get_by_role("option", name=label, exact=True).click()
     expect(page.get_by_role("option")).to_have_count(0)
     expect(cy(page, "mwd-position")).to_be_visible()
     cy(page, "mwd-review").focus()
@@ -127,6 +127,13 @@ def open_review(visit, samples, queue="The current view", **options):
     show_panels(page, "Samples", "mwd_review")
     choose_queue(page, queue)
     return page
+
+
+def press_on_another_keyboard(page, key, code):
+    """`key` is the character that such a keyboard has at the place `code`."""
+    session = page.context.new_cdp_session(page)
+    for kind in ("keyDown", "keyUp"):
+        session.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code})
 
 
 def hold_request(page, method):

@@ -203,7 +203,11 @@ class _VideoToName:
     def _frame(self, seconds: float, more: Entry | None = None) -> list[_Waiting]:
         said, extent = self._said, (seconds, seconds)
         word = said.general.on_frame(said.general.number_at(seconds))
-        if said.is_named(extent) or (word and word.label != "present"):
+        if (
+            said.is_named(extent)
+            or (word and word.label != "present")
+            or not holds(self._video.counted, seconds)
+        ):
             return []
         entry: Entry = {"video": str(self._video.id), "seconds": seconds, **(more or {})}
         return [_Waiting(entry, self._video.media_id, extent)]

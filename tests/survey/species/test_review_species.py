@@ -34,7 +34,7 @@ def test_a_name_rules_the_others_out_of_no_more_than_was_shown(untaught):
     (card,) = cards_for(survey, entries, blind=False)
     (strip,) = strips_of(survey, entries)
     assert card["names_cover"] == "sighting" and card["said"] == {"present": [], "absent": []}
-    assert len(strip) == 4 and (strip[0]["seconds"], strip[-1]["seconds"]) == pytest.approx(card["span"])
+    assert len(strip) == 3 and (strip[0]["seconds"], strip[-1]["seconds"]) == pytest.approx(card["span"])
 
     answer(survey, [(subject, "present") for subject in subjects_of(survey, entries)])
     assert entries_of(survey) == [entry] and overview(survey)["species"]["unnamed"] == 1
@@ -72,7 +72,9 @@ def test_each_unlike_animal_of_a_long_sighting_comes_up(tmp_path, name, knows_sp
     seconds = [{"disc": 1}] * 44
     seconds[25] = {"square": 1}
     write_shoals(tmp_path / "card" / "reef" / "soak.mp4", seconds)
-    videos = mwd.sort(tmp_path / "card", name=name, model=knows_species, species=SPECIES, every=30).scored.videos
+    videos = mwd.sort(
+        tmp_path / "card", name=name, model=knows_species, species=SPECIES, every=30
+    ).scored.videos
     survey = open_survey(videos)
     entries = entries_of(survey)
     assert len(entries) < 12 and all("support" not in one for one in entries)
@@ -85,7 +87,9 @@ def test_each_unlike_animal_of_a_long_sighting_comes_up(tmp_path, name, knows_sp
     card = cards_for(survey, [whole], blind=False)[0]
     assert (card["names_cover"], card["verdict"], card["said"]["present"]) == ("frame", "present", ["disc"])
     assert maxn(videos)["reef", "square"].first_arrival_seconds == pytest.approx(25, abs=0.5)
-    answer(survey, species_naming.with_named_frames(survey, subjects_of(survey, [whole]), None), overwrite=True)
+    answer(
+        survey, species_naming.with_named_frames(survey, subjects_of(survey, [whole]), None), overwrite=True
+    )
     assert survey.images.dataset.distinct("mwd_species") == ["square"]
     mwd.undo(videos), mwd.undo(videos), mwd.undo(videos)
 
@@ -110,13 +114,20 @@ def test_a_species_with_a_head_has_queues_of_its_own_and_a_row_in_the_list(count
     assert not counted.images.exists("mwd_verdict"), "no for one species is not empty"
 
     first, *_ = doubtful = entries_of(survey, "species_doubtful", "disc")
-    species_naming.answer_on_species(survey, subjects_of(survey, [first]), "disc", True, watched=False, via="test")
+    species_naming.answer_on_species(
+        survey, subjects_of(survey, [first]), "disc", True, watched=False, via="test"
+    )
     assert len(doubtful) > 3 and first not in entries_of(survey, "species_doubtful")
 
     mwd.add_species(videos, "triangle")
     move_species(survey, "triangle", 0)
     triangle, square, disc = species_rows(survey)
     assert (triangle["head"], triangle["lacks"]) == (None, "5 pictures with it and 5 without it")
-    assert (disc["present"], disc["head"]["counts"], square["absent"], square["head"]["counts"]) == (1, True, 2, False)
+    assert (disc["present"], disc["head"]["counts"], square["absent"], square["head"]["counts"]) == (
+        1,
+        True,
+        2,
+        False,
+    )
     assert mwd.undo(videos).summary == "giving triangle the key 1"
     assert [row["name"] for row in species_rows(survey)] == [*BOTH, "triangle"]

@@ -8,6 +8,8 @@ export const ERROR = "#c62828"; // the light theme has no error colour of its ow
 export const COLOURS = { present: "#2e9e5b", empty: "#4a86d8", unusable: "#b8860b" };
 export const COVER = /** @type {const} */ ({ position: "absolute", inset: 0, width: "100%", height: "100%" });
 export const WHOLE_PANEL = { position: "absolute", inset: 0, overflow: "auto", color: "text.primary" };
+/** The App puts menus under a panel that fills the window. */
+export const MENU_ON_TOP = { sx: { zIndex: 1300 }, disableRestoreFocus: true };
 /** Tells an open Review panel to show the sightings with no species. */
 export const NAMING = "mwd-naming";
 /** @type {Record<string, Payload.Verdict>} */

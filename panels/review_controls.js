@@ -1,6 +1,6 @@
 // The Review panel's choice of queue, and its words for the user.
 const { React, __mui__: mui } = window;
-const { Button, Centred, Note, Row, focusArea, h, openPanel } = await window.mwdLoad("kit.js");
+const { Button, Centred, MENU_ON_TOP, Note, Row, focusArea, h, openPanel } = await window.mwdLoad("kit.js");
 
 /** @import {Queue, ReviewQueue} from "./review_queue.js" */
 
@@ -88,6 +88,7 @@ function Choice({ name, value, options, onChange }) {
     {
       ref: select,
       size: "small",
+      MenuProps: MENU_ON_TOP,
       value,
       "data-cy": name,
       sx: { minWidth: 130, maxWidth: 220, height: 32 },

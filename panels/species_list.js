@@ -1,7 +1,7 @@
 // A survey's species: editing the list, and what is known of each. The Survey and Review panels both open it.
 const { React, __mui__: mui } = window;
 const kit = await window.mwdLoad("kit.js");
-const { Button, KeyArea, Note, Problem, Row, Waiting, focusArea, h, percent } = kit;
+const { Button, KeyArea, MENU_ON_TOP, Note, Problem, Row, Waiting, focusArea, h, percent } = kit;
 const { messageOf, useCall } = await window.mwdLoad("requests.js");
 const { StatusLine, UndoButton, useHistory } = await window.mwdLoad("history.js");
 const { NUMBER_KEYS } = await window.mwdLoad("review_species.js");
@@ -64,10 +64,15 @@ function modelInWords({ head, lacks, lacked_in_training: lacked }) {
 /** @param {{label: string, text: string, items: MenuLine[]}} props */
 function MenuButton({ label, text, items }) {
   const [anchor, setAnchor] = React.useState(/** @type {HTMLElement | null} */ (null));
+  const close = () => {
+    setAnchor(null);
+    const area = anchor?.closest("table") ?? null; // the button's row may go
+    setTimeout(() => focusArea(area));
+  };
   /** @type {(item: MenuLine, key: number) => React.ReactNode} */
   const line = ({ words, act }, key) => {
     const onClick = () => {
-      setAnchor(null);
+      close();
       act();
     };
     return h(mui.MenuItem, { key, dense: true, onClick }, words);
@@ -86,7 +91,8 @@ function MenuButton({ label, text, items }) {
   const menu = {
     open: true,
     anchorEl: anchor,
-    onClose: () => setAnchor(null),
+    ...MENU_ON_TOP,
+    onClose: close,
     onKeyDown: (event) => event.stopPropagation(),
   };
   return h(React.Fragment, null, button, anchor && h(mui.Menu, menu, items.map(line)));
@@ -192,6 +198,7 @@ export function SpeciesList({ onClose }) {
     history.save(async () => {
       try {
         setProblem(null);
+        setStored("");
         const words = await work();
         setRows(await call("species_rows"));
         setStored(words);

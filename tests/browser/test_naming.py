@@ -54,7 +54,7 @@ def test_naming_with_keys_letters_and_a_sheet_of_look_alikes(visit, name, knows_
     expect(stored).to_contain_text("Undone")
     expect(cy(page, "mwd-species-choice")).to_have_count(3)
     expect(cy(page, "mwd-strip-frame")).not_to_have_count(0)
-    keys.press("Shift+3")
+    keys.press("Shift+Digit3")
     keys.press("1")
     keys.press("Enter")
     expect(stored).to_have_text("Stored: bay.mp4 as eel and disc")

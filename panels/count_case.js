@@ -168,7 +168,7 @@ export class Case {
     this.isFetching = true;
     try {
       const frames = await this.call("frames", { ...this.place, positions });
-      await Promise.all(frames.slice(0, 1).map(preload));
+      await frames.map(preload)[0];
       for (const frame of frames) this.frames.set(frame.position, frame);
       this.problem = undefined;
     } catch (error) {

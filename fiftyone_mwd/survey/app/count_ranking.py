@@ -151,7 +151,8 @@ class Ranking:
             if (share := shares.get(keys[frame.number])) is not None:
                 heat *= cv2.resize(share, heat.shape[::-1])
             figures[frame.number] = outline_length(heat)
-        return np.array([figures.get(number, 0.0) for number in numbers])
+        # Cold frames are spread over time only if their figures can be halved.
+        return np.array([figures.get(number, 0.0) for number in numbers]) + 1e-6
 
 
 def _is_settled(answer: Answer) -> bool:

@@ -78,7 +78,7 @@ function SpeciesChips({ counting: { table, open }, shown: { place } }) {
       onClick: () => key !== place.species && open({ ...place, species: key }),
     }),
   );
-  const sx = { flex: 1, minWidth: 120, overflowX: "auto", scrollbarWidth: "thin" };
+  const sx = { flex: 1, minWidth: 0, overflowX: "auto", scrollbarWidth: "thin" };
   return h(Row, { ref: row, flexWrap: "nowrap", spacing: 0.5, sx }, chips);
 }
 
@@ -303,11 +303,19 @@ export default function Count() {
       ),
     );
   };
-  const toolBar = h(
+  const heading = h(
+    Row,
+    { flex: "1 1 420px", minWidth: 0, flexWrap: "nowrap" },
+    h(
+      mui.Typography,
+      { fontWeight: "bold", noWrap: true, flex: "none", maxWidth: "50%", "data-cy": "mwd-deployment" },
+      shown?.place.deployment ?? "MaxN",
+    ),
+    shown && h(SpeciesChips, { counting, shown }),
+  );
+  const tools = h(
     Row,
     null,
-    h(mui.Typography, { fontWeight: "bold", "data-cy": "mwd-deployment" }, shown?.place.deployment ?? "MaxN"),
-    shown ? h(SpeciesChips, { counting, shown }) : h(mui.Box, { flex: 1 }),
     table.outline && h(Remaining, { counting }),
     table.newCounts > 0 &&
       h(Button, {
@@ -322,7 +330,7 @@ export default function Count() {
   return h(
     KeyArea,
     { name: "mwd-count", actions, large },
-    toolBar,
+    h(Row, null, heading, tools),
     h(Problem, { text: held.problem, onClose: () => set({ problem: null }) }),
     h(Problem, { text: table.problem ?? (shown?.facts && shown.problem) ?? null }),
     helping ? h(Help, { keys: HELP, padding: 4 }) : shown ? caseView(shown) : tableView(),

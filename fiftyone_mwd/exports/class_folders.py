@@ -62,7 +62,7 @@ def _class_folder(picture: TrainingPicture) -> str:
 
 def _species_cells(
     picture: TrainingPicture, asked: Collection[str], seen: Collection[str]
-) -> Iterator[list[object]]:
+) -> Iterator[Sequence[object]]:
     """A table's file lacks the species that it does not list, unless its rows say that those were not asked about."""
     labels = picture.species
     others = "absent" if len(labels) == len(asked) else NOT_ASKED

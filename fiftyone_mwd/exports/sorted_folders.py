@@ -40,13 +40,13 @@ _Job = tuple[SpeciesInFile, list[tuple[_Picture, PictureRequest]]]
 
 
 def write_sorted(season: Season, folder: Path, *, all_frames: bool, why: bool) -> Written:
-    subfolders = folder_names(season.species) if season.lists_species else {None: ""}
+    subfolders = folder_names(season.species) if season.lists_species else {}
 
     def jobs() -> Iterator[tuple[_Job, Task | None]]:
         for footage in season.read():
             file = SpeciesInFile(season, footage)
             pictures = [
-                (one, _wanted(footage, one, folder, subfolders[one.species]))
+                (one, _wanted(footage, one, folder, subfolders.get(one.species, "")))
                 for one in _pictures(file, all_frames, why)
             ]
             yield (file, pictures), picture_task(footage, [wanted for _, wanted in pictures])

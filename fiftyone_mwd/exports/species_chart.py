@@ -83,7 +83,7 @@ class SpeciesChart:
         return range(0, math.ceil(latest / step) * step + 1, step)
 
     def sentences(self) -> list[str]:
-        return self._table.sentences()
+        return [*self._table.sentences(), self._table.proposal_sentence()]
 
     def _cells(self) -> list[Cell]:
         return [cell for row in self._rows.values() for cell in row.values()]

@@ -80,6 +80,11 @@ class SpeciesTable:
     def sentences(self) -> list[str]:
         return [*self._blank_sentences(), *self._count_sentences(), *self._time_sentences()]
 
+    def proposal_sentence(self) -> str:
+        """Every export's result says this already, but a page has to say it for itself."""
+        names = some_of(self._places["proposed"])
+        return names and f"The time on deck is only proposed for {names}."
+
     def _blank_sentences(self) -> Iterator[str]:
         if count := self._decided["not counted"]:
             yield (
@@ -108,8 +113,6 @@ class SpeciesTable:
         if names := self._places["trimmed"]:
             length = timedelta(seconds=round(self._left_out_seconds))
             yield f"Left out {length} of time on deck or after the soak, in {plural(len(names), 'deployment')}."
-        if names := self._places["proposed"]:
-            yield f"The time on deck is only proposed for {some_of(names)}. Confirm or correct it in the Timeline."
         if marks := self._places["outside"]:
             sightings = plural(len(marks), "sighting")
             yield f"Left out {sightings} that people marked outside the counted time: {some_of(marks)}."

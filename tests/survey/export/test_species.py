@@ -6,6 +6,8 @@ import pytest
 from fiftyone import ViewField as F
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.deployments.counted import Trim
+from fiftyone_mwd.survey.footage.places import PROPOSALS_KEY, stored_proposals
 from fiftyone_mwd.survey.store.labels import Suggestion
 from fiftyone_mwd.survey.store.opening import open_survey
 from fiftyone_mwd.survey.store.records import Image
@@ -101,6 +103,19 @@ def test_maxn_says_what_lies_outside_the_counted_time(taught, export, tmp_path):
     )
     sightings = read_csv(export(taught, "csv", deployments=tmp_path / "soak.csv").path)
     assert ("disc", "4", "no") in cells(sightings, "species", "count", "in_counted_time")
+
+
+def test_maxn_and_the_report_say_that_deck_time_is_only_proposed(untaught, export):
+    survey, (media_id,) = open_survey(untaught), video(untaught, FIRST).values("mwd_media_id")
+    earlier = stored_proposals(survey)
+    survey.write(PROPOSALS_KEY, earlier.model_copy(update={"trims": {media_id: Trim(start=2)}}))
+    try:
+        result, page = export(untaught, "maxn"), export(video(untaught, FIRST), "report").path.read_text()
+    finally:
+        survey.write(PROPOSALS_KEY, earlier)
+    assert ("reef", "7.0") in cells(read_csv(result.path), "deployment", "effort_seconds")
+    assert "Left out 0:00:02 of time on deck" in str(result) and "Nobody has confirmed that" in str(result)
+    assert "only proposed for reef" in page
 
 
 def test_checkem_calls_no_count_successful_that_has_a_blank(taught, export):

@@ -1,6 +1,6 @@
 """How soon the Count panel's table fills in, on a synthetic survey with 20 listed species and no heads for them.
 
-Each deployment is one video whose first tenth is time on deck. No picture is decoded. Times are this process's CPU time.
+Each deployment is one video whose first tenth is time on deck. No picture is decoded. It prints CPU times.
 """
 
 import argparse

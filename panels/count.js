@@ -208,7 +208,7 @@ export default function Count() {
     return h(
       Stage,
       { frame: { ...frame, path: frame.path }, draft, hidden, zoom, onZoom: setZoom, onPoints },
-      h(Tally, { draft, size: 26, "data-cy": "mwd-tally" }),
+      !hidden && h(Tally, { draft, size: 26, "data-cy": "mwd-tally" }),
       shown.wanted && h(mui.LinearProgress, { sx: { position: "absolute", inset: "0 0 auto" } }),
     );
   };

@@ -2,7 +2,7 @@
 const { clamp, plural } = await window.mwdLoad("kit.js");
 const { mediaUrl, messageOf } = await window.mwdLoad("requests.js");
 
-const STEPS_AHEAD = 5;
+const STEPS_AHEAD = 4;
 
 /**
  * @import {Call, Place} from "./count_rows.js"
@@ -130,9 +130,10 @@ export class Case {
   /** @param {number} position */
   goTo(position, by = 0) {
     if (!this.facts?.length) return;
-    this.wanted = { position: clamp(position, 0, this.facts.length - 1), by };
+    const reachable = clamp(position, 0, this.facts.length - 1);
+    this.wanted = { position: reachable, by };
     this.#arrive();
-    this.#fetchAround(clamp(position, 0, this.facts.length - 1), by);
+    this.#fetchAround(reachable, by);
   }
 
   #arrive() {
@@ -156,11 +157,15 @@ export class Case {
   }
 
   /**
+   * A frame that is waited for comes alone. The next few steps are then fetched together.
    * @param {number} position
    * @param {number} by
    */
   async #fetchAround(position, by) {
-    const ahead = Array.from({ length: by ? STEPS_AHEAD + 1 : 1 }, (_, step) => position + step * by);
+    const steps = this.frames.has(position)
+      ? Array.from({ length: STEPS_AHEAD }, (_, step) => step + 1)
+      : [0];
+    const ahead = steps.map((step) => position + step * by);
     const positions = ahead.filter(
       (one) => one >= 0 && one < (this.facts?.length ?? 0) && !this.frames.has(one),
     );
@@ -175,9 +180,9 @@ export class Case {
       this.problem = messageOf(error);
     }
     this.isFetching = false;
-    if (this.wanted && this.frames.has(this.wanted.position)) this.#arrive();
-    else if (this.wanted && !positions.includes(this.wanted.position))
-      this.goTo(this.wanted.position, this.wanted.by);
+    const { wanted } = this;
+    const hasFailed = wanted && positions.includes(wanted.position) && !this.frames.has(wanted.position);
+    if (wanted && !hasFailed) this.goTo(wanted.position, wanted.by);
     else this.show(this.position, true);
   }
 

@@ -1,10 +1,9 @@
 """Telling species apart before any has a head, by what they looked like where people named them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-from scipy.special import softmax
 
 from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.model.encoder import Descriptions
@@ -25,17 +24,18 @@ class Likeness:
             for row, key in enumerate(keys):
                 for species, answer in examples[key].items():
                     vectors[species].extend(_vectors(described[[row]], answer.points, head))
-        self._index, self._species = index, list(vectors)
-        self._looks = _unit(np.array([np.mean(own, 0) for own in vectors.values()], np.float32, ndmin=2))
+        self._index = index
+        self._looks = {species: _unit(np.mean(own, 0)) for species, own in vectors.items()}
 
-    def shares(self, species: Species, keys: Sequence[str]) -> dict[str, Floats]:
-        """For each patch of these pictures, 1 where no other named species is likelier, falling towards 0."""
-        if species not in self._species or len(self._species) < 2:
+    def shares(self, species: Species, rivals: Collection[Species], keys: Sequence[str]) -> dict[str, Floats]:
+        """For each patch of these pictures, 1 where none of the rivals is likelier, falling towards 0."""
+        others = [one for one in rivals if one in self._looks and one != species]
+        if species not in self._looks or not others:
             return {}
-        found = dict[str, Floats]()
+        looks, found = np.array([self._looks[one] for one in (species, *others)]), dict[str, Floats]()
         for some, described in self._index.pictures(keys):
-            odds = softmax(_SHARPNESS * _unit(described.centres.astype(np.float32)) @ self._looks.T, axis=-1)
-            own = odds[..., self._species.index(species)] / odds.max(-1)
+            alike = _unit(described.centres.astype(np.float32)) @ looks.T
+            own = np.exp(_SHARPNESS * (alike[..., 0] - alike.max(-1)))
             found.update(zip(some, described.spread(own), strict=True))
         return found
 

@@ -31,7 +31,7 @@ def points_for(ranking: Ranking, footage: Footage, seconds: float, picture: Path
         ]
         return found or _hot_spots(scores.heatmaps(ranking.species, described)[0], scored.threshold)
     found = propose_points(scores.model, pixels, described, None)
-    shares = ranking.likeness.shares(ranking.species, [key]).get(key) if ranking.likeness else None
+    shares = ranking.shares([key], is_sighted=True).get(key)
     return [one for one in found if shares is None or value_at(shares, one) >= _ALIKE_ENOUGH] or found
 
 

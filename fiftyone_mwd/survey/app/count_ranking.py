@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fiftyone_mwd.model.head import Floats
 from fiftyone_mwd.resolver.answers import Answer, FileAnswers, Span
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.resolver.maxn import maxn_of
@@ -62,11 +63,24 @@ class Ranking:
         around = [(run.start_seconds, run.end_seconds) for run in runs]
         return seen + [(a, b) for a, b in around if any(a <= end and start <= b for start, end in seen)]
 
+    def shares(self, keys: Sequence[str], *, is_sighted: bool) -> dict[str, Floats]:
+        """How much each patch looks like this species.
+
+        In its own sightings only the species that were seen in this deployment compete, or a far shark could be
+        dropped for looking like another day's dolphin.
+        """
+        rivals = self._seen_here if is_sighted else self.counts.answers.species
+        has_rivals = keys and any(one != self.species for one in rivals)
+        return self._likeness.shares(self.species, rivals, keys) if has_rivals and self._likeness else {}
+
     @cached_property
-    def likeness(self) -> Likeness | None:
+    def _seen_here(self) -> set[Species]:
+        return {species for key in self._general for species, _ in self.counts.answers.seen_in(key)}
+
+    @cached_property
+    def _likeness(self) -> Likeness | None:
         index, model = self.counts.scores.index, self.counts.scores.model
-        has_rivals = len(self.counts.answers.species) > 1
-        return Likeness(self.counts.answers, index, model.head) if index and model and has_rivals else None
+        return Likeness(self.counts.answers, index, model.head) if index and model else None
 
     def likeliest(self, count: int = PROPOSED_FRAMES) -> list[int]:
         """Positions. A person's highest count leads, unless the model sees more elsewhere."""
@@ -123,7 +137,9 @@ class Ranking:
         if not footage.crowding:
             rows = _shortlist(figures, ranks, share)
             seconds, ranks = seconds[rows], ranks[rows]
-            figures = self._by_heat(footage, seconds)
+            figures, is_sighted = np.empty(len(rows)), ranks == _SIGHTED
+            figures[is_sighted] = self._by_heat(footage, seconds[is_sighted], is_sighted=True)
+            figures[~is_sighted] = self._by_heat(footage, seconds[~is_sighted], is_sighted=False)
         refused = (one.seconds for one in footage.answers if not (one.has_animal or one.span))
         is_near = _within(seconds, ((at - _NEAR_SECONDS, at + _NEAR_SECONDS) for at in refused))
         positions = self.reel.positions(footage, seconds)
@@ -140,11 +156,11 @@ class Ranking:
         others = [at for at in sorted(named) if footage.number_at(at) not in scored]
         return np.append(seconds, others), np.append(np.asarray(figures, float), np.zeros(len(others)))
 
-    def _by_heat(self, footage: Footage, seconds: np.ndarray) -> np.ndarray:
+    def _by_heat(self, footage: Footage, seconds: np.ndarray, *, is_sighted: bool) -> np.ndarray:
         numbers = list(map(footage.number_at, seconds.tolist()))
         frames = self.general(footage).source.frames(heatmaps=True, numbers=numbers) if numbers else []
         keys = {frame.number: index_key(footage, frame.seconds) for frame in frames}
-        shares = self.likeness.shares(self.species, list(keys.values())) if self.likeness else {}
+        shares = self.shares(list(keys.values()), is_sighted=is_sighted)
         figures = {}
         for frame in (frame for frame in frames if frame.heatmap is not None):
             heat = np.asarray(frame.heatmap, np.float32) / 255

@@ -8,11 +8,13 @@ import pytest
 from PIL import Image
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.media.content import frame_id
 from fiftyone_mwd.survey.app import count_pictures
 from fiftyone_mwd.survey.app.count_answers import absence_in, confirm_count, rule_out
 from fiftyone_mwd.survey.app.count_export import maxn_download
 from fiftyone_mwd.survey.app.count_frames import case_for, frames_at
-from fiftyone_mwd.survey.app.count_ranking import outline_length
+from fiftyone_mwd.survey.app.count_likeness import value_at
+from fiftyone_mwd.survey.app.count_ranking import Ranking, outline_length
 from fiftyone_mwd.survey.app.count_table import Counts, first_rows, new_counts, outline, table_key
 from fiftyone_mwd.survey.store.opening import open_survey
 from tests.support.baited import SPECIES, video, write_shoals
@@ -144,6 +146,14 @@ def test_without_a_head_named_sightings_come_first_and_then_unnamed_ones(tmp_pat
     frames = case_for(survey, "card", "disc")["frames"]
     assert [(int(one["seconds"]), one["is_sighted"]) for one in frames[::3]] == [(1, True), (5, False)]
     assert frames[0]["proposed"]
+
+    counts = Counts(survey)
+    ranking, key = (
+        Ranking(counts, counts.timeline("card"), counts.answers.species[0]),
+        frame_id(frames[0]["file"], 1),
+    )
+    shares = ranking.shares([key], is_sighted=True)[key]
+    assert all(value_at(shares, point) == 1 for point in shoal(1, disc=3)[1]["disc"]) and shares.min() < 0.5
 
 
 def test_stills_are_counted_like_frames_and_their_points_teach(tmp_path, name, knows_species):

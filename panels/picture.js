@@ -11,6 +11,13 @@ const ALIKE = "#ffe600";
 /** @returns {[Heat, (heat: Heat) => void]} */
 export const useHeat = () => useRemembered("heatmap", /** @type {Heat} */ ({ shown: true, opacity: 0.5 }));
 
+/**
+ * Fainter, as species are told apart by their colours.
+ * @returns {[Heat, (heat: Heat) => void]}
+ */
+export const useNamingHeat = () =>
+  useRemembered("naming-heatmap", /** @type {Heat} */ ({ shown: true, opacity: 0.15 }));
+
 /** @type {(encoded: Payload.Heatmaps) => Heatmap[]} */
 export function heatmapsOf({ rows, columns, bytes }) {
   const values = Uint8Array.from(atob(bytes), (letter) => letter.charCodeAt(0));

@@ -4,7 +4,7 @@ const kit = await window.mwdLoad("kit.js");
 const { Button, COLOURS, Centred, Help, KeyArea, NAMING, Note, Problem, Row, VerdictButtons, Waiting } = kit;
 const { h, someOf, toggled, verdictActions } = kit;
 const { useCall } = await window.mwdLoad("requests.js");
-const { HeatmapControls, useHeat } = await window.mwdLoad("picture.js");
+const { HeatmapControls, useHeat, useNamingHeat } = await window.mwdLoad("picture.js");
 const { StatusLine, UndoButton } = await window.mwdLoad("history.js");
 const { mayGoOn, needsStrip, upcoming, useReviewQueue } = await window.mwdLoad("review_queue.js");
 const controls = await window.mwdLoad("review_controls.js");
@@ -30,7 +30,7 @@ const { SpeciesList } = await window.mwdLoad("species_list.js");
 export default function Review() {
   const call = useCall("mwd_review");
   const [mode, setMode] = React.useState(/** @type {Mode} */ ("one"));
-  const [heat, setHeat] = useHeat();
+  const [usualHeat, namingHeat] = [useHeat(), useNamingHeat()];
   const [heatChosen, setHeatChosen] = React.useState(
     /** @type {{queue: Queue | null, of?: string} | null} */ (null),
   );
@@ -49,6 +49,7 @@ export default function Review() {
   };
   const review = useReviewQueue(call, (queue) => pageOf(queue).indices.length);
   const { queue, listed, history } = review;
+  const [heat, setHeat] = queue?.kind === "unnamed" ? namingHeat : usualHeat;
   // Beside the grid, an audit would not be blind.
   const large = enlarged || (queue?.kind === "audit" && queue.position < queue.entries.length);
   const cards = queue?.cards ?? [];
@@ -245,12 +246,14 @@ export default function Review() {
   const answerBar = h(
     Row,
     { justifyContent: "center" },
-    accepted.length > 0 &&
+    listed.length > 0 &&
+      (!asked || accepted.length > 0) &&
       h(Button, {
-        label: `${choosing.ticked ? "Store" : "Accept"} ${someOf(accepted, 3, ({ name }) => name)}${suffix}`,
+        label: `${choosing.ticked ? "Store" : "Accept"} ${someOf(accepted, 3, ({ name }) => name)}${accepted.length ? suffix : ""}`,
         hotkey: "Enter",
-        filled: true,
-        disabled: !canName,
+        filled: accepted.length > 0,
+        disabled: !canName || !accepted.length,
+        style: { minWidth: 170 }, // or the other buttons would move under the pointer
         "data-cy": "mwd-accept-names",
         onClick: accept,
       }),

@@ -12,6 +12,8 @@ const { heatmapOf, proposedFor, saidInWords, speciesWith } = await window.mwdLoa
  */
 
 export const TILES = 12;
+const LARGEST_CROP = 0.5; // of the picture; a larger one would only repeat it
+const PAIR = { gap: 1, padding: 2, borderRadius: 4, background: "#8884" };
 const VEIL = { ...COVER, display: "grid", placeItems: "center", color: "#fff", background: "#000b" };
 /** @type {React.CSSProperties} */
 const CORNER = { position: "absolute", left: 0, bottom: 0, padding: "0 4px", fontSize: 12, color: "#fff" };
@@ -71,11 +73,11 @@ function Tile({ card, chosen, isOpen, heat, heatOf, listed, onClick }) {
   const whyNot = answered && !isOpen ? `Stays ${answered}` : card.pending ? "Saving…" : "Left out";
   const { path, size, crop } = card;
   /** @type {React.CSSProperties} */
-  const style = { display: "flex", cursor: "pointer", minHeight: 0, position: "relative", gap: 1 };
+  const style = { display: "flex", cursor: "pointer", minHeight: 0, position: "relative", ...(crop && PAIR) };
   return h(
     "div",
     { role: "checkbox", "aria-checked": chosen, title: card.name, "data-cy": "mwd-tile", onClick, style },
-    crop && h(Crop, { path, size, box: crop }),
+    crop && crop[2] * crop[3] < LARGEST_CROP && h(Crop, { path, size, box: crop }),
     h(
       Picture,
       crop

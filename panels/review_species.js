@@ -211,7 +211,8 @@ export function SpeciesPalette({ choosing, rulesOut, onRulesOut, onEdit }) {
       { flex: "1 0 auto", borderTop: 1, borderColor: "divider" },
       h(Line, {
         hotkey: "0",
-        text: "None of these", title: "An animal, but none of these",
+        text: "None of these",
+        title: "An animal, but none of these",
         disabled: Boolean(ticked?.length),
         onClick: none,
       }),

@@ -99,7 +99,8 @@ export function Coverage({ card, asked, hasStrip, rulesOut }) {
   const naming = rulesOut
     ? `A name rules the other species out of ${part}.`
     : "A name says nothing of the other species.";
-  const whole = card?.span ? `P, E and U cover the whole ${card.scope}, and` : "A plain";
+  const ofASheet = card ? "A plain" : "P, E and U cover whole sightings, and";
+  const whole = card?.span ? `P, E and U cover the whole ${card.scope}, and` : ofASheet;
   const text = asked
     ? `Is there ${asked.name}? No rules it out of ${part}. Yes and no say nothing of other species.`
     : `${naming} ${whole} Present rules nothing out.`;

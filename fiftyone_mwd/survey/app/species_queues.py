@@ -92,8 +92,10 @@ class SpeciesQueues:
                 yield _Question(frame["probability"], video, frame["seconds"])
 
     def _stills(self, ids: Sequence[ObjectId]) -> list[_Question]:
-        fields = (File.media_id, File.recording, Image.seconds, *MAIN_SCORES.of_species)
-        stills = self._survey.images.only(*fields).with_ids(ids)
+        table = self._survey.images.only(
+            File.media_id, File.recording, Image.seconds, *MAIN_SCORES.of_species
+        )
+        stills = table.with_ids(ids)
         curves = self._scores.of_pictures(stills)
         return [
             _Question(float(self._scored.curve(curves[one.id]).probabilities[0]), one)

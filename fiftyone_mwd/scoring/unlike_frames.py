@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
-from sklearn.preprocessing import normalize
 
 from fiftyone_mwd.model.head import Floats, Head
-from fiftyone_mwd.resolver.answers import Span
 
 ALIKE = 0.6
 """The cosine above which two groups of patches are taken to show the same kind of thing."""
@@ -27,7 +25,7 @@ def unlike_frames(
     head: Head,
     threshold: float,
     *,
-    within: Sequence[Span],
+    within: Sequence[tuple[float, float]],
     shown_seconds: Collection[float],
     most: int,
     alike: float = ALIKE,
@@ -58,7 +56,7 @@ def _animals_in(
     frames: Iterable[tuple[np.ndarray, NDArray[np.int8]]],
     head: Head,
     threshold: float,
-    within: Sequence[Span],
+    within: Sequence[tuple[float, float]],
     shown_seconds: Collection[float],
 ) -> tuple[np.ndarray, ...]:
     """The times and centres of the frames in the spans, each animal's frame and group, and the shown centres."""
@@ -79,4 +77,5 @@ def _animals_in(
 
 
 def _unit(centres: NDArray[np.int8]) -> Floats:
-    return normalize(centres.reshape(-1, centres.shape[-1]).astype(np.float32))
+    vectors = centres.reshape(-1, centres.shape[-1]).astype(np.float32)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)

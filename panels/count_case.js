@@ -1,6 +1,7 @@
 // One species in one deployment: its frames, and the points on them that nobody has confirmed yet.
 const { clamp, plural } = await window.mwdLoad("kit.js");
 const { mediaUrl, messageOf } = await window.mwdLoad("requests.js");
+const { startingAt } = await window.mwdLoad("count_rows.js");
 
 const STEPS_AHEAD = 4;
 
@@ -195,8 +196,7 @@ export class Case {
 
   /** The next proposed frame that has no answer. */
   nextOpen() {
-    const start = this.listed.indexOf(this.position) + 1;
-    const inTurn = [...this.listed.slice(start), ...this.listed.slice(0, start)];
+    const inTurn = startingAt(this.listed, this.listed.indexOf(this.position) + 1);
     return inTurn.find((position) => this.frames.get(position)?.confirmed == null);
   }
 

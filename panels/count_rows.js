@@ -24,6 +24,9 @@ const POLL_MILLISECONDS = 5000;
 /** @param {Place} place */
 export const idOf = ({ deployment, species }) => JSON.stringify([deployment, species]);
 
+/** @type {<T>(items: T[], index: number) => T[]} */
+export const startingAt = (items, index) => [...items.slice(index), ...items.slice(0, index)];
+
 /** @param {Call} call */
 export function useRows(call) {
   const [, redraw] = React.useReducer((count) => count + 1, 0);
@@ -91,16 +94,17 @@ export function useRows(call) {
   const isComplete = () => Boolean(held.outline?.deployments.every((name) => held.rows.has(name)));
 
   /**
-   * Species that came are counted first, from `after` on and round again. Then the others are ruled out.
+   * Species that came are counted first, and then the others are ruled out. Each begins in the deployment of `after`.
    * @param {Place} [after]
    */
   const waiting = (after) => {
     const { deployments = [], species = [] } = held.outline ?? {};
-    const all = deployments.flatMap((deployment) => species.map(({ key }) => ({ deployment, species: key })));
-    const start = all.findIndex(
-      (one) => one.deployment === after?.deployment && one.species === after.species,
+    const keys = species.map(({ key }) => key);
+    const inTurn = startingAt(keys, keys.indexOf(after?.species ?? "") + 1);
+    const places = startingAt(deployments, Math.max(0, deployments.indexOf(after?.deployment ?? ""))).flatMap(
+      (deployment) =>
+        (deployment === after?.deployment ? inTurn : keys).map((key) => ({ deployment, species: key })),
     );
-    const places = [...all.slice(start + 1), ...all.slice(0, start + 1)];
     /** @param {Payload.CountCell["waits"]} task */
     const withTask = (task) => places.filter((place) => cellAt(place)?.waits === task);
     return { toCount: withTask("count"), toRuleOut: withTask("rule out") };

@@ -1,6 +1,7 @@
 """Accuracy and speed of individual identification, beside the paper's methods.
 
-    python -m benchmarks.identify accuracy DATA [--sets ...] [--methods ...] [--cache DIR]
+    python -m benchmarks.identify accuracy DATA [--sets ...] [--methods ...] [--part NAME] [--cache DIR]
+    python -m benchmarks.identify decisions DATA [--sets ...] [--cache DIR]
     python -m benchmarks.identify speed DATA [--sets ...] [--cache DIR]
 
 DATA holds turtle-heads, turtle-photos, turtle-crowd and cows. Each has a labels.csv with the columns
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 import uuid
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,11 +25,12 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import machine, rows_of
-from fiftyone_mwd.identity import Calibration, Catalogue, Method, Photo, RankingEvaluation
+from fiftyone_mwd.identity import Calibration, Catalogue, Photo, RankingEvaluation
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.stills import read_still
 
 ACCURACY_SETS = ["turtle-heads", "turtle-heads:turned", "turtle-photos", "cows"]
+DECISION_SETS = ["turtle-heads", "turtle-photos"]
 SPEED_SETS = ["turtle-heads", "turtle-photos", "turtle-heads+turtle-crowd"]
 TIMED_QUERIES = 15
 CAVEAT = "We have no top-down carapace set. The cattle are the nearest thing to one."
@@ -62,19 +65,63 @@ def turned(photo: Photo, degrees: float, scratch: Path) -> Photo:
     return replace(photo, id=media_id(path), path=path)
 
 
-def accuracy(name: str, photos: list[Photo], queries: list[Photo], method: Method, cache: Path) -> None:
-    catalogue = Catalogue(photos, method=method, cache=cache)
-    result = RankingEvaluation.of(map(catalogue.identify, queries), catalogue.individuals)
+def evaluated(catalogue: Catalogue, queries: list[Photo]) -> RankingEvaluation:
+    answers = (catalogue.identify(query, copies=False) for query in queries)
+    return RankingEvaluation.of(answers, catalogue.individuals)
+
+
+def accuracy(name: str, catalogue: Catalogue, queries: list[Photo]) -> None:
+    """An encounter is one animal's queries of one day."""
+    encounters = defaultdict(list)
+    for query in queries:
+        encounters[query.individual, query.date].append(query)
+    answers = [catalogue.identify_encounter(photos, copies=False) for photos in encounters.values()]
+    for unit, found in (
+        ("photo", [one for answer in answers for one in answer.alone]),
+        ("encounter", [answer.pooled for answer in answers]),
+    ):
+        print_result((name, catalogue.method, unit), RankingEvaluation.of(found, catalogue.individuals))
+
+
+def decisions(name: str, photos: list[Photo], queries: list[Photo], cache: Path) -> None:
+    """Smaller catalogues, each calibrated on itself; then the whole one, with individuals left out."""
+    names = sorted({photo.individual for photo in photos})
+
+    def of(some: list[Photo], individuals: list[str], most: int | None = None) -> list[Photo]:
+        return [photo for one in individuals for photo in [p for p in some if p.individual == one][:most]]
+
+    for size, most in ((4, 3), (4, None), (16, None)):
+        if size < len(names):
+            groups = [names[start : start + size] for start in range(0, len(names) - size + 1, size)]
+            trials = [
+                trial
+                for group in groups
+                for trial in evaluated(
+                    Catalogue(of(photos, group, most), cache=cache), of(queries, group)
+                ).trials
+            ]
+            each = f"at most {most} photos each" if most else "all their photos"
+            print_result((name, "fused", f"{size} individuals, {each}"), RankingEvaluation(tuple(trials)))
+    if all(query.individual in names for query in queries):
+        calibration, trials = Catalogue(photos, cache=cache).calibration, []
+        for strangers in (names[start::4] for start in range(4)):
+            others = [photo for photo in photos if photo.individual not in strangers]
+            catalogue = Catalogue(others, cache=cache, calibration=calibration)
+            trials += evaluated(catalogue, of(queries, strangers)).trials
+        print_result((name, "fused", "a quarter left out in turn"), RankingEvaluation(tuple(trials)))
+
+
+def print_result(titles: tuple[str, str, str], result: RankingEvaluation) -> None:
     matched, new = result.called("match", known=False), result.called("new", known=False)
+    missed = result.called("new", known=True)
     print_row(
-        name,
-        method,
+        *titles,
         result.top(1),
         result.top(5),
         f"{result.top_1_over_individuals():.1%}",
         result.named_rightly(),
         result.named_wrongly().count,
-        result.called("new", known=True).count,
+        f"{missed.count} of {missed.total}: {missed}",
         f"{matched.count} of {matched.total}: {matched}" if matched.total else "",
         f"{new.count} of {new.total}" if new.total else "",
     )
@@ -118,24 +165,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("measure", choices=["accuracy", "speed"])
+    parser.add_argument("measure", choices=["accuracy", "decisions", "speed"])
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--methods", nargs="+", default=["fused", "hog", "sift", "orb"])
+    parser.add_argument("--part", help="compares this part alone, such as carapace")
     parser.add_argument("--cache", type=Path, help="keeps descriptors between runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         cache = options.cache or scratch / "cache"
-        if options.measure == "accuracy":
+        if options.measure != "speed":
             print_header(
-                "set; method; top-1; top-5; top-1 over individuals; named rightly; named wrongly; "
+                "set; method; asked; top-1; top-5; top-1 over individuals; named rightly; named wrongly; "
                 "known called new; strangers called a match; strangers called new"
             )
-            for name in options.sets or ACCURACY_SETS:
+            for name in options.sets or (ACCURACY_SETS if options.measure == "accuracy" else DECISION_SETS):
                 photos, queries = read_set(options.data, name, scratch)
+                if options.measure == "decisions":
+                    decisions(name, photos, queries, cache)
+                    continue
                 for method in options.methods:
-                    accuracy(name, photos, queries, method, cache)
+                    accuracy(name, Catalogue(photos, method=method, part=options.part, cache=cache), queries)
             print("\nBrackets hold Wilson's 95% intervals.")
         else:
             print_header(

@@ -48,6 +48,13 @@ class MatchIndividuals(VerbOperator):
                 description=hint,
                 view=types.DropdownView(),
             )
+            inputs.enum(
+                "part_field",
+                boxes,
+                label="Boxes that teach a part",
+                description="Box a part, such as a shoulder, on about ten photos, and label each box with its name.",
+                view=types.DropdownView(),
+            )
 
     def run(self, ctx: Context, progress: OnProgress) -> str:
         result = mwd.match(
@@ -55,6 +62,7 @@ class MatchIndividuals(VerbOperator):
             method=ctx.params.get("method") or "fused",
             low_scores=bool(ctx.params.get("low_scores")),
             region_field=ctx.params.get("region_field") or None,
+            part_field=ctx.params.get("part_field") or None,
             progress=progress,
         )
         return " ".join([str(result), *result.problems[:3]])

@@ -59,6 +59,9 @@ const CandidateCaption = ({ candidate }) =>
     h(mui.Typography, { variant: "body2", fontWeight: "bold", "data-cy": "mwd-compared" }, candidate.name),
     h(Note, null, titleOf(candidate)),
     candidate.day && h(Note, null, candidate.day),
+    candidate.part &&
+      candidate.part !== "animal" &&
+      h(Note, { "data-cy": "mwd-part" }, `by its ${candidate.part}`),
   );
 
 /** @param {{candidates: Candidate[], compared?: Candidate, onPick: (one: Candidate) => void}} props */

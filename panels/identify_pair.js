@@ -95,7 +95,7 @@ const Links = ({ candidate: { query_points, points }, mine, theirs }) =>
  * @param {boolean} props.zoomed
  */
 export function Pair({ query, candidate, evidence, zoomed }) {
-  const mine = layOut(query, 0, zoomed);
+  const mine = layOut({ ...query, region: candidate?.query_region ?? query.region }, 0, zoomed);
   const theirs = candidate && layOut(candidate, mine.width + GAP, zoomed);
   const viewBox = `0 0 ${theirs ? theirs.left + theirs.width : mine.width} ${HEIGHT}`;
   const drawing = h(

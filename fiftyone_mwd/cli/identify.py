@@ -19,6 +19,17 @@ def identify(
     queries: Annotated[Path | None, Option(help="With --catalogue: the folder of photos to name.")] = None,
     method: Annotated[str, Option(help="fused, or the paper's hog, sift, orb, surf; or akaze.")] = "fused",
     csv: Annotated[Path | None, Option(help="Write the five best individuals for each photo here.")] = None,
+    encounters: Annotated[
+        bool,
+        Option("--encounters", help="Each folder under --queries shows one animal, and gets one answer."),
+    ] = False,
+    part: Annotated[str | None, Option(help="Compare only this part, such as carapace or head.")] = None,
+    part_boxes: Annotated[
+        Path | None, Option(help="With --catalogue: teach parts from a table (file,part,x,y,width,height).")
+    ] = None,
+    part_field: Annotated[
+        str | None, Option(help="With --name: teach parts from the boxes in this field.")
+    ] = None,
     low_scores: Annotated[
         bool, Option("--low-scores", help="With --name: also match stills with a low score.")
     ] = False,
@@ -28,17 +39,24 @@ def identify(
     """Say which known animal each photo shows, or that it is new."""
     if (catalogue or queries) if name else not (catalogue and queries):
         raise MwdError("Give either --name, or both --catalogue and --queries")
+    if name and (encounters or part_boxes):
+        raise MwdError("--encounters and --part-boxes go with --catalogue and --queries, not with --name")
+    if part_field and not name:
+        raise MwdError("--part-field goes with --name. With --catalogue, give --part-boxes")
     options: dict[str, Any] = {
         "method": method,
         "acceptance": acceptance,
         "ratio_threshold": ratio_threshold,
+        "part": part,
         "csv": csv,
     }
     with progress_bar() as progress:
         result = (
-            mwd.identify(catalogue, queries, progress=progress, **options)
+            mwd.identify(
+                catalogue, queries, encounters=encounters, part_boxes=part_boxes, progress=progress, **options
+            )
             if catalogue and queries
-            else mwd.match(name, low_scores=low_scores, progress=progress, **options)
+            else mwd.match(name, low_scores=low_scores, part_field=part_field, progress=progress, **options)
         )
     for answer in () if csv else result.answers:
         nearest = f" (nearest: {answer.ranking[0][0]})" if answer.ranking else ""

@@ -9,7 +9,7 @@ from fiftyone_mwd.array_cache import ArrayCache, Arrays
 from fiftyone_mwd.files import cache_folder
 from fiftyone_mwd.identity.records import Photo
 
-FORMAT = 1
+FORMAT = 2
 """Raise this with any change to how a photo is described or scored."""
 
 
@@ -25,5 +25,5 @@ class DescriptorCache:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = (folder or cache_folder() / "identity") / f"v{FORMAT}"
 
-    def get(self, photo: Photo, part: str, describe: Callable[[], Arrays]) -> Arrays:
-        return ArrayCache(self.folder / part).get(photo_key(photo), describe)
+    def get(self, photo: Photo, kind: str, describe: Callable[[], Arrays], *, variant: str = "") -> Arrays:
+        return ArrayCache(self.folder / kind).get(f"{photo_key(photo)}{variant and '-'}{variant}", describe)

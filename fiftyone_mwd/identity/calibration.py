@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fiftyone_mwd.identity.decisions import Calibration, Labels, Scores, lead, pooled
+from fiftyone_mwd.identity.decisions import Calibration, Cues, Labels, Scores, lead, pooled
 
-STRANGERS_MATCHED = 0.04
+STRANGERS_MATCHED = KNOWN_CALLED_NEW = 0.04
 FEWEST_TRIALS = 24  # with fewer, no threshold can promise that share
 _KNOWN_PER_STRANGER_CALLED_NEW = 0.25
 _STARTING_SHARPNESS, _PULL_TO_DEFAULTS = 6.0, 0.5
 _HOPELESS_SHARE = 0.1
+_PULL_TO_EQUAL_PARTS, _LEAST_PART_WEIGHT = 4.0, 0.1
+_ODD_VIEWS = 0.1
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Probe:
     """A catalogue photo of the individual `truth`, compared with the photos of other occasions."""
 
     truth: int
-    cues: Scores
+    cues: Cues
     labels: Labels
 
     @property
@@ -45,7 +47,7 @@ def calibrated(probes: Sequence[Probe]) -> Calibration:
     if len(strangers) < FEWEST_TRIALS:
         return result
     if len(known) >= FEWEST_TRIALS:
-        result = replace(result, weights=_fitted_weights(known), known_trials=len(known))
+        result = replace(_fitted_weights(known), known_trials=len(known))
 
     of_strangers = [probe.scores(result) for probe in strangers]
     leads = sorted(lead(scores) for scores in of_strangers)
@@ -53,30 +55,54 @@ def calibrated(probes: Sequence[Probe]) -> Calibration:
     best_of_strangers = np.sort([scores[0] for scores in of_strangers])
     new_below = float(np.median(best_of_strangers))
     if result.known_trials:
-        new_below = _new_below(best_of_strangers, np.sort([probe.scores(result)[0] for probe in known]))
+        best_of_known = np.array([probe.scores(result)[0] for probe in known])
+        new_below = _new_below(best_of_strangers, np.sort(best_of_known))
+        coverages = np.array([result.coverage(probe.cues, probe.labels) for probe in known])
+        result = replace(result, new_coverage=_new_coverage(coverages, best_of_known < new_below))
     # Among a handful of very different animals no stranger leads at all, which makes no tie a match.
     match_lead = max(match_lead, Calibration.match_lead / 4)
     return replace(result, match_lead=match_lead, new_below=new_below, stranger_trials=len(strangers))
 
 
-def _fitted_weights(known: Sequence[Probe]) -> tuple[float, ...]:
+def _fitted_weights(known: Sequence[Probe]) -> Calibration:
     """The weights under which the right individual is likeliest, drawn towards the defaults."""
     from scipy.optimize import minimize
     from scipy.special import softmax
 
     start = _STARTING_SHARPNESS * np.array(Calibration.weights)
 
-    def loss(weights: Scores) -> float:
-        total = _PULL_TO_DEFAULTS * float(((weights - start) ** 2).sum())
+    cues, parts = len(start), known[0].cues.parts
+
+    def tried(values: Scores) -> Calibration:
+        part_weights = np.exp(values[cues:] - values[cues:].max()).tolist()
+        return Calibration(
+            tuple(values[:cues].tolist()), part_weights=dict(zip(parts, part_weights, strict=True))
+        )
+
+    def loss(values: Scores) -> float:
+        total = _PULL_TO_DEFAULTS * ((values[:cues] - start) ** 2).sum()
+        total += _PULL_TO_EQUAL_PARTS * (values[cues:] ** 2).sum()
+        calibration = tried(values)
         for probe in known:
-            labels, scores, _ = pooled((probe.cues * weights).sum(1) ** 2, probe.labels)
+            labels, scores, _ = pooled(calibration.photo_scores(probe.cues), probe.labels)
             likelihood = softmax(np.sqrt(scores))[labels == probe.truth][0]
             # Some photos show a side that no other does. They must not steer the weights.
             total -= math.log((1 - _HOPELESS_SHARE) * likelihood + _HOPELESS_SHARE / len(labels))
         return total
 
-    weights = minimize(loss, start, bounds=[(1e-3, None)] * len(start), options={"maxiter": 25}).x
-    return tuple((weights / weights.sum()).tolist())
+    # Parts start a little apart, or the largest of their weights would have no slope.
+    first = np.concatenate([start, -0.01 * np.arange(len(parts))])
+    bounds = [(1e-3, None)] * cues + [(math.log(_LEAST_PART_WEIGHT), 1)] * len(parts)
+    values = minimize(loss, first, bounds=bounds, options={"maxiter": 25, "ftol": 1e-4}).x
+    values[:cues] /= values[:cues].sum()
+    return tried(values)
+
+
+def _new_coverage(coverages: Scores, is_missed: NDArray[np.bool_]) -> float:
+    """Above it, few known animals are missed. An odd view proves nothing, even if none was missed."""
+    allowed = max(0, math.floor((len(coverages) + 1) * KNOWN_CALLED_NEW) - 1)
+    of_missed = np.sort(coverages[is_missed])[::-1]
+    return float(max([np.quantile(coverages, _ODD_VIEWS), *of_missed[allowed : allowed + 1]]))
 
 
 def _new_below(strangers: Scores, known: Scores) -> float:

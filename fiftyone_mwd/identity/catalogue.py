@@ -1,35 +1,53 @@
 """The known animals' photos, and the questions that can be put to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fiftyone_mwd.errors import MwdError, UnreadableMedia
 from fiftyone_mwd.identity import self_matching
-from fiftyone_mwd.identity.cache import DescriptorCache
+from fiftyone_mwd.identity.cache import DescriptorCache, digest
 from fiftyone_mwd.identity.calibration import calibrated
 from fiftyone_mwd.identity.calibration_store import stored_calibration
-from fiftyone_mwd.identity.decisions import Calibration, RatioRule, Rule
+from fiftyone_mwd.identity.decisions import Calibration, Compared, Ranking, RatioRule, Rule
 from fiftyone_mwd.identity.fused import FusedMatcher
 from fiftyone_mwd.identity.gallery import Gallery
 from fiftyone_mwd.identity.matcher import Matcher, Similarities
 from fiftyone_mwd.identity.metrics import RankingEvaluation
 from fiftyone_mwd.identity.paper import HogMatcher, KeypointCountMatcher
+from fiftyone_mwd.identity.part_teaching import taught_finder
+from fiftyone_mwd.identity.parts import turtle_finder
 from fiftyone_mwd.identity.records import (
+    ANIMAL,
     Candidate,
+    EncounterIdentification,
     Evidence,
     Identification,
     Method,
+    PartBox,
     Photo,
     RankedPhoto,
     Unreadable,
+    require_one_of,
 )
 from fiftyone_mwd.identity.splits import Split
 from fiftyone_mwd.identity.subject import Subject
 from fiftyone_mwd.progress import OnProgress, counted, silent
+
+
+@dataclass(frozen=True)
+class _Query:
+    """A photo that was compared with those at `places`."""
+
+    subject: Subject
+    places: NDArray[np.intp]
+    similarities: Similarities
+    compared: Compared
 
 
 class Catalogue:
@@ -37,6 +55,7 @@ class Catalogue:
 
     Photos without a name are ranked and grouped, but are never candidates. `acceptance` and
     `ratio_threshold` belong to the paper's methods; `calibration`, which skips calibrating, to ours.
+    `part_boxes` teaches parts of your own, from about ten photos. `part` compares one part alone.
     """
 
     def __init__(
@@ -48,17 +67,29 @@ class Catalogue:
         acceptance: float = 0.8,
         ratio_threshold: float = 0.9,
         calibration: Calibration | None = None,
+        part: str | None = None,
+        part_boxes: Mapping[Photo, Sequence[PartBox]] | None = None,
         on_progress: OnProgress = silent,
     ) -> None:
-        _require_one_of("method", method, get_args(Method))
+        require_one_of("method", method, get_args(Method))
         for name, value in (("acceptance", acceptance), ("ratio_threshold", ratio_threshold)):
             if not 0 <= value <= 1:
                 raise MwdError(f"{name} must be between 0 and 1, not {value}.")
         self.method = method
         self._given_rule: Rule | None = calibration if method == "fused" else RatioRule(ratio_threshold)
-        self._gallery = Gallery(
-            list(photos), _matcher(method, acceptance), DescriptorCache(cache), on_progress
-        )
+        descriptors = DescriptorCache(cache)
+        taught = [taught_finder(part_boxes, descriptors, on_progress)] if part_boxes else []
+        finders = [*taught, turtle_finder()]
+        if part is not None:
+            require_one_of(
+                "part", part, (ANIMAL, *dict.fromkeys(name for one in finders for name in one.names))
+            )
+        if part == ANIMAL or (part is None and method != "fused"):
+            finders = []
+        self.parts_key = digest([part, *(finder.id for finder in finders)])
+        """Changes with the parts that are compared, and with how they are found."""
+        matcher = _matcher(method, acceptance, part)
+        self._gallery = Gallery(list(photos), matcher, finders, descriptors, on_progress)
 
     @property
     def photos(self) -> tuple[Photo, ...]:
@@ -77,48 +108,42 @@ class Catalogue:
         """Made or loaded at first use. None for the paper's methods."""
         return self._rule if isinstance(self._rule, Calibration) else None
 
-    def identify(self, query: Photo, *, top: int = 5) -> Identification:
-        """Raises `UnreadableMedia` if the query cannot be read. The query's own name is never looked at."""
-        if top < 1:
-            raise MwdError(f"top must be at least 1, not {top}.")
-        if not self.individuals:
-            left_out = (
-                f" {len(self.unreadable)} could not be read, such as {self.unreadable[0]}."
-                if self.unreadable
-                else ""
+    def identify(self, query: Photo, *, top: int = 5, copies: bool = True) -> Identification:
+        """Raises `UnreadableMedia` if the query cannot be read. The query's own name is never looked at.
+
+        A copy of a catalogue photo meets its original. For a fair test, give `copies=False`.
+        """
+        self._require_answerable(top)
+        subject = self._gallery.subject_of(query)
+        if (asked := self._asked(subject, copies)) is None:
+            return _unanswered(subject)
+        return self._answer(subject, [asked], self._rule.rank(*asked.compared), top)
+
+    def identify_encounter(
+        self, queries: Iterable[Photo], *, top: int = 5, copies: bool = True
+    ) -> EncounterIdentification:
+        """Photos of one animal, which pool their evidence. Those that cannot be read are left out."""
+        self._require_answerable(top)
+        subjects, asked, unreadable = [], [], []
+        for query in queries:
+            try:
+                one = self._asked(subject := self._gallery.subject_of(query), copies)
+            except UnreadableMedia as error:
+                unreadable.append(Unreadable(query, str(error)))
+                continue
+            subjects.append(subject)
+            asked += [one] if one else []
+        if not asked:
+            return EncounterIdentification(
+                _unanswered(subjects[0]) if subjects else None, (), tuple(unreadable)
             )
-            raise MwdError(
-                f"The catalogue has no readable photo with a name, so nothing can be identified.{left_out}"
-            )
-        subject = Subject(query, self._gallery.cache)
-        compared = self._gallery.compare(subject, self._gallery.named)
-        if compared is None:
-            return Identification(query, "unsure", 1.0, False, (), subject.region, subject.direction)
-        places, similarities = compared
-        ranking = self._rule.rank(similarities.cues[places], self._gallery.labels[places])
-        candidates = tuple(
-            Candidate(
-                self.individuals[label],
-                score,
-                self.photos[place],
-                self._evidence(subject, place, similarities),
-            )
-            for label, score, place in zip(
-                ranking.labels[:top],
-                ranking.scores.tolist(),
-                places[ranking.best_photos].tolist(),
-                strict=False,
-            )
+        alone = tuple(self._answer(one.subject, [one], self._rule.rank(*one.compared), top) for one in asked)
+        ranking = self._rule.rank_together([one.compared for one in asked])
+        telling = _row_of(asked, int(ranking.best_photos[0]))[0].subject
+        result = EncounterIdentification(
+            pooled := self._answer(telling, asked, ranking, top), alone, tuple(unreadable)
         )
-        return Identification(
-            query,
-            ranking.decision,
-            ranking.ratio,
-            ranking.many,
-            candidates,
-            subject.region,
-            subject.direction,
-        )
+        return replace(result, pooled=replace(pooled, decision="unsure")) if result.rivals else result
 
     def identify_all(
         self, queries: Iterable[Photo], *, top: int = 5
@@ -132,7 +157,7 @@ class Catalogue:
 
     def rank_photos(self, query: Photo) -> list[RankedPhoto]:
         """Every photo, named or not, the most alike first; without the query and its copies."""
-        compared = self._gallery.compare(Subject(query, self._gallery.cache), np.ones(len(self.photos), bool))
+        compared = self._gallery.compare(self._gallery.subject_of(query), np.ones(len(self.photos), bool))
         if compared is None:
             return []
         places, similarities = compared
@@ -149,7 +174,7 @@ class Catalogue:
 
     def evaluate(self, *, folds: int = 5, split: Split = "occasion") -> RankingEvaluation:
         """K-fold cross-validation of the named photos. Photos taken together stay in one fold."""
-        _require_one_of("split", split, get_args(Split))
+        require_one_of("split", split, get_args(Split))
         return self_matching.cross_validate(
             self._gallery, lambda probes: self._given_rule or calibrated(probes), folds, split
         )
@@ -159,21 +184,69 @@ class Catalogue:
         named = [photo for photo in self.photos if photo.individual]
         if self._given_rule or not named:
             return self._given_rule or Calibration()
-        folder = self._gallery.cache.folder / "calibrations"
+        folder = self._gallery.cache.folder / "calibrations" / self.parts_key
         return stored_calibration(folder, named, lambda: self_matching.calibrate(self._gallery))
 
-    def _evidence(self, query: Subject, place: int, similarities: Similarities) -> Evidence:
-        candidate = self._gallery.subjects[place]
-        mine, theirs = similarities.pairs(place)
-        return Evidence(query.region, candidate.region, query.in_photo(mine), candidate.in_photo(theirs))
+    def _require_answerable(self, top: int) -> None:
+        if top < 1:
+            raise MwdError(f"top must be at least 1, not {top}.")
+        if not self.individuals:
+            left_out = (
+                f" {len(self.unreadable)} could not be read, such as {self.unreadable[0]}."
+                if self.unreadable
+                else ""
+            )
+            raise MwdError(
+                f"The catalogue has no readable photo with a name, so nothing can be identified.{left_out}"
+            )
+
+    def _asked(self, subject: Subject, copies: bool) -> _Query | None:
+        if (found := self._gallery.compare(subject, self._gallery.named, copies=copies)) is None:
+            return None
+        places, similarities = found
+        return _Query(
+            subject, places, similarities, (similarities.cues[places], self._gallery.labels[places])
+        )
+
+    def _answer(
+        self, subject: Subject, asked: Sequence[_Query], ranking: Ranking, top: int
+    ) -> Identification:
+        best = zip(ranking.labels[:top], ranking.scores.tolist(), ranking.best_photos.tolist(), strict=False)
+        candidates = tuple(
+            Candidate(self.individuals[label], score, *self._evidence(*_row_of(asked, row)))
+            for label, score, row in best
+        )
+        is_catalogued = (self._gallery.copies_of(subject) & self._gallery.named).any()
+        decision = "unsure" if is_catalogued and ranking.decision == "new" else ranking.decision
+        return replace(
+            _unanswered(subject),
+            decision=decision,
+            ratio=ranking.ratio,
+            many=ranking.many,
+            candidates=candidates,
+        )
+
+    def _evidence(self, query: _Query, row: int) -> tuple[Photo, Evidence]:
+        place = int(query.places[row])
+        part = int(self._rule.part_scores(query.compared[0][np.array([row])]).argmax())
+        pairs = query.similarities.pairs(place, part)
+        points = pairs.mine.in_photo(pairs.my_points), pairs.theirs.in_photo(pairs.their_points)
+        return self.photos[place], Evidence(pairs.mine.region, pairs.theirs.region, *points, pairs.mine.part)
 
 
-def _matcher(method: Method, acceptance: float) -> Matcher:
+def _unanswered(subject: Subject) -> Identification:
+    animal, parts = subject.animal, tuple(PartBox(crop.part, crop.region) for crop in subject.parts)
+    return Identification(subject.photo, "unsure", 1.0, False, (), animal.region, animal.direction, parts)
+
+
+def _row_of(queries: Sequence[_Query], row: int) -> tuple[_Query, int]:
+    """From a row that counts through all of them."""
+    starts = np.cumsum([0, *(len(query.places) for query in queries)])
+    number = int(np.searchsorted(starts, row, side="right")) - 1
+    return queries[number], row - int(starts[number])
+
+
+def _matcher(method: Method, acceptance: float, part: str | None) -> Matcher:
     if method == "fused":
-        return FusedMatcher()
-    return HogMatcher() if method == "hog" else KeypointCountMatcher(method, acceptance)
-
-
-def _require_one_of(name: str, value: str, allowed: tuple[str, ...]) -> None:
-    if value not in allowed:
-        raise MwdError(f"There is no {name} {value!r}. Choose one of: {', '.join(allowed)}.")
+        return FusedMatcher(part)
+    return HogMatcher(part) if method == "hog" else KeypointCountMatcher(method, acceptance, part)

@@ -1,12 +1,13 @@
 """From cues to a ranking of individuals and an answer: the paper's rule, and ours."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fiftyone_mwd.identity.records import Decision
+from fiftyone_mwd.identity.records import ANIMAL, Decision
 
 Scores = NDArray[np.float64]
 Labels = NDArray[np.intp]
@@ -15,6 +16,25 @@ Labels = NDArray[np.intp]
 _TIE_TOLERANCE = 0.01
 _POOLING_POWER = 6
 _ENOUGH_RIVALS, _USUAL_RIVAL = 5, 1.2
+
+
+@dataclass(frozen=True)
+class Cues:
+    """`values` is photos × parts × kinds of evidence. Higher is more alike, and 0 where a part is missing.
+
+    `views` is photos × parts: how much the part looks like the query's at a glance, up to 1.
+    """
+
+    parts: tuple[str, ...]
+    values: Scores
+    views: Scores
+
+    @classmethod
+    def single(cls, values: Scores) -> "Cues":
+        return cls((ANIMAL,), values[:, None, None], np.ones((len(values), 1)))
+
+    def __getitem__(self, photos: NDArray[np.intp] | NDArray[np.bool_]) -> "Cues":
+        return Cues(self.parts, self.values[photos], self.views[photos])
 
 
 @dataclass(frozen=True)
@@ -29,11 +49,19 @@ class Ranking:
     many: bool = False
 
 
-class Rule(Protocol):
-    def photo_scores(self, cues: Scores) -> Scores: ...
+Compared = tuple[Cues, Labels]
+"""One query against at least one photo."""
 
-    def rank(self, cues: Scores, labels: Labels) -> Ranking:
-        """Takes at least one photo."""
+
+class Rule(Protocol):
+    def part_scores(self, cues: Cues) -> Scores: ...
+
+    def photo_scores(self, cues: Cues) -> Scores: ...
+
+    def rank(self, cues: Cues, labels: Labels) -> Ranking: ...
+
+    def rank_together(self, queries: Sequence[Compared]) -> Ranking:
+        """Several photos of one animal. Places count through all their rows."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +70,20 @@ class RatioRule:
 
     threshold: float
 
-    def photo_scores(self, cues: Scores) -> Scores:
-        return cues[:, 0]
+    def part_scores(self, cues: Cues) -> Scores:
+        return cues.values[..., 0]
 
-    def rank(self, cues: Scores, labels: Labels) -> Ranking:
+    def photo_scores(self, cues: Cues) -> Scores:
+        return cues.values[:, 0, 0]
+
+    def rank_together(self, queries: Sequence[Compared]) -> Ranking:
+        """The paper has no encounters. The photo with the lowest ratio answers for all."""
+        rankings = [self.rank(*query) for query in queries]
+        surest = int(np.argmin([ranking.ratio for ranking in rankings]))
+        before = sum(len(labels) for _, labels in queries[:surest])
+        return replace(rankings[surest], best_photos=before + rankings[surest].best_photos)
+
+    def rank(self, cues: Cues, labels: Labels) -> Ranking:
         scores = self.photo_scores(cues)
         order = np.argsort(-scores, kind="stable")
         # Distances give best ÷ second and counts second ÷ best: either way, the smaller over the larger.
@@ -59,9 +97,11 @@ class RatioRule:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Ours. A match leads the second-best individual by over `match_lead`; under `new_below` is new.
+    """Ours. A match leads the second-best individual by over `match_lead`. A photo is new if it scores under
+    `new_below`, though its `coverage` is over `new_coverage`.
 
-    `weights` follow `fused.CUES`. The counts are of the trials behind the values: 0 means defaults.
+    `weights` follow `crop_matching.CUES`. A part that `part_weights` lacks has the weight 1.
+    The counts are of the trials behind the values: 0 means defaults.
     """
 
     weights: tuple[float, ...] = (0.35, 0.55, 0.05, 0.05)
@@ -69,19 +109,44 @@ class Calibration:
     new_below: float = 0.8
     known_trials: int = 0
     stranger_trials: int = 0
+    new_coverage: float = 0.9
+    part_weights: dict[str, float] = field(default_factory=dict, hash=False)
 
-    def photo_scores(self, cues: Scores) -> Scores:
-        return (cues * self.weights).sum(1) ** 2
+    def part_scores(self, cues: Cues) -> Scores:
+        return np.einsum("npk,k->np", cues.values, self.weights) ** 2 * self._weights_of(cues.parts)
 
-    def rank(self, cues: Scores, labels: Labels) -> Ranking:
-        ranked, scores, best_photos = pooled(self.photo_scores(cues), labels)
-        decision: Decision = "unsure"
-        if lead(scores) > self.match_lead:
-            decision = "match"
-        elif scores[0] < self.new_below:
-            decision = "new"
+    def photo_scores(self, cues: Cues) -> Scores:
+        """Little more than that of the best part: one that tells nothing must not drown one that does."""
+        return (self.part_scores(cues) ** _POOLING_POWER).sum(1) ** (1 / _POOLING_POWER)
+
+    def coverage(self, cues: Cues, labels: Labels) -> float:
+        """How nearly the usual individual has been photographed as the query was, up to 1."""
+        nearest = np.zeros((labels.max() + 1, len(cues.parts)))
+        np.maximum.at(nearest, labels, cues.views)
+        shares = self._weights_of(cues.parts) ** _POOLING_POWER
+        return float(np.average(nearest[np.unique(labels)].mean(0), weights=shares))
+
+    def rank(self, cues: Cues, labels: Labels) -> Ranking:
+        ranking = self._ranking(self.photo_scores(cues), labels)
+        is_unlike_all = ranking.decision != "match" and ranking.scores[0] < self.new_below
+        is_new = is_unlike_all and self.coverage(cues, labels) > self.new_coverage
+        return replace(ranking, decision="new") if is_new else ranking
+
+    def rank_together(self, queries: Sequence[Compared]) -> Ranking:
+        scores = np.concatenate([self.photo_scores(cues) for cues, _ in queries])
+        ranking = self._ranking(scores, np.concatenate([labels for _, labels in queries]))
+        alone = [self.rank(*query).decision for query in queries]
+        is_new = "match" not in (*alone, ranking.decision) and 2 * alone.count("new") >= len(alone)
+        return replace(ranking, decision="new") if is_new else ranking
+
+    def _ranking(self, photo_scores: Scores, labels: Labels) -> Ranking:
+        ranked, scores, best_photos = pooled(photo_scores, labels)
         ratio = 1 - lead(scores) / scores[0] if lead(scores) > 0 else 1.0
+        decision: Decision = "match" if lead(scores) > self.match_lead else "unsure"
         return Ranking(ranked, scores, best_photos, float(ratio), decision)
+
+    def _weights_of(self, parts: Sequence[str]) -> Scores:
+        return np.array([self.part_weights.get(part, 1.0) for part in parts])
 
 
 def pooled(photo_scores: Scores, labels: Labels) -> tuple[Labels, Scores, NDArray[np.intp]]:

@@ -2,6 +2,8 @@
 
 import datetime
 import os
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +12,8 @@ from fiftyone_mwd.errors import MwdError, UnreadableMedia, plural
 from fiftyone_mwd.identity import tables
 from fiftyone_mwd.identity.catalogue import Catalogue
 from fiftyone_mwd.identity.names import read_catalogue
-from fiftyone_mwd.identity.records import Method, Photo
+from fiftyone_mwd.identity.part_tables import read_part_boxes
+from fiftyone_mwd.identity.records import Identification, Method, Photo
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import discover, kind_of
 from fiftyone_mwd.media.stills import probe_still
@@ -25,9 +28,11 @@ class IdentifyResult:
     answers: tuple[tables.QueryResult, ...]
     problems: tuple[str, ...]
     """The files that could not be used, each with its reason."""
+    notes: tuple[str, ...] = ()
+    """Which photos were not pooled into an encounter, and why."""
 
     def __str__(self) -> str:
-        return tables.summary(self.answers)
+        return " ".join([tables.summary(self.answers), *self.notes])
 
 
 def identify(
@@ -37,10 +42,17 @@ def identify(
     method: Method = "fused",
     acceptance: float = 0.8,
     ratio_threshold: float = 0.9,
+    encounters: bool = False,
+    part: str | None = None,
+    part_boxes: Location | None = None,
     csv: Location | None = None,
     progress: OnProgress = silent,
 ) -> IdentifyResult:
-    """Names the stills under `queries` from a CSV file (file,label) or a folder of class folders."""
+    """Names the stills under `queries` from a CSV file (file,label) or a folder of class folders.
+
+    With `encounters`, each folder under `queries` shows one animal, and its photos share one answer.
+    `part_boxes` is a table (file,part,x,y,width,height) that teaches parts. `part` compares one part alone.
+    """
     destination = None if csv is None else Path(csv).expanduser()
     if destination:
         require_replaceable(destination, tables.COLUMNS)
@@ -51,22 +63,35 @@ def identify(
         method=method,
         acceptance=acceptance,
         ratio_threshold=ratio_threshold,
+        part=part,
+        part_boxes=None if part_boxes is None else read_part_boxes(Path(part_boxes), progress),
         on_progress=progress,
     )
-    answers = []
-    for path in counted(stills, progress, "Identifying", unit="photos"):
-        file = path.relative_to(folder).as_posix()
-        try:
-            found = known.identify(Photo(_content_of(path), path))
-        except UnreadableMedia as error:
-            problems.append(f"{path}: {error}")
-            answers.append(tables.QueryResult(file, "unsure"))
-        else:
-            ranking = tuple((candidate.individual, candidate.score) for candidate in found.candidates)
-            answers.append(tables.QueryResult(file, found.decision, ranking))
+    together, found, notes = defaultdict(list), dict[Path, Identification](), []
+    for path in stills:
+        together[path.parent if encounters and path.parent != folder else path].append(path)
+    if loose := encounters and sum(path.parent == folder for path in stills):
+        notes.append(f"Answered singly: {plural(loose, 'photo')} in no folder under {folder}.")
+    unit = "encounters" if encounters else "photos"
+    for place, paths in counted(together.items(), progress, "Identifying", unit=unit):
+        photos = _photos_at(paths, problems)
+        result = known.identify_encounter(photos)
+        problems += map(str, result.unreadable)
+        if result.rivals:
+            names = ", ".join(result.rivals)
+            notes.append(
+                f"{place} seems to show several animals ({names}), so each photo has its own answer."
+            )
+            found |= {answer.query.path: answer for answer in result.alone}
+        elif result.pooled:
+            read = set(photos).difference(entry.photo for entry in result.unreadable)
+            found |= dict.fromkeys((photo.path for photo in read), result.pooled)
+    answers = tuple(_result_of(path.relative_to(folder).as_posix(), found.get(path)) for path in stills)
     if destination:
         tables.write_answers(answers, destination)
-    return IdentifyResult(tuple(answers), tuple(dict.fromkeys([*map(str, known.unreadable), *problems])))
+    return IdentifyResult(
+        answers, tuple(dict.fromkeys([*map(str, known.unreadable), *problems])), tuple(notes)
+    )
 
 
 def catalogue_photos(source: Path, report: OnProgress = silent) -> list[Photo]:
@@ -90,11 +115,21 @@ def _stills_in(folder: Path) -> tuple[list[Path], list[str]]:
     return stills, problems
 
 
-def _content_of(path: Path) -> str:
-    try:
-        return media_id(path)
-    except OSError as error:
-        raise UnreadableMedia(error.strerror or str(error)) from error
+def _photos_at(paths: Sequence[Path], problems: list[str]) -> list[Photo]:
+    photos = []
+    for path in paths:
+        try:
+            photos.append(Photo(media_id(path), path))
+        except OSError as error:
+            problems.append(f"{path}: {error.strerror or error}")
+    return photos
+
+
+def _result_of(file: str, found: Identification | None) -> tables.QueryResult:
+    if found is None:
+        return tables.QueryResult(file, "unsure")
+    ranking = tuple((candidate.individual, candidate.score) for candidate in found.candidates)
+    return tables.QueryResult(file, found.decision, ranking)
 
 
 def _day_taken(path: Path) -> datetime.date | None:

@@ -1,130 +1,110 @@
-"""The default method's four cues: agreeing keypoints, overlaid pattern, upright shape and learned embedding."""
+"""The default method: each part of the animal is compared with the same part in the catalogue."""
 
-from dataclasses import asdict
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fiftyone_mwd.identity.geometry import Agreement, agreement
-from fiftyone_mwd.identity.index import KeypointIndex, Neighbours
-from fiftyone_mwd.identity.keypoints import (
-    Keypoints,
-    crop_extent,
-    frontal_keypoints,
-    joined,
-    tilted_keypoints,
-)
-from fiftyone_mwd.identity.matcher import NO_PAIRS, Pairs, Similarities
-from fiftyone_mwd.identity.overlay import overlay_likeness, texture
-from fiftyone_mwd.identity.paper import HogMatcher
-from fiftyone_mwd.identity.subject import Grey, Subject
+from fiftyone_mwd.identity import crop_matching
+from fiftyone_mwd.identity.crop_matching import CropComparison, CropSet
+from fiftyone_mwd.identity.decisions import Calibration, Cues
+from fiftyone_mwd.identity.matcher import Pairs, Similarities
+from fiftyone_mwd.identity.records import ANIMAL
+from fiftyone_mwd.identity.subject import Crop, Subject
+from fiftyone_mwd.identity.threads import on_every_core
 
-CUES = ("keypoints", "pattern", "shape", "embedding")
-"""Each is scaled so that the best of the wrong photos gets about 1."""
+_LEAST_SHARE, _ENOUGH_PHOTOS = 0.2, 50
 
-_SEARCHED, _VERIFIED, _OVERLAID = 200, 64, 32
-_NEIGHBOURS, _ORDINARY_NEIGHBOUR = 24, 6
-_WORTHLESS_RATIO = 1.12
-_CROWDING = 0.042  # a neighbour's distance falls with this power of the number of photos searched
-_PATTERN_SCALE, _ABOVE_MEDIAN_SCALE = 50, 0.4
+
+@dataclass(frozen=True)
+class _Part:
+    """`places` are those of each crop's photo. `names` are the parts that count as this one."""
+
+    names: frozenset[str]
+    crops: CropSet
+    places: NDArray[np.intp]
 
 
 class FusedMatcher:
-    def __init__(self) -> None:
+    """With `only`, it compares that part alone, or the whole animal where that part is not found."""
+
+    def __init__(self, only: str | None = None) -> None:
+        self._only = only
         self._subjects: list[Subject] = []
-        self._keypoints: list[Keypoints] = []
-        self._shapes = HogMatcher()
-        self._index: KeypointIndex | None = None
+        self._parts: dict[str, _Part] | None = None
+
+    def describe(self, subject: Subject) -> None:
+        for crop in self._crops(subject):
+            crop_matching.describe(crop)
 
     def add(self, subject: Subject) -> None:
-        keypoints = _frontal(subject)
-        _texture(subject)
-        self._shapes.add(subject)
         self._subjects.append(subject)
-        self._keypoints.append(keypoints)
-        self._index = None
+        self._parts = None
 
     def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Similarities:
-        agreements = self._agreements(query, allowed)
-        supports = {place: found.support for place, found in agreements.items()}
-        mine = _texture(query)
-        overlays = {
-            place: _PATTERN_SCALE * overlay_likeness(mine, _texture(self._subjects[place]), agreements[place])
-            for place in sorted(supports, key=lambda place: -supports[place])[:_OVERLAID]
-        }
-        cosines = np.array([subject.embedding @ query.embedding for subject in self._subjects])
-        cues = [
-            np.sqrt(_for_all(supports, len(allowed))),
-            np.sqrt(_for_all(overlays, len(allowed))),
-            _above_median(self._shapes.compare(query, allowed).cues[:, 0], allowed, least_spread=0.2),
-            _above_median(cosines, allowed, least_spread=0.02),
+        if self._parts is None:
+            self._parts = self._indexed()
+        parts = list(self._parts.values())
+        work = [
+            (number, crop)
+            for number, part in enumerate(parts)
+            if allowed[part.places].any()
+            for crop in self._crops(query, part.names)
         ]
 
-        def pairs(place: int) -> Pairs:
-            if place not in agreements:
-                return NO_PAIRS
-            return (
-                agreements[place].query_points / crop_extent(query.aspect),
-                agreements[place].candidate_points / crop_extent(self._subjects[place].aspect),
-            )
+        def compared(task: tuple[int, Crop]) -> CropComparison:
+            return parts[task[0]].crops.compare(task[1], allowed[parts[task[0]].places])
 
-        return Similarities(np.column_stack(cues), pairs)
+        values = np.zeros((len(allowed), len(parts), len(crop_matching.CUES)))
+        views, best = np.zeros(values.shape[:2]), np.full(values.shape[:2], -1.0)
+        sources: dict[tuple[int, int], tuple[CropComparison, int]] = {}
+        # Of an animal's two flippers and another's two, the pair that is most alike counts.
+        for (number, _), found in zip(work, list(on_every_core(compared, work)), strict=True):
+            scores = (found.cues * Calibration.weights).sum(1)
+            np.maximum.at(views[:, number], parts[number].places, found.cosines)
+            for row, place in enumerate(parts[number].places.tolist()):
+                if scores[row] > best[place, number]:
+                    best[place, number], values[place, number] = scores[row], found.cues[row]
+                    sources[place, number] = found, row
 
-    def _agreements(self, query: Subject, allowed: NDArray[np.bool_]) -> dict[int, Agreement]:
-        """Geometric verification of the photos that the query's keypoints vote for."""
-        if self._index is None:
-            self._index = KeypointIndex([keypoints.descriptors for keypoints in self._keypoints])
-        keypoints = joined([_frontal(query), _tilted(query)])
-        if allowed.sum() > 1.5 * _SEARCHED:
-            # A quick search narrows a large catalogue, where chance matches would crowd out weak true ones.
-            rough = self._index.nearest(keypoints.descriptors, allowed, count=_ORDINARY_NEIGHBOUR, lists=4)
-            allowed = np.isin(np.arange(len(allowed)), _most_voted(rough, _SEARCHED))
-        neighbours = self._index.nearest(keypoints.descriptors, allowed, count=_NEIGHBOURS, lists=8)
-        # Matches stand out more easily among few photos. This keeps a score's meaning at any catalogue size.
-        ratios = _ratios(neighbours) * (_SEARCHED / max(1, allowed.sum())) ** _CROWDING
-        weights = (_WORTHLESS_RATIO - ratios).clip(0.01)
-        agreements = {}
-        for place in _most_voted(neighbours, _VERIFIED).tolist():
-            matches = np.nonzero(neighbours.photos == place)
-            agreements[place] = agreement(
-                keypoints, self._keypoints[place], matches[0], neighbours.keypoints[matches], weights[matches]
-            )
-        return agreements
+        def pairs(place: int, number: int) -> Pairs:
+            if (place, number) not in sources:
+                return Pairs(query.animal, self._subjects[place].animal)
+            found, row = sources[place, number]
+            return found.pairs(row)
 
+        return Similarities(Cues(tuple(self._parts), values, views), pairs)
 
-def _ratios(neighbours: Neighbours) -> NDArray[np.floating]:
-    """Each match's distance over that of a neighbour far enough down to be another animal's."""
-    return neighbours.distances / neighbours.distances[:, _ORDINARY_NEIGHBOUR - 1, None]
+    def _crops(self, subject: Subject, names: frozenset[str] | None = None) -> list[Crop]:
+        """Each once, though a close-up is both the animal and a part."""
+        if self._only:
+            return [crop for crop in subject.parts if crop.part == self._only] or [subject.animal]
+        wanted = (crop for crop in (*subject.parts, subject.animal) if names is None or crop.part in names)
+        return list({crop.key: crop for crop in wanted}.values())
 
+    def _indexed(self) -> dict[str, _Part]:
+        def indexed(names: frozenset[str]) -> _Part:
+            crops = [self._crops(subject, names) for subject in self._subjects]
+            places = np.repeat(np.arange(len(crops)), list(map(len, crops)))
+            return _Part(names, CropSet([crop for own in crops for crop in own]), places)
 
-def _most_voted(neighbours: Neighbours, count: int) -> NDArray[np.intp]:
-    filled = neighbours.photos >= 0
-    votes = np.bincount(neighbours.photos[filled], (1 - _ratios(neighbours)[filled]).clip(0) ** 3)
-    return np.argsort(-votes, kind="stable")[: min(count, np.count_nonzero(votes))]
+        wanted = {self._only: frozenset([self._only])} if self._only else _parts_shown(self._subjects)
+        return dict(zip(wanted, list(on_every_core(indexed, wanted.values())), strict=True))
 
 
-def _for_all(measured: dict[int, float], count: int) -> NDArray[np.float64]:
-    """Photos off the shortlist get its lowest value, so that the dense cues can still put them first."""
-    values = np.full(count, min(measured.values(), default=0.0))
-    values[list(measured)] = list(measured.values())
-    return values
-
-
-def _above_median(
-    values: NDArray[np.floating], allowed: NDArray[np.bool_], least_spread: float
-) -> NDArray[np.floating]:
-    """How far each value stands above the catalogue's usual one."""
-    spread = max(float(values[allowed].std()), least_spread)
-    return _ABOVE_MEDIAN_SCALE * (values - np.median(values[allowed])).clip(0) / spread
-
-
-def _frontal(subject: Subject) -> Keypoints:
-    return Keypoints(**subject.cached("frontal", lambda: asdict(frontal_keypoints(*subject.masked_crop()))))
-
-
-def _tilted(subject: Subject) -> Keypoints:
-    return Keypoints(**subject.cached("tilted", lambda: asdict(tilted_keypoints(*subject.masked_crop()))))
-
-
-def _texture(subject: Subject) -> Grey:
-    return subject.cached("texture", lambda: {"grey": texture(*subject.masked_crop())})["grey"]
+def _parts_shown(subjects: Sequence[Subject]) -> dict[str, frozenset[str]]:
+    """The parts that this catalogue is compared by, each with the names that count as it."""
+    are_close_ups, parts = defaultdict(list), {ANIMAL: frozenset([ANIMAL])}
+    for subject in subjects:
+        for name, is_whole in {crop.part: crop.is_whole for crop in subject.parts}.items():
+            are_close_ups[name].append(is_whole)
+    for name, close_ups in sorted(are_close_ups.items()):
+        if len(close_ups) < min(_LEAST_SHARE * len(subjects), _ENOUGH_PHOTOS):
+            continue  # it was seen by mistake, in another kind of animal
+        if np.mean(close_ups) > 0.5:
+            parts[ANIMAL] |= {name}  # in a catalogue of cropped heads, the head is the animal
+        else:
+            parts[name] = frozenset([name])
+    return parts

@@ -1,6 +1,6 @@
 """A set of described photos that a query can be compared with."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -11,28 +11,37 @@ from fiftyone_mwd.identity.cache import DescriptorCache
 from fiftyone_mwd.identity.calibration import Probe
 from fiftyone_mwd.identity.copies import copies_among
 from fiftyone_mwd.identity.matcher import Matcher, Similarities
+from fiftyone_mwd.identity.parts import PartFinder
 from fiftyone_mwd.identity.records import Photo, Unreadable
 from fiftyone_mwd.identity.subject import Subject
+from fiftyone_mwd.identity.threads import on_every_core
 from fiftyone_mwd.progress import OnProgress, Progress, counted
 
 Mask = NDArray[np.bool_]
+_STAGE = "Describing the catalogue"
 
 
 class Gallery:
     """`labels` holds each photo's place in `names`, or -1 if it has no name."""
 
     def __init__(
-        self, photos: Iterable[Photo], matcher: Matcher, cache: DescriptorCache, report: OnProgress
+        self,
+        photos: Sequence[Photo],
+        matcher: Matcher,
+        finders: Sequence[PartFinder],
+        cache: DescriptorCache,
+        report: OnProgress,
     ) -> None:
-        self._matcher, self.cache, self.report = matcher, cache, report
+        self._matcher, self._finders, self.cache, self.report = matcher, finders, cache, report
         self.subjects: list[Subject] = []
         self.unreadable: list[Unreadable] = []
-        for photo in counted(photos, report, "Describing the catalogue", unit="photos"):
+        described = zip(photos, on_every_core(self._described, photos), strict=True)
+        for photo, found in counted(described, report, _STAGE, total=len(photos), unit="photos"):
             with self._unless_unreadable(photo):
-                subject = Subject(photo, cache)
-                matcher.add(subject)
-                subject.forget_pixels()
-                self.subjects.append(subject)
+                if isinstance(found, UnreadableMedia):
+                    raise found
+                matcher.add(found)
+                self.subjects.append(found)
         self.photos = tuple(subject.photo for subject in self.subjects)
         self.names = tuple(sorted({photo.individual for photo in self.photos if photo.individual}))
         label_of: dict[str | None, int] = {name: label for label, name in enumerate(self.names)}
@@ -41,15 +50,25 @@ class Gallery:
         self._ids = np.array([photo.id for photo in self.photos], str)
         self._fingerprints = np.array([subject.fingerprint for subject in self.subjects], np.float32)
 
+    def subject_of(self, photo: Photo) -> Subject:
+        return Subject(photo, self.cache, self._finders)
+
+    def entries_of(self, query: Photo) -> Mask:
+        """The query's own file, and other animals in the same picture."""
+        same = (photo.path == query.path or photo.region != query.region for photo in self.photos)
+        return (self._ids == query.id) & np.fromiter(same, bool)
+
     def copies_of(self, query: Subject) -> Mask:
         """The query itself, and any copy of it."""
         if not self.subjects:
             return np.zeros(0, bool)
         return (self._ids == query.photo.id) | copies_among(self._fingerprints, query.fingerprint)
 
-    def compare(self, query: Subject, among: Mask) -> tuple[NDArray[np.intp], Similarities] | None:
-        """The places of the photos compared, never the query's copies, and the result; None if none is left."""
-        allowed = among & ~self.copies_of(query)
+    def compare(
+        self, query: Subject, among: Mask, *, copies: bool = False
+    ) -> tuple[NDArray[np.intp], Similarities] | None:
+        """The places of the photos compared, and the result; None if none is left."""
+        allowed = among & ~(self.entries_of(query.photo) if copies else self.copies_of(query))
         try:
             return (np.flatnonzero(allowed), self._matcher.compare(query, allowed)) if allowed.any() else None
         finally:
@@ -68,12 +87,18 @@ class Gallery:
             return places, Probe(int(self.labels[place]), similarities.cues[places], self.labels[places])
         return None
 
+    def _described(self, photo: Photo) -> Subject | UnreadableMedia:
+        try:
+            self._matcher.describe(subject := self.subject_of(photo))
+        except UnreadableMedia as error:
+            return error
+        subject.forget_pixels()
+        return subject
+
     @contextmanager
     def _unless_unreadable(self, photo: Photo) -> Iterator[None]:
         try:
             yield
         except UnreadableMedia as error:
             self.unreadable.append(Unreadable(photo, str(error)))
-            self.report(
-                Progress("Describing the catalogue", unit="photos", note=f"Left out {self.unreadable[-1]}")
-            )
+            self.report(Progress(_STAGE, unit="photos", note=f"Left out {self.unreadable[-1]}"))

@@ -1,31 +1,42 @@
 """What every method gives the catalogue."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fiftyone_mwd.identity.subject import Subject
+from fiftyone_mwd.identity.decisions import Cues
+from fiftyone_mwd.identity.subject import Crop, Subject
 
-Pairs = tuple[NDArray[np.floating], NDArray[np.floating]]
-"""Corresponding points of the query and of a candidate, in 0..1 of their crops."""
+Points = NDArray[np.floating]
 
-NO_PAIRS: Pairs = (np.zeros((0, 2)), np.zeros((0, 2)))
+
+@dataclass(frozen=True)
+class Pairs:
+    """The two crops that were compared, and their corresponding points, in 0..1 of each."""
+
+    mine: Crop
+    theirs: Crop
+    my_points: Points = field(default_factory=lambda: np.zeros((0, 2)))
+    their_points: Points = field(default_factory=lambda: np.zeros((0, 2)))
 
 
 @dataclass(frozen=True)
 class Similarities:
-    """`cues` is catalogue photos × kinds of evidence; higher is more alike. `pairs` takes a photo's place."""
+    """`cues` has a row for each photo of the catalogue. `pairs` takes a photo's place and a part's."""
 
-    cues: NDArray[np.float64]
-    pairs: Callable[[int], Pairs]
+    cues: Cues
+    pairs: Callable[[int, int], Pairs]
 
 
 class Matcher(Protocol):
+    def describe(self, subject: Subject) -> None:
+        """Puts into the cache all that `add` needs. Several threads may call it at once."""
+
     def add(self, subject: Subject) -> None:
-        """Describes the next photo of the catalogue. If it raises, nothing was added."""
+        """Takes the next photo of the catalogue. If it raises, nothing was added."""
 
     def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Similarities:
         """Only the rows of `allowed` photos mean anything, and there is at least one."""

@@ -1,5 +1,6 @@
 """The carapace paper's descriptors: HOG, and counts of matching keypoints."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -8,8 +9,9 @@ from numpy.typing import NDArray
 
 from fiftyone_mwd.array_cache import Arrays
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.identity.matcher import NO_PAIRS, Pairs, Similarities
-from fiftyone_mwd.identity.subject import Grey, Subject
+from fiftyone_mwd.identity.decisions import Cues
+from fiftyone_mwd.identity.matcher import Pairs, Similarities
+from fiftyone_mwd.identity.subject import Crop, Grey, Subject
 from fiftyone_mwd.media.stills import fitted, resized
 
 HOG_SIZE = (96, 128)
@@ -35,53 +37,70 @@ def hog(upright: Grey) -> NDArray[np.float32]:
     return feature.hog(hog_input(upright), **HOG_SETTINGS).astype(np.float32)
 
 
+def hog_of(crop: Crop) -> NDArray[np.float32]:
+    return crop.cached("hog", lambda: {"values": hog(crop.upright())})["values"]
+
+
+def hog_distances(
+    query: Crop, others: Sequence[Crop], their_values: Sequence[NDArray[np.float32]] | NDArray[np.float32]
+) -> NDArray[np.float64]:
+    """At the better end of the axis, unless a person gave both directions."""
+    values = hog_of(query)
+    # Half a turn reverses the order of blocks and cells, and leaves unsigned bins as they are.
+    ways = np.stack([values, values.reshape(-1, HOG_SETTINGS["orientations"])[::-1].ravel()])
+    distances = np.array([np.linalg.norm(ways - other, axis=1) for other in their_values], np.float64)
+    mine, *theirs = (crop.subject.photo.direction is not None for crop in (query, *others))
+    return np.where(np.array(theirs) & mine, distances[:, 0], distances.min(1))
+
+
 class HogMatcher:
     """Its one cue is minus the Euclidean distance."""
 
-    def __init__(self) -> None:
+    def __init__(self, part: str | None) -> None:
+        self._part = part
+        self._crops: list[Crop] = []
         self._values: list[NDArray[np.float32]] = []
-        self._directed: list[bool] = []
+
+    def describe(self, subject: Subject) -> None:
+        hog_of(subject.main_crop(self._part))
 
     def add(self, subject: Subject) -> None:
-        self._values.append(_hog_of(subject))
-        self._directed.append(subject.photo.direction is not None)
+        self._values.append(hog_of(crop := subject.main_crop(self._part)))
+        self._crops.append(crop)
 
     def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Similarities:
-        values = _hog_of(query)
-        # Half a turn reverses the order of blocks and cells, and leaves unsigned bins as they are.
-        ways = np.stack([values, values.reshape(-1, HOG_SETTINGS["orientations"])[::-1].ravel()])
-        distances = np.array([np.linalg.norm(ways - other, axis=1) for other in self._values], np.float64)
-        heads_known = np.array(self._directed) & (query.photo.direction is not None)
-        nearest = np.where(heads_known, distances[:, 0], distances.min(1))
-        return Similarities(-nearest[:, None], lambda place: NO_PAIRS)
-
-
-def _hog_of(subject: Subject) -> NDArray[np.float32]:
-    return subject.cached("hog", lambda: {"values": hog(subject.upright())})["values"]
+        crop = query.main_crop(self._part)
+        cues = Cues.single(-hog_distances(crop, self._crops, self._values))
+        return Similarities(cues, lambda place, _: Pairs(crop, self._crops[place]))
 
 
 class KeypointCountMatcher:
     """Its one cue is the number of keypoints whose nearest is within `acceptance` × the second nearest."""
 
-    def __init__(self, method: str, acceptance: float) -> None:
-        self._method, self._acceptance = method, acceptance
-        self._detector = _detector(method)
-        self._binary = self._detector.defaultNorm() == cv2.NORM_HAMMING
+    def __init__(self, method: str, acceptance: float, part: str | None) -> None:
+        self._method, self._acceptance, self._part = method, acceptance, part
+        self._binary = _detector(method).defaultNorm() == cv2.NORM_HAMMING
+        self._crops: list[Crop] = []
         self._photos: list[Arrays] = []
 
+    def describe(self, subject: Subject) -> None:
+        self._described(subject.main_crop(self._part))
+
     def add(self, subject: Subject) -> None:
-        self._photos.append(self._described(subject))
+        self._photos.append(self._described(crop := subject.main_crop(self._part)))
+        self._crops.append(crop)
 
     def compare(self, query: Subject, allowed: NDArray[np.bool_]) -> Similarities:
-        described = self._described(query)
+        described = self._described(crop := query.main_crop(self._part))
         vectors = self._vectors(described)
 
-        def pairs(place: int) -> Pairs:
-            mine, theirs = self._accepted(vectors, self._vectors(self._photos[place]))
-            return described["points"][mine], self._photos[place]["points"][theirs]
+        def pairs(place: int, _: int = 0) -> Pairs:
+            other = self._photos[place]
+            mine, theirs = self._accepted(vectors, self._vectors(other))
+            return Pairs(crop, self._crops[place], described["points"][mine], other["points"][theirs])
 
-        counts = [[len(pairs(place)[0]) if wanted else 0] for place, wanted in enumerate(allowed)]
-        return Similarities(np.array(counts, np.float64), pairs)
+        counts = [len(pairs(place).my_points) if wanted else 0 for place, wanted in enumerate(allowed)]
+        return Similarities(Cues.single(np.array(counts, np.float64)), pairs)
 
     def _accepted(
         self, mine: NDArray[np.float32], theirs: NDArray[np.float32]
@@ -106,12 +125,12 @@ class KeypointCountMatcher:
         descriptors = described["descriptors"]
         return (np.unpackbits(descriptors, axis=1) if self._binary else descriptors).astype(np.float32)
 
-    def _described(self, subject: Subject) -> Arrays:
+    def _described(self, crop: Crop) -> Arrays:
         def describe() -> Arrays:
-            crop = smoothed(subject.crop())
-            width, height = fitted((crop.shape[1], crop.shape[0]), _KEYPOINT_SIDE)
+            grey = smoothed(crop.grey())
+            width, height = fitted((grey.shape[1], grey.shape[0]), _KEYPOINT_SIDE)
             size = max(width, _SMALLEST_SIDE), max(height, _SMALLEST_SIDE)
-            found, descriptors = self._detector.detectAndCompute(resized(crop, size), None)
+            found, descriptors = _detector(self._method).detectAndCompute(resized(grey, size), None)
             if not found:
                 return {"points": np.zeros((0, 2)), "descriptors": np.zeros((0, 1), np.uint8)}
             strongest = np.argsort([-keypoint.response for keypoint in found])[:_KEYPOINTS]
@@ -120,7 +139,7 @@ class KeypointCountMatcher:
                 "descriptors": descriptors[strongest],
             }
 
-        return subject.cached(self._method, describe)
+        return crop.cached(self._method, describe)
 
 
 def _detector(method: str) -> Any:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from fiftyone_mwd.model.weights import DINOV2
 
 _PATCH_PIXELS, _PATCHES = 14, 192
 _SHORTEST, _LONGEST = 5, 38
+_LOADING = Lock()
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,14 @@ class Patches:
     attention: NDArray[np.float32]
 
 
-def patches_of(picture: Picture) -> Patches:
+def patches_of(picture: Picture, count: int = _PATCHES) -> Patches:
+    """About `count` of them."""
     import torch
 
-    network = _network()
+    with _LOADING:
+        network = _network()
     height, width = picture.shape[:2]
-    scale = np.sqrt(_PATCHES / (height * width))
+    scale = np.sqrt(count / (height * width))
     rows, columns = (int(np.clip(round(side * scale), _SHORTEST, _LONGEST)) for side in (height, width))
     pixels = torch.from_numpy(resized(picture, (columns * _PATCH_PIXELS, rows * _PATCH_PIXELS))) / 255
     pixels = (pixels - torch.tensor(network.default_cfg["mean"])) / torch.tensor(network.default_cfg["std"])

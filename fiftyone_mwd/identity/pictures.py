@@ -35,7 +35,7 @@ def hog_picture(photo: Photo, *, cache: Path | None = None) -> Picture:
     """The upright crop that HOG sees, beside the gradients of each of its cells."""
     from skimage import feature
 
-    crop = paper.hog_input(Subject(photo, DescriptorCache(cache)).upright())
+    crop = paper.hog_input(Subject(photo, DescriptorCache(cache)).animal.upright())
     _, cells = feature.hog(crop, visualize=True, **paper.HOG_SETTINGS)
     both = np.hstack([crop, (255 * np.sqrt(cells / max(cells.max(), 1e-6))).astype(np.uint8)])
     enlarged = cv2.resize(both, None, fx=_HOG_ZOOM, fy=_HOG_ZOOM, interpolation=cv2.INTER_NEAREST)

@@ -16,6 +16,25 @@ Point = tuple[float, float]
 """x and y, in 0..1 of the upright photo."""
 
 WHOLE_PHOTO: Region = (0.0, 0.0, 1.0, 1.0)
+ANIMAL = "animal"
+"""The whole animal, as one of its parts."""
+
+
+def require_one_of(name: str, value: str, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise MwdError(f"There is no {name} {value!r}. Choose one of: {', '.join(allowed)}.")
+
+
+@dataclass(frozen=True)
+class PartBox:
+    """A box around a part of an animal, such as its head."""
+
+    part: str
+    region: Region
+
+    @classmethod
+    def within_photo(cls, part: str, region: Region, path: Path) -> "PartBox":
+        return cls(part, _within_photo(region, path))
 
 
 @dataclass(frozen=True)
@@ -36,24 +55,24 @@ class Photo:
 
     def __post_init__(self) -> None:
         if self.region is not None:
-            object.__setattr__(self, "region", self._within_photo(self.region))
+            object.__setattr__(self, "region", _within_photo(self.region, self.path))
         if self.direction is not None:
             if not math.isfinite(self.direction):
                 raise MwdError(f"The direction of {self.path} is {self.direction}; give it in degrees.")
             object.__setattr__(self, "direction", float(self.direction) % 360)
 
-    def _within_photo(self, region: Region) -> Region:
-        """A box drawn by hand often overhangs the edge a little."""
-        if len(region) == 4 and all(abs(value) <= 2 for value in region):
-            x, y, width, height = map(float, region)
-            left, top = max(x, 0.0), max(y, 0.0)
-            width, height = min(width + min(x, 0), 1 - left), min(height + min(y, 0), 1 - top)
-            if width > 0 and height > 0:
-                return left, top, width, height
-        raise MwdError(
-            f"The region {tuple(region)} is not a part of {self.path}. "
-            "Give x, y, width and height in 0..1 of the photo."
-        )
+
+def _within_photo(region: Region, path: Path) -> Region:
+    """A box drawn by hand often overhangs the edge a little."""
+    if len(region) == 4 and all(abs(value) <= 2 for value in region):
+        x, y, width, height = map(float, region)
+        left, top = max(x, 0.0), max(y, 0.0)
+        width, height = min(width + min(x, 0), 1 - left), min(height + min(y, 0), 1 - top)
+        if width > 0 and height > 0:
+            return left, top, width, height
+    raise MwdError(
+        f"The region {tuple(region)} is not a part of {path}. Give x, y, width and height in 0..1 of the photo."
+    )
 
 
 @dataclass(frozen=True)
@@ -69,12 +88,16 @@ class Unreadable:
 
 @dataclass(frozen=True)
 class Evidence:
-    """Why two photos look alike. The two lists of points correspond, the most telling pair first."""
+    """Why two photos look alike. The two lists of points correspond, the most telling pair first.
+
+    The regions are those of `part`, which told most.
+    """
 
     query_region: Region
     candidate_region: Region
     query_points: tuple[Point, ...]
     candidate_points: tuple[Point, ...]
+    part: str = ANIMAL
 
 
 @dataclass(frozen=True)
@@ -97,7 +120,7 @@ class RankedPhoto:
 class Identification:
     """Candidates come best first. `ratio` is 0..1, and lower is surer. `many` is the paper's tie for best.
 
-    `region` and `direction` are those used. A direction that was found may point at the tail.
+    `region`, `direction` and `parts` are those used. A direction that was found may point at the tail.
     """
 
     query: Photo
@@ -107,3 +130,19 @@ class Identification:
     candidates: tuple[Candidate, ...]
     region: Region
     direction: float
+    parts: tuple[PartBox, ...] = ()
+
+
+@dataclass(frozen=True)
+class EncounterIdentification:
+    """`pooled` is the answer for all the photos, with the most telling as its query; None if none could be read."""
+
+    pooled: Identification | None
+    alone: tuple[Identification, ...]
+    unreadable: tuple[Unreadable, ...]
+
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        """If photos match different individuals, their names. The encounter may then hold several animals."""
+        names = {one.candidates[0].individual for one in self.alone if one.decision == "match"}
+        return tuple(sorted(names)) if len(names) > 1 else ()

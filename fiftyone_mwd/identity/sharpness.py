@@ -8,7 +8,7 @@ import numpy as np
 
 from fiftyone_mwd.errors import MwdError
 from fiftyone_mwd.identity.records import WHOLE_PHOTO, Region
-from fiftyone_mwd.identity.subject import cut
+from fiftyone_mwd.identity.regions import cut
 from fiftyone_mwd.media.info import Picture
 from fiftyone_mwd.media.stills import shrunk
 from fiftyone_mwd.media.video import VideoReader

@@ -41,6 +41,12 @@ def placement(direction=0, centre=(320, 240), scale=1.0):
     return warp
 
 
+def shell_box(**pose):
+    """For a direction that is a multiple of 90°."""
+    corners = cv2.transform(np.float32([[[75, 50], [245, 300]]]), placement(**pose))[0] / SIZE
+    return (*corners.min(0).tolist(), *np.ptp(corners, axis=0).tolist())
+
+
 def scene(animal, **pose):
     body, outline = (cv2.warpAffine(layer, placement(**pose), SIZE) for layer in _body(animal))
     water = np.linspace((40, 140, 170), (20, 80, 120), SIZE[1])[:, None]

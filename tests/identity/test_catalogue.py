@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from fiftyone_mwd.identity import (
     Photo,
     Unreadable,
     calibration,
-    fused,
+    crop_matching,
     hog_picture,
     match_picture,
     self_matching,
@@ -105,12 +106,14 @@ def test_even_a_tiny_catalogue_tells_known_from_stranger(photos, folder, cache, 
     assert catalogue.calibration.stranger_trials == 0
 
 
-def test_a_photo_never_matches_itself_or_a_copy(catalogue, photos, tmp_path):
+def test_a_photo_never_meets_itself_and_a_copy_only_outside_a_test(catalogue, photos, tmp_path):
     copy = saved(shrunk(read_still(photos[3].path), 300), tmp_path / "smaller.jpg")
-    for query in (photos[3], copy):
-        answer = catalogue.identify(query)
+    for answer in (catalogue.identify(photos[3]), catalogue.identify(copy, copies=False)):
         assert answer.decision != "match"
         assert "animal 3" not in [candidate.individual for candidate in answer.candidates]
+    for query in (copy, replace(photos[3], path=Path(shutil.copy(photos[3].path, tmp_path)))):
+        answer = catalogue.identify(query)
+        assert (answer.decision, answer.candidates[0].individual) == ("match", "animal 3")
 
 
 def test_with_only_itself_to_compare_there_is_no_candidate(photos, cache):
@@ -197,7 +200,7 @@ def test_a_catalogue_calibrates_on_itself_once(photos, query, cache, tmp_path, m
 
 
 def test_a_large_catalogue_is_narrowed_without_losing_the_match(catalogue, query, answer, monkeypatch):
-    monkeypatch.setattr(fused, "_SEARCHED", 2)
+    monkeypatch.setattr(crop_matching, "_SEARCHED", 2)
     best, *others = catalogue.identify(query).candidates
     assert best.individual == "animal 2"
     assert sum(bool(other.evidence.query_points) for other in others) <= 1

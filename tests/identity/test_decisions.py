@@ -12,24 +12,42 @@ from hypothesis import strategies as st
 from fiftyone_mwd.identity import MANY, Calibration, Photo, RankingEvaluation, Share, Trial
 from fiftyone_mwd.identity.calibration import Probe, calibrated
 from fiftyone_mwd.identity.calibration_store import stored_calibration
-from fiftyone_mwd.identity.decisions import RatioRule, pooled
+from fiftyone_mwd.identity.decisions import Cues, RatioRule, pooled
 from fiftyone_mwd.identity.splits import assign_folds, occasions
 
 seeded = settings(derandomize=True, deadline=None, max_examples=50, database=None)
 scored_photos = st.lists(st.tuples(st.integers(0, 400).map(lambda n: n / 20), st.integers(0, 7)), min_size=1)
 
 
-def fused_ranking(scores, labels):
-    return Calibration().rank(np.sqrt(np.tile(np.array(scores, float)[:, None], 4)), np.array(labels))
+def cues_of(scores, view=1.0):
+    values = np.sqrt(np.tile(np.array(scores, float)[:, None, None], 4))
+    return Cues(("animal",), values, np.full((len(values), 1), view))
 
 
-def probes(count, telling_cue, seed):
-    """Twenty individuals of two photos each. One cue picks out the truth, and the others are noise."""
-    random, labels = np.random.default_rng(seed), np.repeat(np.arange(20), 2)
-    made = [Probe(number % 20, random.uniform(0, 1, (40, 4)), labels) for number in range(count)]
-    for probe in made:
-        probe.cues[labels == probe.truth, telling_cue] += 1
+def fused_ranking(scores, labels, view=1.0):
+    return Calibration().rank(cues_of(scores, view), np.array(labels))
+
+
+def probes(count, telling_cue, seed, parts=("head",), hopeless=0.0):
+    """Twenty individuals of two photos each. One cue of the head picks out the truth, and the rest is noise.
+
+    The `hopeless` share show nothing that tells, and mostly look less like the catalogue.
+    """
+    random, labels, made = np.random.default_rng(seed), np.repeat(np.arange(20), 2), []
+    for number in range(count):
+        values, is_hopeless = random.uniform(0, 1, (40, len(parts), 4)), random.random() < hopeless
+        values[labels == number % 20, parts.index("head"), telling_cue] += not is_hopeless
+        views = np.full((40, len(parts)), random.normal(0.75 if is_hopeless else 0.85, 0.04))
+        made.append(Probe(number % 20, Cues(parts, values, views), labels))
     return made
+
+
+def share(calibration, decision, tried):
+    return np.mean([calibration.rank(probe.cues, probe.labels).decision == decision for probe in tried])
+
+
+def as_strangers(tried):
+    return [probe.against(probe.labels != probe.truth) for probe in tried]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +62,7 @@ def probes(count, telling_cue, seed):
     ],
 )
 def test_the_papers_distance_ratio(scores, ratio, decision, many):
-    ranking = RatioRule(0.9).rank(np.array(scores, float)[:, None], np.arange(3))
+    ranking = RatioRule(0.9).rank(Cues.single(np.array(scores, float)), np.arange(3))
     assert (ranking.labels[0], ranking.ratio, ranking.decision, ranking.many) == (
         0,
         pytest.approx(ratio),
@@ -94,15 +112,44 @@ def test_another_photo_never_lowers_its_individual(photos, extra):
 def test_calibration_finds_the_telling_cue_and_holds_strangers_off(telling_cue):
     calibration = calibrated(probes(100, telling_cue, seed=0))
     unseen = probes(200, telling_cue, seed=1)
-    strangers = [probe.against(probe.labels != probe.truth) for probe in unseen]
-
-    def share(decision, tried):
-        return np.mean([calibration.rank(probe.cues, probe.labels).decision == decision for probe in tried])
-
+    strangers = as_strangers(unseen)
     assert np.argmax(calibration.weights) == telling_cue
-    assert share("match", unseen) > 0.8
-    assert share("match", strangers) < 0.08
-    assert share("new", strangers) > 0.5 > 0.1 > share("new", unseen)
+    assert share(calibration, "match", unseen) > 0.8
+    assert share(calibration, "match", strangers) < 0.08
+    assert share(calibration, "new", strangers) > 0.5 > 0.1 > share(calibration, "new", unseen)
+
+
+def test_calibration_finds_the_telling_part():
+    weights = calibrated(probes(60, 1, seed=0, parts=("animal", "head", "tail"))).part_weights
+    assert weights["head"] == 1 and max(weights["animal"], weights["tail"]) < 0.8
+
+
+def test_known_animals_seen_from_an_unknown_side_are_seldom_called_new():
+    calibration, unseen = calibrated(probes(120, 1, 0, hopeless=0.2)), probes(400, 1, 1, hopeless=0.2)
+    assert (
+        share(calibration, "new", unseen) <= 0.05 < share(replace(calibration, new_coverage=0), "new", unseen)
+    )
+    assert share(calibration, "new", as_strangers(unseen)) > 0.3
+
+
+def test_new_needs_a_catalogue_that_could_have_shown_the_animal():
+    assert [fused_ranking([0.5, 0.4], [0, 1], view).decision for view in (0.95, 0.7)] == ["new", "unsure"]
+
+
+def test_an_encounter_is_named_by_photos_that_are_unsure_alone():
+    labels, rule = np.arange(7), Calibration()
+    queries = [(cues_of([2.05, *np.roll([1.3, *[0.5] * 5], turn)]), labels) for turn in range(4)]
+    assert {rule.rank(*query).decision for query in queries} == {"unsure"}
+    assert (rule.rank_together(queries).labels[0], rule.rank_together(queries).decision) == (0, "match")
+
+
+@seeded
+@given(scored_photos)
+def test_an_encounter_of_one_photo_is_that_photos_answer(photos):
+    scores, labels = map(np.array, zip(*photos, strict=True))
+    for rule in (Calibration(), RatioRule(0.9)):
+        alone, together = rule.rank(cues_of(scores), labels), rule.rank_together([(cues_of(scores), labels)])
+        assert (alone.decision, alone.labels.tolist()) == (together.decision, together.labels.tolist())
 
 
 def test_too_few_trials_keep_the_defaults():

@@ -74,10 +74,12 @@ def test_a_small_animal_moving_before_a_fixed_camera_is_no_copy():
 
 
 @seeded
-@given(st.integers(0, 1000))
-def test_the_index_finds_a_keypoint_only_in_allowed_photos(seed):
+@given(st.integers(0, 1000), st.sampled_from([40, 1000]))
+def test_the_index_finds_a_keypoint_only_in_allowed_photos(seed, first):
     random = np.random.default_rng(seed)
-    photos = [random.integers(0, 120, (count, 128), np.uint8) for count in (40, 0, 200, random.integers(9))]
+    photos = [
+        random.integers(0, 120, (count, 128), np.uint8) for count in (first, 0, 200, random.integers(9))
+    ]
     index = KeypointIndex(photos)
     found = index.nearest(photos[2], np.ones(4, bool), count=3, lists=2)
     assert (found.photos[:, 0] == 2).all()

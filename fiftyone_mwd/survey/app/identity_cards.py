@@ -13,6 +13,7 @@ from fiftyone_mwd.survey.footage.pictures import picture_paths
 from fiftyone_mwd.survey.footage.places import days_of
 from fiftyone_mwd.survey.individuals.photos import catalogue_key, given_place
 from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.changes import once_named
 from fiftyone_mwd.survey.store.labels import Match, Matches
 from fiftyone_mwd.survey.store.opening import find_survey
 from fiftyone_mwd.survey.store.records import Image
@@ -37,7 +38,7 @@ def summary(dataset: fo.Dataset) -> NamingSummary:
     return {
         "waiting": [str(image.id) for image in sorted(waiting, key=place)],
         "names": names,
-        "free_name": _free_name(names),
+        "free_name": _free_name(survey, names),
         "pictures": pictures,
         "matched": survey.images.only().first(Q.MATCHED) is not None,
     }
@@ -102,6 +103,8 @@ def _candidates(survey: Survey, stored: Sequence[Match], ruled_out: set[str | No
                 "ruled_out": name in ruled_out,
                 "score": match.score,
                 "region": match.region,
+                "part": match.part,
+                "query_region": match.query_region,
                 "points": match.points,
                 "query_points": match.query_points,
             }
@@ -126,7 +129,10 @@ def _photo_cards(survey: Survey, images: Sequence[Image]) -> list[PhotoCard]:
     ]
 
 
-def _free_name(names: Collection[str]) -> str:
-    taken = {name.casefold() for name in names}
+def _free_name(survey: Survey, names: Collection[str]) -> str:
+    """Never one that was merged away or renamed: field notes may still use it for its old animal."""
+    taken, images = {name.casefold() for name in names}, survey.images.only()
     proposals = (f"ID-{number:03}" for number in count(len(names) + 1))
-    return next(name for name in proposals if name.casefold() not in taken)
+    return next(
+        name for name in proposals if name.casefold() not in taken and not images.first(once_named(name))
+    )

@@ -37,6 +37,7 @@ def evaluate_matching(
     method: Method = "fused",
     folds: int = 5,
     split: Split = "occasion",
+    part: str | None = None,
     acceptance: float = 0.8,
     ratio_threshold: float = 0.9,
     out: Folder | None = None,
@@ -47,10 +48,17 @@ def evaluate_matching(
     ids = [image.id for image in pictures_in(survey, within, survey.images.find(Q.NAMED))]
     if not ids:
         raise MwdError("Only named photos can be evaluated, and there are none here.")
-    known = MatchSettings.last_used(survey).photos(survey, ids, progress)
+    last_used = MatchSettings.last_used(survey)
+    known = last_used.photos(survey, ids, progress)
 
     def evaluated() -> MatchEvaluation:
-        settings = MatchSettings(method=method, acceptance=acceptance, ratio_threshold=ratio_threshold)
+        settings = MatchSettings(
+            method=method,
+            acceptance=acceptance,
+            ratio_threshold=ratio_threshold,
+            part=part,
+            part_field=last_used.part_field,
+        )
         catalogue = settings.catalogue(survey, known.photos.values(), progress)
         trials = catalogue.evaluate(folds=folds, split=split).trials
         return MatchEvaluation(trials, (*known.problems, *map(str, catalogue.unreadable)))

@@ -21,6 +21,7 @@ from fiftyone_mwd.survey.individuals.photos import (
     catalogue_key,
     given_place,
     require_boxes,
+    require_part_boxes,
 )
 from fiftyone_mwd.survey.individuals.similarity_index import register_index
 from fiftyone_mwd.survey.store import queries as Q
@@ -68,6 +69,8 @@ def match(
     method: Method = "fused",
     low_scores: bool = False,
     region_field: str | None = None,
+    part: str | None = None,
+    part_field: str | None = None,
     acceptance: float = 0.8,
     ratio_threshold: float = 0.9,
     csv: Folder | None = None,
@@ -76,13 +79,19 @@ def match(
     """Ranks the survey's named individuals for stills and sightings; with no names, proposes groups.
 
     It never writes a name. `region_field` holds your own boxes. Repeating the call resumes it.
+    `part_field` holds boxes that teach parts, by their labels. `part` compares one part alone.
     """
     if destination := (None if csv is None else Path(csv).expanduser()):
         require_replaceable(destination, tables.COLUMNS)
     settings = MatchSettings(
-        method=method, acceptance=acceptance, ratio_threshold=ratio_threshold, region_field=region_field
+        method=method,
+        acceptance=acceptance,
+        ratio_threshold=ratio_threshold,
+        region_field=region_field,
+        part=part,
+        part_field=part_field,
     )
-    result = _run(samples, settings, low_scores=low_scores, may_group=True, report=progress)
+    result = _run(samples, settings, low_scores=low_scores, is_new_run=True, report=progress)
     if destination:
         tables.write_answers(result.answers, destination)
     return result
@@ -91,16 +100,18 @@ def match(
 def match_again(samples: Samples, *, progress: OnProgress = silent) -> MatchResult:
     """Matches a few pictures against today's names, with the last run's method and calibration."""
     settings = MatchSettings.last_used(open_survey(samples))
-    return _run(samples, settings, low_scores=False, may_group=False, report=progress)
+    return _run(samples, settings, low_scores=False, is_new_run=False, report=progress)
 
 
 def _run(
-    samples: Samples, settings: MatchSettings, *, low_scores: bool, may_group: bool, report: OnProgress
+    samples: Samples, settings: MatchSettings, *, low_scores: bool, is_new_run: bool, report: OnProgress
 ) -> MatchResult:
     collection = as_collection(samples)
     survey, _ = prepare(collection, report)
-    settings.catalogue(survey, [])  # refuses bad settings before any work is done
     require_boxes(survey, settings.region_field)
+    if is_new_run:
+        require_part_boxes(survey, settings)
+    settings.catalogue(survey, [], report)  # refuses bad settings before the long work
     declare_identity(survey)
     with survey.work.exclusive("matching"):
         queries = choose_queries(survey, collection, low_scores=low_scores, report=report)
@@ -113,8 +124,10 @@ def _run(
         asked.problems[:0] = [*queries.problems, *known.problems]
         has_names = bool(known.photos or known.problems)
         answers = _identify(survey, settings, known, asked, report) if has_names else []
-        groups = _group(survey, settings, asked, report) if may_group and not has_names else []
+        groups = _group(survey, settings, asked, report) if is_new_run and not has_names else []
         register_index(survey)
+        if settings.part:
+            register_index(survey, settings.part)
     problems = tuple(dict.fromkeys(asked.problems))
     return MatchResult(tuple(answers), tuple(groups), queries.low_scores, problems)
 
@@ -126,9 +139,9 @@ def _identify(
     photos = known.photos.values()
     entries = sorted(digest([photo_key(p), p.individual, str(p.date), p.group]) for p in photos)
     catalogue = settings.catalogue(survey, known.photos.values(), report)
-    settings = settings.model_copy(update={"calibration": catalogue.calibration})
+    settings = settings.model_copy(update={"calibration": catalogue.calibration, "format": FORMAT})
     settings.remember(survey)
-    run, answered = digest([FORMAT, settings.model_dump(mode="json"), entries]), []
+    run, answered = digest([catalogue.parts_key, settings.model_dump(mode="json"), entries]), []
     for key, photo in counted(asked.photos.items(), report, "Matching", unit="photos"):
         image = asked.images[key]
         ruled_out = sorted({names[other] for other in image.not_same if other in names})
@@ -188,6 +201,8 @@ def _match_of(candidate: Candidate) -> Match:
         score=round(candidate.score, 6),
         photo=candidate.photo.id,
         region=list(candidate.evidence.candidate_region),
+        part=candidate.evidence.part,
+        query_region=list(candidate.evidence.query_region),
         query_points=_flat(candidate.evidence.query_points),
         points=_flat(candidate.evidence.candidate_points),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from fiftyone_mwd.errors import MwdError, plural
-from fiftyone_mwd.identity.names import require_one_spelling, tidy_name
+from fiftyone_mwd.identity.names import is_name, require_one_spelling, tidy_name
 from fiftyone_mwd.identity.records import Photo, Region
 from fiftyone_mwd.survey.answers.history import Action, commit, editing, new_stamp
 from fiftyone_mwd.survey.footage.pictures import keep_pictures
@@ -138,6 +138,10 @@ def _known(survey: Survey, name: str) -> str:
 
 def _spelt(survey: Survey, text: str, *, must_be_free: bool, replacing: str | None = None) -> str:
     name, others = tidy_name(text), [other for other in survey.images.names() if other != replacing]
+    if not is_name(name):
+        raise MwdError(
+            f"{name!r} means that the animal has no name. Skip the photo, or give it a name of its own."
+        )
     require_one_spelling(name, others)
     if must_be_free and name in others:
         raise MwdError(f"There is an individual named {name!r} already. Choose another name, or merge.")

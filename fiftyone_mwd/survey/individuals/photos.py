@@ -11,11 +11,14 @@ from bson import ObjectId
 from pydantic import BaseModel
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.identity import Calibration, Catalogue, Photo
+from fiftyone_mwd.identity import Calibration, Catalogue, PartBox, Photo
+from fiftyone_mwd.identity.cache import FORMAT
+from fiftyone_mwd.identity.part_teaching import PartBoxes, part_name
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.survey.footage.pictures import picture_paths
 from fiftyone_mwd.survey.footage.places import days_of
 from fiftyone_mwd.survey.store import queries as Q
+from fiftyone_mwd.survey.store.labels import labelled_boxes_in
 from fiftyone_mwd.survey.store.records import Image
 from fiftyone_mwd.survey.store.survey import Survey
 
@@ -27,14 +30,19 @@ class MatchSettings(BaseModel, frozen=True):
     acceptance: float = 0.8
     ratio_threshold: float = 0.9
     region_field: str | None = None
+    part: str | None = None
+    part_field: str | None = None
     calibration: Calibration | None = None
+    format: int = 1
+    """Of the descriptors that the calibration was made with."""
 
     @classmethod
     def last_used(cls, survey: Survey) -> Self:
-        return survey.read(_KEY, cls) or cls()
+        stored = survey.read(_KEY, cls) or cls()
+        return stored if stored.format == FORMAT else stored.model_copy(update={"calibration": None})
 
     def remember(self, survey: Survey) -> None:
-        survey.write(_KEY, self)
+        survey.write(_KEY, self.model_copy(update={"format": FORMAT}))
 
     def catalogue(self, survey: Survey, photos: Iterable[Photo], report: OnProgress = silent) -> Catalogue:
         return Catalogue(
@@ -44,8 +52,21 @@ class MatchSettings(BaseModel, frozen=True):
             acceptance=self.acceptance,
             ratio_threshold=self.ratio_threshold,
             calibration=self.calibration,
+            part=self.part,
+            part_boxes=self.part_boxes(survey),
             on_progress=report,
         )
+
+    def part_boxes(self, survey: Survey) -> PartBoxes | None:
+        if not self.part_field:
+            return None
+        images = list(survey.images.plus(self.part_field).find(Q.REAL & Q.has(self.part_field)))
+        paths, boxed = picture_paths(survey, images), {}
+        for image in (image for image in images if image.id in paths):
+            drawn = labelled_boxes_in(image.stored(self.part_field))
+            if boxes := [PartBox.within_photo(part_name(label), box, image.path) for label, box in drawn]:
+                boxed[Photo(image.media_id, paths[image.id])] = boxes
+        return boxed
 
     def photos(self, survey: Survey, ids: Iterable[ObjectId], report: OnProgress = silent) -> "Photos":
         images = survey.images.plus(*filter(None, [self.region_field])).with_ids(ids)
@@ -84,6 +105,13 @@ def given_place(image: Image) -> str:
 def catalogue_key(survey: Survey) -> str:
     """Changes when an individual comes or goes, but not with each photo."""
     return hashlib.sha256(json.dumps(survey.images.names()).encode()).hexdigest()[:12]
+
+
+def require_part_boxes(survey: Survey, settings: MatchSettings) -> None:
+    """Only a new run insists. Later, a survey whose boxes were deleted is matched without them."""
+    require_boxes(survey, settings.part_field)
+    if settings.part_field and not settings.part_boxes(survey):
+        raise MwdError(f"No picture that can be read has a labelled box in {settings.part_field!r}.")
 
 
 def require_boxes(survey: Survey, name: str | None) -> None:

@@ -3,6 +3,7 @@
 Datasets store these classes' names, and the App knows a similarity index by the word in its config's name.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
@@ -13,7 +14,7 @@ from bson import ObjectId
 from fiftyone.brain.similarity import Similarity, SimilarityConfig, SimilarityIndex
 
 from fiftyone_mwd.errors import MwdError
-from fiftyone_mwd.identity import Catalogue, Photo
+from fiftyone_mwd.identity import Calibration, Catalogue, Photo
 from fiftyone_mwd.survey.footage.preparing import prepare
 from fiftyone_mwd.survey.individuals.photos import MatchSettings
 from fiftyone_mwd.survey.store import queries as Q
@@ -26,13 +27,13 @@ _NO_VECTORS = (
 )
 
 
-def register_index(survey: Survey) -> None:
-    images = survey.images.dataset
+def register_index(survey: Survey, part: str | None = None) -> None:
+    images, key = survey.images.dataset, BRAIN_KEY + (re.sub(r"\W", "_", f" {part}") if part else "")
     images.reload()
-    if not images.has_brain_run(BRAIN_KEY) or images.load_brain_results(BRAIN_KEY, cache=False) is None:
-        backend = MatcherSimilarityConfig().build()
-        backend.register_run(images, BRAIN_KEY)
-        backend.save_run_results(images, BRAIN_KEY, backend.initialize(images, BRAIN_KEY))
+    if not images.has_brain_run(key) or images.load_brain_results(key, cache=False) is None:
+        backend = MatcherSimilarityConfig(part=part).build()
+        backend.register_run(images, key)
+        backend.save_run_results(images, key, backend.initialize(images, key))
 
 
 class MatcherSimilarityConfig(SimilarityConfig):
@@ -40,6 +41,10 @@ class MatcherSimilarityConfig(SimilarityConfig):
     max_k = None
     supports_least_similarity = True
     supported_aggregations = ("mean", "min", "max")
+
+    def __init__(self, part: str | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self.part = part
 
 
 class MatcherSimilarity(Similarity):
@@ -91,6 +96,8 @@ class MatcherSimilarityIndex(SimilarityIndex):
         """From each query. As in FiftyOne's own indexes, a query in view comes first; its copies are left out."""
         survey, _ = prepare(self.samples.select(query_ids))
         settings = MatchSettings.last_used(survey)
+        if settings.part != self.config.part:
+            settings = settings.model_copy(update={"part": self.config.part, "calibration": Calibration()})
         asked = settings.photos(survey, map(ObjectId, query_ids))
         if asked.problems or not asked.photos:
             raise MwdError(next(iter(asked.problems), f"There is no sample with the id {query_ids[0]}."))

@@ -9,10 +9,11 @@ import pytest
 from fiftyone import ViewField as F
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.identity import fused, subject
+from fiftyone_mwd.identity import Calibration, fused, subject
 from fiftyone_mwd.survey.app import identity_cards
+from fiftyone_mwd.survey.individuals.photos import MatchSettings
 from fiftyone_mwd.survey.store.opening import open_survey
-from tests.identity.synthetic_animals import photo_of, write_catalogue
+from tests.identity.synthetic_animals import photo_of, shell_box, write_catalogue
 from tests.support import footage
 from tests.support.commands import read_csv
 
@@ -115,6 +116,27 @@ def test_a_persons_region_outranks_a_box_from_a_field(images):
     assert (query.first().mwd_matches.region, query.first().mwd_matches.direction) == (region, 200)
     with pytest.raises(mwd.MwdError, match="no field of detections named 'tags'"):
         mwd.match(query, region_field="tags")
+
+
+def test_boxes_in_a_field_teach_a_part_with_an_index_of_its_own(images):
+    first_day, query = images.match(F("mwd_source_name").ends_with("day-1.jpg")), one(images, KNOWN)
+    box = fo.Detection(label="Shell", bounding_box=list(shell_box()))
+    first_day.set_values("taught", [fo.Detections(detections=[box.copy()]) for _ in range(3)])
+    mwd.match(query, part_field="taught", part="shell")
+    best = identity_cards.query_card(open_survey(images), query.first().id)["candidates"][0]
+    assert (best["name"], best["part"]) == ("animal 1", "shell")
+    images.clear_cache()
+    nearest = images.sort_by_similarity(query.first().id, k=2, brain_key="mwd_identity_shell")
+    assert nearest.values("mwd_individual") == [None, "animal 1"]
+    images.delete_brain_run("mwd_identity_shell")
+    mwd.match(query)
+
+
+def test_a_calibration_of_an_earlier_format_is_not_used(images):
+    survey, now = open_survey(images), MatchSettings.last_used(open_survey(images))
+    survey.write("matching", MatchSettings(calibration=Calibration(new_below=9)))
+    assert MatchSettings.last_used(survey).calibration is None and now.calibration is not None
+    now.remember(survey)
 
 
 def test_the_papers_outputs_are_written(images, tmp_path):

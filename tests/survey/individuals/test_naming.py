@@ -1,11 +1,13 @@
 """People's work on the catalogue, in a real database."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import fiftyone as fo
 import pytest
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.survey.app import identity_cards
 from tests.identity.synthetic_animals import write_catalogue
 from tests.support.commands import read_csv
 
@@ -97,6 +99,54 @@ def test_the_capture_history_holds_confirmed_names_by_occasion(images, tmp_path)
         mwd.capture_history(images, occasion="group")
     mwd.name_individual(images.skip(1), None, overwrite=True)
     assert mwd.capture_history(images, empty_occasions=True).captures == {"=Bo": (1, 0)}
+
+
+def test_capture_histories_for_mark_and_rmark_follow_the_users_occasions(images, tmp_path):
+    mwd.rename_individual(images, "animal 0", "Ada */ 1;")
+    images.set_values("sex", ["F", None, "M", "M"])
+    images.set_values("length", [71.5, 73.0, None, 80.0])
+    images.set_values("caught", [None, date(2025, 6, 1), None, date(2030, 1, 1)])
+    seasons = tmp_path / "seasons.csv"
+    seasons.write_text(
+        "Season;Start;End\nlate;01/06/2026;30/06/2026\nfirst;01/06/2024;30/06/2024\nnext;01/06/2025;30/06/2025\n"
+    )
+    options = {"occasions": seasons, "covariates": ["sex", "length"], "date_field": "caught"}
+    history = mwd.capture_history(images, tmp_path / "a.inp", interval_unit="year", **options)
+    assert (history.left_out, history.intervals) == (1, pytest.approx((1, 1), abs=0.01))
+    assert (tmp_path / "a.inp").read_text().splitlines() == [
+        "/* 3 occasions: first, next, late */",
+        "/* Time intervals, in years: 0.9993 0.9993 */",
+        "/* 2 groups: sex=F, sex=M */",
+        "/* Individual covariates: length */",
+        "/* Ada _/ 1_ */ 110 1 0 71.5;",
+        "/* animal 1 */ 100 0 1 80;",
+    ]
+    mwd.capture_history(images, tmp_path / "a.txt", format="rmark", **options)
+    assert [line.split() for line in (tmp_path / "a.txt").read_text().splitlines()] == [
+        ["ch", "individual", "sex", "length"],
+        ["110", "Ada_*/_1;", "F", "71.5"],
+        ["100", "animal_1", "M", "80"],
+    ]
+    assert mwd.capture_history(images, occasion="year", date_field="caught").intervals == (1, 5)
+
+    for sexes, message in (
+        (["F", "M", "M", "M"], "disagree on sex"),
+        (["F", "F", "", None], "sex for animal 1"),
+    ):
+        images.set_values("sex", sexes)
+        with pytest.raises(mwd.MwdError, match=message):
+            mwd.capture_history(images, covariates=["sex"])
+    seasons.write_text("occasion,start,end\na,2024-06-01,2024-06-02\nb,2024-06-02,\n")
+    with pytest.raises(mwd.MwdError, match="'a' and 'b' overlap"):
+        mwd.capture_history(images, occasions=seasons)
+
+
+def test_unknown_is_no_name_and_a_name_merged_away_is_not_proposed_again(images):
+    with pytest.raises(mwd.MwdError, match="has no name"):
+        mwd.name_individual(images.limit(1), " Unknown ", overwrite=True)
+    mwd.rename_individual(images, "animal 1", "ID-002")
+    mwd.merge_individuals(images, "ID-002", into="animal 0")
+    assert identity_cards.summary(images)["free_name"] == "ID-003"
 
 
 def test_names_come_from_a_field_and_outlive_a_backup(name, catalogue, tmp_path):

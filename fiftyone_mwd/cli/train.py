@@ -16,7 +16,10 @@ def train(
         str | None, typer.Option(help="Train on this survey's verdicts, as its next round.")
     ] = None,
     labels: Annotated[
-        Path | None, typer.Option(help="Or on a CSV file (file,label), or a folder of class folders.")
+        Path | None,
+        typer.Option(
+            help="Or on a folder of class folders, or a table: file and label, or file and species with count or x,y."
+        ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The model folder to write. A survey keeps its own copy.")

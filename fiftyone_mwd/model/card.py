@@ -32,6 +32,8 @@ class SpeciesCard(BaseModel):
     threshold: float = Field(gt=0, lt=1)
     counts: bool = False
     """Whether it was taught counts or points, and so gives a count."""
+    points: bool = False
+    """Whether the counter knows it, which takes points on several pictures."""
     present: int = 0
     absent: int = 0
     """With `present`: the numbers of training pictures."""
@@ -75,6 +77,10 @@ class ModelCard(BaseModel):
     @property
     def validation_is_independent(self) -> bool:
         return bool((self.training or {}).get(INDEPENDENT_VALIDATION))
+
+    @property
+    def species_of_counter(self) -> list[str]:
+        return [species.name for species in self.species if species.points]
 
     @model_validator(mode="after")
     def _classes_fit_pooling(self) -> Self:

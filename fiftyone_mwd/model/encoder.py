@@ -51,6 +51,13 @@ class Descriptions:
         """From a value for each group to one for each patch."""
         return values[np.arange(len(self))[:, None, None], self.members]
 
+    def gathered(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each patch to the sum for each group."""
+        pictures, groups = self.centres.shape[:2]
+        homes = self.members + groups * np.arange(pictures)[:, None, None]
+        sums = np.bincount(homes.ravel(), np.broadcast_to(values, homes.shape).ravel(), pictures * groups)
+        return sums.reshape(pictures, groups)
+
 
 def group_count(patches: int) -> int:
     return min(patches, max(_GROUPS, round(patches * _GROUPS / _PATCHES)))
@@ -74,6 +81,12 @@ class Encoder:
             with written_whole(weights, tidy=True) as draft:
                 draft.write_bytes(save(backbone | load_file(BASIS)))
         return cls(weights, size)
+
+    @property
+    def for_counting(self) -> "Encoder":
+        """Unmerged, and with twice the detail up to the large size."""
+        width, height = (max(side, min(2 * side, most)) for side, most in zip(self.size, LARGE, strict=True))
+        return Encoder(self.weights, (width, height), merges=False)
 
     @cached_property
     def id(self) -> str:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from fiftyone_mwd.model.network import Localiser
 
 CARD, WEIGHTS, EXAMPLES = "card.json", "model.safetensors", "examples.json"
-ENCODER, SPECIES = "encoder.safetensors", "species.safetensors"
+ENCODER, SPECIES, COUNTER = "encoder.safetensors", "species.safetensors", "counter.safetensors"
 _FIELDS_THAT_CHANGE_SCORES = {"backbone", "feature_blocks", "preprocessing", "pooling", "imagenet_classes"}
 
 
@@ -66,14 +66,22 @@ class Model:
 
     @cached_property
     def species_head(self) -> SpeciesHead | None:
-        if not self.card.species:
+        return self._species_head_in(SPECIES, len(self.card.species))
+
+    @cached_property
+    def counter(self) -> SpeciesHead | None:
+        """For the card's `species_of_counter`, on what `encoder.for_counting` describes."""
+        return self._species_head_in(COUNTER, len(self.card.species_of_counter))
+
+    def _species_head_in(self, name: str, species: int) -> SpeciesHead | None:
+        if not species:
             return None
         try:
-            head = SpeciesHead(**load_file(self.folder / SPECIES))
+            head = SpeciesHead(**load_file(self.folder / name))
             blank = Descriptions(np.zeros((1, 1, COMPONENTS), np.int8), np.zeros((1, 1, 1), np.int16))
-            head.predict(blank).probabilities.reshape(len(self.card.species))
+            head.predict(blank).probabilities.reshape(species)
         except (TypeError, ValueError) as error:
-            raise MwdError(f"The species in {self.folder} do not fit its card: {error}") from error
+            raise MwdError(f"The weights in {self.folder / name} do not fit their card: {error}") from error
         return head
 
     @property
@@ -112,7 +120,7 @@ def read_model(folder: Path) -> Model:
 
 
 def weights_of(card: ModelCard) -> tuple[str, ...]:
-    needed = {WEIGHTS: True, ENCODER: card.outputs, SPECIES: card.species}
+    needed = {WEIGHTS: True, ENCODER: card.outputs, SPECIES: card.species, COUNTER: card.species_of_counter}
     return tuple(name for name, is_needed in needed.items() if is_needed)
 
 
@@ -141,6 +149,7 @@ def write_model(
     examples: dict[str, list[str]] | None = None,
     *,
     species: SpeciesHead | None = None,
+    counter: SpeciesHead | None = None,
 ) -> Model:
     """`examples` names the media ids in each part of the split."""
     require_vacant(folder)
@@ -152,9 +161,10 @@ def write_model(
         else:
             weights = {name: value.cpu().contiguous().numpy() for name, value in network.state_dict().items()}
         (draft / WEIGHTS).write_bytes(save(weights))
-        if species:
-            arrays = {name: np.ascontiguousarray(values) for name, values in vars(species).items()}
-            (draft / SPECIES).write_bytes(save(arrays))
+        for file, head in ((SPECIES, species), (COUNTER, counter)):
+            if head:
+                arrays = {name: np.ascontiguousarray(values) for name, values in vars(head).items()}
+                (draft / file).write_bytes(save(arrays))
         (draft / CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
         if examples:
             (draft / EXAMPLES).write_text(json.dumps(examples), encoding="utf-8")

@@ -10,8 +10,9 @@ from scipy.special import expit
 from fiftyone_mwd.model.encoder import Descriptions
 from fiftyone_mwd.model.head import Floats
 
-_GROUPS_AT_ONCE = 1024
-LOG_DENSITY_RANGE = (-30.0, 8.0)
+LEAST_DENSITY = 1e-7
+_GROUPS_AT_ONCE = 512  # as floats they then stay in the processor's cache
+_HIGHEST_LOGIT = 80.0  # its exponential still fits a float32
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,10 @@ class SpeciesScores:
 
 @dataclass(frozen=True)
 class SpeciesHead:
-    """Several small networks, its members. Each gives a group of patches the number of animals to expect on it."""
+    """The mean of several small networks, its members. They give each group the number of animals to expect on it."""
 
     hidden: Floats
-    """Components × units, with the units of all members side by side."""
+    """Units × inputs, with the units of all members one after another."""
     hidden_bias: Floats
     output: Floats
     """Members × species × a member's units."""
@@ -40,41 +41,53 @@ class SpeciesHead:
     """Members × species: each member's share. One that never saw a species has none."""
     slope: Floats
     offset: Floats
-    """With `slope`, turns a species' evidence into the logit of its probability."""
+    """With `slope`, turns the log of the number to expect into the logit of a species' probability."""
     is_counted: NDArray[np.bool_]
 
     def predict(self, described: Descriptions) -> SpeciesScores:
-        evidence = (self.evidence(described) * self.votes).sum(1)
-        crowding = np.exp(evidence)
+        crowding = (self.totals(described) * self.votes).sum(1)
         counts = np.where(self.is_counted, crowding, np.float32(np.nan))
-        return SpeciesScores(expit(evidence * self.slope + self.offset), counts, crowding)
+        return SpeciesScores(expit(np.log(crowding) * self.slope + self.offset), counts, crowding)
 
-    def evidence(self, described: Descriptions) -> Floats:
-        """Pictures × members × species: the log of the number of animals to expect."""
-        totals = [np.exp(some).sum(2).transpose(2, 0, 1) for some in self._log_densities(described)]
-        return np.log(np.concatenate(totals)) if totals else np.empty((0, *self.votes.shape), np.float32)
+    def totals(self, described: Descriptions) -> Floats:
+        """Pictures × members × species: the number of animals to expect."""
+        totals = [some.sum(3).transpose(2, 0, 1) for some in self._densities(described, slice(None))]
+        return np.concatenate([np.empty((0, *self.votes.shape), np.float32), *totals])
 
     def densities(self, described: Descriptions, species_index: int) -> Floats:
         """Pictures × groups: the number of animals to expect on each."""
         votes = self.votes[:, species_index]
-        parts = [np.tensordot(votes, some[:, species_index], 1).T for some in self._log_densities(described)]
-        return np.exp(np.concatenate(parts)) if parts else np.empty(described.centres.shape[:2], np.float32)
+        parts = [np.tensordot(votes, some[:, 0], 1) for some in self._densities(described, [species_index])]
+        return np.concatenate([np.empty((0, described.centres.shape[1]), np.float32), *parts])
 
     def heatmaps(self, described: Descriptions, species_index: int) -> Floats:
         """Pictures × rows × columns. The highest value of each is the picture's probability."""
         densities = self.densities(described, species_index)
-        probabilities = self.predict(described).probabilities[:, species_index, None]
-        return described.spread(densities / densities.max(1, keepdims=True) * probabilities)
+        logits = (
+            np.log(densities.sum(1, keepdims=True)) * self.slope[species_index] + self.offset[species_index]
+        )
+        # A group with a whole animal on it is as hot as one with ten.
+        shares = -np.expm1(-densities)
+        return described.spread(shares / shares.max(1, keepdims=True) * expit(logits))
 
-    def _log_densities(self, described: Descriptions) -> Iterator[Floats]:
-        """Members × species × groups × pictures, for some pictures at a time."""
-        members, species, units = self.output.shape
-        groups = described.centres.shape[1]
-        step = max(1, _GROUPS_AT_ONCE // groups)
+    def _densities(self, described: Descriptions, species: slice | list[int]) -> Iterator[Floats]:
+        """Members × species × pictures × groups, for some pictures at a time."""
+        output, bias = self.output[:, species], self.output_bias[:, species, None]
+        members, _, units = output.shape
+        step = max(1, _GROUPS_AT_ONCE // described.centres.shape[1])
         for start in range(0, len(described), step):
-            centres = described.centres[start : start + step].transpose(1, 0, 2).astype(np.float32, order="C")
-            hidden = self.hidden.T @ centres.reshape(-1, centres.shape[2]).T + self.hidden_bias[:, None]
-            logs = (
-                self.output @ np.maximum(hidden, 0).reshape(members, units, -1) + self.output_bias[..., None]
-            )
-            yield logs.clip(*LOG_DENSITY_RANGE).reshape(members, species, groups, -1)
+            inputs = inputs_of(described[start : start + step])
+            hidden = self.hidden @ inputs.reshape(-1, inputs.shape[2]).T + self.hidden_bias[:, None]
+            logits = output @ np.maximum(hidden, 0).reshape(members, units, -1) + bias
+            softplus = np.log(1 + np.exp(np.minimum(logits, _HIGHEST_LOGIT)))  # thrice as fast as logaddexp
+            yield (softplus + LEAST_DENSITY).reshape(*output.shape[:2], *inputs.shape[:2])
+
+
+def inputs_of(described: Descriptions) -> Floats:
+    """Pictures × groups × inputs: how a group looks, then its size and its scatter, which tell a shoal from a fish."""
+    rows, columns = described.members.shape[1:]
+    y, x = np.mgrid[:rows, :columns] / np.array([rows, columns])[:, None, None]
+    sizes = np.maximum(described.gathered(np.ones((rows, columns))), 1)
+    mean_x, mean_y, mean_square = (described.gathered(values) / sizes for values in (x, y, x**2 + y**2))
+    scatter = np.sqrt(np.maximum(mean_square - mean_x**2 - mean_y**2, 0))
+    return np.concatenate([described.centres, np.stack([np.log(sizes), scatter], 2)], 2, dtype=np.float32)

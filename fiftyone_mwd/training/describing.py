@@ -48,6 +48,9 @@ class Describer:
             report(Progress(f"Describing pictures at {size[0]}×{size[1]}", done, len(missing), "pictures"))
             yield keys, described
 
+    def for_counting(self) -> "Describer":
+        return Describer(Index(self.index.folder.parent, self.encoder.for_counting), self._device)
+
     @cached_property
     def _backend(self) -> Backend:
         return start_encoder(self.encoder, choose_device(self._device))

@@ -20,6 +20,7 @@ from fiftyone_mwd.model.head import Head
 from fiftyone_mwd.model.network import Localiser
 from fiftyone_mwd.progress import OnProgress, silent
 from fiftyone_mwd.training import quick
+from fiftyone_mwd.training.counter import CounterFit, fit_counter
 from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.examples import Example, with_decoys, with_verdicts, without_species
 from fiftyone_mwd.training.likeness import thumbnails_of
@@ -86,6 +87,7 @@ class _Fitted:
     record: dict[str, Any]
     checkpoint: Path | None = None
     species: SpeciesFit | None = None
+    counter: CounterFit | None = None
 
 
 def grouped(examples: Sequence[Example], cache: Path, report: OnProgress) -> tuple[list[Example], Groups]:
@@ -185,14 +187,16 @@ def train_model(
     }
     changes = {"threshold": threshold, "training": training, "metrics": metrics}
     if fitted.species:
-        changes["species"] = species_cards(fitted.species, split, recall_target, report)
+        has_points = fitted.counter.names if fitted.counter else []
+        changes["species"] = species_cards(fitted.species, split, recall_target, has_points, report)
     lacks = split.species_lack if options.recipe == "quick" else dict.fromkeys(named, "the recipe quick")
     changes["unlearnt_species"] = {name: lack for name, lack in lacks.items() if lack}
     parts = {
         name: [e.key for e in getattr(split, name)] for name in ("train", "validation", "held_out", "thinned")
     }
     card = fitted.card.model_copy(update=changes | (facts or {}))
-    model = write_model(fitted.network, card, out, parts, species=fitted.species and fitted.species.head)
+    species, counter = (one.head if one else None for one in (fitted.species, fitted.counter))
+    model = write_model(fitted.network, card, out, parts, species=species, counter=counter)
     if fitted.checkpoint:
         fitted.checkpoint.unlink()
     return Trained(model, split, metrics_on(validation_pictures))
@@ -223,7 +227,17 @@ def _fit_quick(
     )
     network = fit.describer.encoder, fit.head
     record = {"sizes_tried": heads.sizes_tried, BORROWS_STARTER: not split.has_both_verdicts}
-    return _Fitted(network, fit.card, fit.out_of_fold | unseen, record, species=heads.species)
+    counter = fit_counter(
+        [*split.train, *split.validation, *split.held_out],
+        split.species,
+        fit.describer.for_counting(),
+        steps=settings.steps,
+        seed=seed,
+        report=report,
+    )
+    return _Fitted(
+        network, fit.card, fit.out_of_fold | unseen, record, species=heads.species, counter=counter
+    )
 
 
 def _fit_paper(

@@ -1,6 +1,6 @@
 """Teaching species: a head for all that have enough examples, each with a threshold and a validation of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,12 +14,13 @@ from fiftyone_mwd.training.describing import Describer
 from fiftyone_mwd.training.examples import Example
 from fiftyone_mwd.training.fitting import calibration
 from fiftyone_mwd.training.metrics import measure, threshold_on
-from fiftyone_mwd.training.species_fitting import SpeciesTruth, fit_members
+from fiftyone_mwd.training.species_fitting import fit_members
 from fiftyone_mwd.training.species_needs import FEWEST_OF_A_CLASS, lacking_sentence, tallies_of
+from fiftyone_mwd.training.species_truth import SpeciesTruth
 from fiftyone_mwd.training.splits import Groups, TrainingSplit, partition
 
-_FOLDS = 5
-_UNTESTED_THRESHOLD = 0.2
+_FOLDS, _BATCH = 5, 32
+_UNTESTED_THRESHOLDS, _UNTESTED_FALSE_ALARMS = (0.02, 0.2), 0.05
 
 
 @dataclass(frozen=True)
@@ -61,19 +62,20 @@ def fit_species(
     fold_of = {example.key: index for index, part in enumerate(parts) for example in part}
     fold = np.array([fold_of[example.key] for example in examples])
     sees = fold[:, None] != np.arange(_FOLDS)
-    total = steps or int(np.clip(len(examples) // 2, 150, 600))
+    total = steps or int(np.clip(len(examples), 150, 800))
     head = fit_members(
         described,
-        examples,
-        names,
+        truth,
         sees,
         steps=total,
+        batch_size=_BATCH,
         seed=seed,
         on_step=lambda step: report(Progress("Training species", step, total, "steps")),
     )
-    knows = (sees.T @ truth.is_present) & (sees.T @ ~np.isnan(truth.counts))
+    knows = (sees.T @ truth.is_present) & (sees.T @ ~np.isnan(truth.counts))  # counts include the zeros
+    knows |= ~knows.any(0)
     votes = (knows / knows.sum(0)).astype(np.float32)
-    evidence = head.evidence(described)
+    evidence = np.log(head.totals(described))
     unseen = np.where(knows[fold], evidence[np.arange(len(fold)), fold], np.nan)
     unseen[[bool(example.source) for example in examples]] = np.nan
     slope, offset = np.ones((2, len(names)), np.float32)
@@ -88,7 +90,11 @@ def fit_species(
 
 
 def species_cards(
-    fit: SpeciesFit, split: TrainingSplit, recall_target: float, report: OnProgress
+    fit: SpeciesFit,
+    split: TrainingSplit,
+    recall_target: float,
+    has_points: Collection[str],
+    report: OnProgress,
 ) -> tuple[SpeciesCard, ...]:
     aside = [example for example in (*split.validation, *split.held_out) if example.species]
     scores = fit.out_of_fold
@@ -107,14 +113,17 @@ def species_cards(
         others = [example for example in unseen if example.key not in validating]
         can_do_without = any(example.present for example in others) and not split.validates_on_included
         deciding = others if can_do_without else unseen
-        is_tested = any(example.present for example in deciding)
-        threshold = threshold_on(deciding, score_of, recall_target) if is_tested else _UNTESTED_THRESHOLD
+        if any(example.present for example in deciding):
+            threshold = threshold_on(deciding, score_of, recall_target)
+        else:
+            threshold = _untested_threshold(list(score_of.values()))
         present = [bool(example.present) for example in validation]
         metrics = measure(present, [score_of[example.key] for example in validation], threshold)
         return SpeciesCard(
             name=name,
             threshold=threshold,
             counts=bool(fit.head.is_counted[at]),
+            points=name in has_points,
             present=tallies[name].present,
             absent=tallies[name].absent,
             validation=metrics.as_far_as_tested.as_dict() if any(present) else None,
@@ -122,6 +131,12 @@ def species_cards(
         )
 
     return tuple(card_of(at, name) for at, name in enumerate(fit.names))
+
+
+def _untested_threshold(without_it: list[float]) -> float:
+    """For a species from one recording. Nothing tells its recall, so this is as low as false alarms allow."""
+    highest = np.quantile(without_it, 1 - _UNTESTED_FALSE_ALARMS) if without_it else 1
+    return round(float(np.clip(highest, *_UNTESTED_THRESHOLDS)), 4)
 
 
 def species_sentence(card: ModelCard, name_of: Callable[[str], str] = str) -> str:

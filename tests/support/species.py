@@ -7,6 +7,10 @@ import numpy as np
 from PIL import Image
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.media.stills import resized
+from fiftyone_mwd.model.backends import choose_device
+from fiftyone_mwd.model.encoder import Descriptions
+from fiftyone_mwd.scoring.setup import start_encoder
 from tests.support.footage import scene
 
 SHAPES = ("disc", "square", "triangle")
@@ -32,6 +36,11 @@ def shoal(seed, **counts):
                 corners = [(x, y - radius), (x - radius, y + radius), (x + radius, y + radius)]
                 cv2.fillPoly(picture, [np.array(corners)], (220, 20, 40))
     return picture, points
+
+
+def describe(model, pictures):
+    backend = start_encoder(model.encoder, choose_device())
+    return Descriptions(*backend.predict(np.stack([resized(picture, model.size) for picture in pictures])))
 
 
 def write_species_table(folder, pictures=48, *, empties=True, points=False):

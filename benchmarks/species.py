@@ -28,6 +28,7 @@ def species_arguments(description, sets):
     parser.add_argument("--cache", type=Path, help="keeps features and models between runs")
     parser.add_argument("--size", choices=SIZES, default="auto")
     parser.add_argument("--labels", type=int, help="train on only so many pictures of each species")
+    parser.add_argument("--no-counter", action="store_true", help="it is slow, and only places points")
     return parser
 
 
@@ -74,9 +75,10 @@ def trained_on(folder, given, cache, *, points):
         kinds = {name: [row for row in rows if name in row["boxes"]] for name in species_to_report(folder)}
         kinds[None] = [row for row in rows if not row["boxes"]]
         rows = list({row["file"]: row for some in kinds.values() for row in some[: given.labels]}.values())
-    out = cache / "models" / f"{folder.name}-{given.size}-{given.labels}-{'points' if points else 'names'}"
+    out = cache / "models" / f"{folder.name}-{given.size}-{given.labels}-{points}-{given.no_counter}"
+    settings = {"size": SIZES[given.size], "counter": not given.no_counter}
     if not out.exists():
-        started, options = time.process_time(), TrainOptions(settings={"size": SIZES[given.size]})
+        started, options = time.process_time(), TrainOptions(settings=settings)
         print(train_model(examples_of(rows, points=points), out, options, cache=cache))
         print(f"Training took {time.process_time() - started:.0f} s of CPU")
     model, test = read_model(out), rows_with_boxes(folder, "test")

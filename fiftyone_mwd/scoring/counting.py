@@ -48,12 +48,15 @@ def propose_points(
     card = model.card
     if model.encoder is None:
         raise MwdError("Points need a model that keeps an index, such as the starter or one trained by quick")
+    of_animals = model.head.predict(described)[1][0]
     if species_index is None or model.species_head is None:
-        return points_on_heatmap(model.head.predict(described)[1][0], card.threshold)
+        return points_on_heatmap(of_animals, card.threshold)
     species = card.species[species_index]
     if species.points:
         return points_on_density(counted_closely(model, patches_of(picture, model.encoder), species.name)[0])
-    return points_on_heatmap(model.species_head.heatmaps(described, species_index)[0], species.threshold)
+    heat = model.species_head.heatmaps(described, species_index)[0]
+    # From names alone a species also warms the scenery that it is met in, and the main head tells that apart.
+    return points_on_heatmap(heat * of_animals, 0) if heat.max() >= species.threshold else []
 
 
 def counted_closely(model: Model, patches: Descriptions, species: str) -> np.ndarray:

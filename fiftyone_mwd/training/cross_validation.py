@@ -72,8 +72,9 @@ def cross_validate_examples(
         tested = {groups.of[example.key] for example in part}
         train = [example for example in examples if groups.of[example.key] not in tested]
         test = [example for example in part if not example.source]
+        present = [bool(example.present) for example in test]
         passes = itertools.islice(run(train, test), 1 + second_pass)
-        results.append([measure([example.present for example in test], *scored) for scored in passes])
+        results.append([measure(present, *scored) for scored in passes])
     return CrossValidation([list(one_pass) for one_pass in zip(*results, strict=True)])
 
 

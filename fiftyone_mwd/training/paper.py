@@ -210,7 +210,7 @@ class PaperTrainer:
                 while submitted < min(len(examples), start + 4 * count):
                     reading.append(readers.submit(read, examples[submitted], seeds[submitted]))
                     submitted += 1
-                labels = [float(example.present) for example in examples[start : start + count]]
+                labels = [float(bool(example.present)) for example in examples[start : start + count]]
                 pictures = np.stack([reading.popleft().result() for _ in labels])
                 yield torch.from_numpy(pictures).to(self._device), torch.tensor(labels, device=self._device)
 

@@ -34,6 +34,8 @@ class QuickSettings:
     size: Size | None = None
     """Width and height, in multiples of 14. By default small, or large if that does clearly better."""
     steps: int | None = None
+    counter: bool = True
+    """Whether points also teach the counter, which first takes most of a second for each of their pictures."""
 
     def __post_init__(self) -> None:
         if self.size and (len(self.size) != 2 or any(side < 2 * PATCH or side % PATCH for side in self.size)):

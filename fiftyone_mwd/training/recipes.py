@@ -229,7 +229,7 @@ def _fit_quick(
     record = {"sizes_tried": heads.sizes_tried, BORROWS_STARTER: not split.has_both_verdicts}
     counter = fit_counter(
         [*split.train, *split.validation, *split.held_out],
-        split.species,
+        split.species if settings.counter else [],
         fit.describer.for_counting(),
         steps=settings.steps,
         seed=seed,

@@ -16,7 +16,8 @@ from fiftyone_mwd.training.species_truth import SpeciesTruth, on_patches
 _UNITS = 48
 _RATE, _BIAS_RATE, _DECAY, _WARM_UP_STEPS = 5e-3, 2.5e-2, 0.3, 10
 _DROPPED_SHARE = 0.1
-_PRESENCE_WEIGHT, _SHARED_WEIGHT, _SHAPE_WEIGHT = 3, 2, 3
+_PRESENCE_WEIGHT, _SHARED_WEIGHT, _SHAPE_WEIGHT = 3, 2, 1
+_PRESENCE_MARGIN = 3  # one animal is then clearly present, so presence does not inflate counts
 _GROUPS_FOR_STATISTICS = 20_000
 
 
@@ -37,7 +38,10 @@ def fit_members(
         inputs_of(described[random.permutation(len(sees))[: 1 + _GROUPS_FOR_STATISTICS // groups]])
     )
     hidden = _parameter(random.normal(0, 0.02, (members * _UNITS, len(mean))))
-    # The last output is added to every species, so what one teaches of animals in general serves them all.
+    # The last output is added to each species that has points, so what one teaches of animals in general serves
+    # the others. Names alone would make it fire on scenery.
+    sharing = torch.zeros(species, 1)
+    sharing[sorted({column for _, column in truth.points})] = _SHARED_WEIGHT
     outputs = _parameter(random.normal(0, 0.02, (members, species + 1, _UNITS)))
     hidden_bias = _parameter(np.zeros(members * _UNITS))
     output_bias = _parameter(np.full((members, species), -1 - np.log(groups)))
@@ -45,7 +49,7 @@ def fit_members(
     on_groups, chances = _points_on_groups(described, truth), _chances_of(truth)
 
     def output() -> Tensor:
-        return outputs[:, :-1] + _SHARED_WEIGHT * outputs[:, -1:]
+        return outputs[:, :-1] + sharing * outputs[:, -1:]
 
     for step in range(steps):
         batch = random.choice(len(sees), batch_size, p=chances)
@@ -85,7 +89,8 @@ def _losses(densities: Tensor, truth: SpeciesTruth, on_groups: np.ndarray, batch
     of_places = points.sum(2) * logs - (points * densities.log()).sum(3) if truth.points else 0
     # The root keeps one shoal from outweighing many lone animals.
     poisson = torch.where(counts.isnan(), of_name, (of_count + of_places) / known.clamp(min=1).sqrt())
-    return poisson + _PRESENCE_WEIGHT * functional.softplus(torch.where(is_present, -logs, logs))
+    presence = logs + _PRESENCE_MARGIN
+    return poisson + _PRESENCE_WEIGHT * functional.softplus(torch.where(is_present, -presence, presence))
 
 
 def _points_on_groups(described: Descriptions, truth: SpeciesTruth) -> np.ndarray:

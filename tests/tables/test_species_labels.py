@@ -40,7 +40,7 @@ def test_a_labelled_file_lacks_the_species_that_it_does_not_list(read):
 def test_points_need_no_label_and_may_have_decimal_commas(read):
     assert read("File;Species;X;Y", "a.jpg;Ray;0,25;0,5", "b.jpg;Empty;;", "a.jpg;ray;1;0") == {
         "a": ("present", SpeciesLabel("Ray", True, 2, ((0.25, 0.5), (1, 0)))),
-        "b": ("empty", NO_RAY),
+        "b": ("Empty", NO_RAY),
     }
 
 

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import arguments, auc, rows_of, share, with_interval
+from benchmarks.common import arguments, rows_of, share, with_interval
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.model.encoder import LARGE, SMALL
 from fiftyone_mwd.model.folder import read_model
 from fiftyone_mwd.training.describing import Describers
 from fiftyone_mwd.training.examples import Example, SpeciesLabel
-from fiftyone_mwd.training.metrics import measure
 from fiftyone_mwd.training.options import TrainOptions
 from fiftyone_mwd.training.recipes import train_model
 
@@ -86,6 +85,13 @@ def trained_on(folder, given, cache, *, points):
     return model, test, Describers(cache / "index").at(model.size).describe(examples_of(test, points=False))
 
 
+def auc_of(truth, scores):
+    """Far quicker than scikit-learn's, which counts in a bootstrap over several species."""
+    absent, present = np.sort(scores[~truth]), scores[truth]
+    below = sum(absent.searchsorted(present, side).sum() for side in ("left", "right"))
+    return below / (2 * len(absent) * len(present)) if len(absent) and len(present) else np.nan
+
+
 def report_presence(model, test, described, names):
     probabilities, cards = model.species_head.predict(described).probabilities, model.card.species
     columns = [at for at, card in enumerate(cards) if card.name in names]
@@ -93,12 +99,12 @@ def report_presence(model, test, described, names):
     for at in columns:
         called = probabilities[:, at] >= cards[at].threshold
         print(
-            f"  {cards[at].name}: AUC {auc(truth[:, at], probabilities[:, at])}, "
+            f"  {cards[at].name}: AUC {with_interval(auc_of, truth[:, at], probabilities[:, at])}, "
             f"recall {share(called[truth[:, at]])}, false alarms {share(called[~truth[:, at]])}"
         )
 
     def mean_auc(truth, scores):
-        return np.nanmean(np.array([measure(truth[:, at], scores[:, at], 0).auc for at in columns], float))
+        return np.nanmean([auc_of(truth[:, at], scores[:, at]) for at in columns])
 
     print(
         f"  mean AUC of {len(columns)} of {len(names)} species: {with_interval(mean_auc, truth, probabilities)}"

@@ -45,9 +45,12 @@ class SpeciesHead:
     is_counted: NDArray[np.bool_]
 
     def predict(self, described: Descriptions) -> SpeciesScores:
-        crowding = (self.totals(described) * self.votes).sum(1)
+        totals = self.totals(described)
+        crowding = (totals * self.votes).sum(1)
+        # Members were calibrated one by one. The mean of their logs is on that scale, and the log of their mean is not.
+        evidence = (np.log(totals) * self.votes).sum(1)
         counts = np.where(self.is_counted, crowding, np.float32(np.nan))
-        return SpeciesScores(expit(np.log(crowding) * self.slope + self.offset), counts, crowding)
+        return SpeciesScores(expit(evidence * self.slope + self.offset), counts, crowding)
 
     def totals(self, described: Descriptions) -> Floats:
         """Pictures × members × species: the number of animals to expect."""
@@ -63,12 +66,10 @@ class SpeciesHead:
     def heatmaps(self, described: Descriptions, species_index: int) -> Floats:
         """Pictures × rows × columns. The highest value of each is the picture's probability."""
         densities = self.densities(described, species_index)
-        logits = (
-            np.log(densities.sum(1, keepdims=True)) * self.slope[species_index] + self.offset[species_index]
-        )
+        probabilities = self.predict(described).probabilities[:, [species_index]]
         # A group with a whole animal on it is as hot as one with ten.
         shares = -np.expm1(-densities)
-        return described.spread(shares / shares.max(1, keepdims=True) * expit(logits))
+        return described.spread(shares / shares.max(1, keepdims=True) * probabilities)
 
     def _densities(self, described: Descriptions, species: slice | list[int]) -> Iterator[Floats]:
         """Members × species × pictures × groups, for some pictures at a time."""

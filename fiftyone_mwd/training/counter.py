@@ -44,17 +44,23 @@ def fit_counter(
     if not (names := _with_enough_points(chosen, names)):
         return None
     described = Descriptions.joined(some for _, some in batches)[[place_of[one.key] for one in chosen]]
+    truth = SpeciesTruth.of(chosen, names)
     total = steps or int(np.clip(3 * len(chosen), 150, 500))
     head = fit_members(
         described,
-        SpeciesTruth.of(chosen, names),
+        truth,
         np.ones((len(chosen), _MEMBERS), bool),
         steps=total,
         batch_size=_BATCH,
         seed=seed,
         on_step=lambda step: report(Progress("Training the counter", step, total, "steps")),
     )
-    return CounterFit(names, replace(head, is_counted=np.ones(len(names), bool)))
+    # A short training leaves the counts too high or too low throughout, which one factor for each species mends.
+    is_counted = truth.counts > 0
+    factors = truth.counts.sum(0, where=is_counted) / head.predict(described).crowding.sum(
+        0, where=is_counted
+    )
+    return CounterFit(names, replace(head, votes=head.votes * factors, is_counted=is_counted.any(0)))
 
 
 def pictures_to_learn_from(examples: Sequence[Example], names: Sequence[str]) -> list[Example]:

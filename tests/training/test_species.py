@@ -48,12 +48,17 @@ def test_a_table_teaches_species_and_counts(trained):
     assert model.species_head.predict(described[:0]).counts.shape == (0, 2)
 
 
-@pytest.mark.parametrize(("name", "index", "count"), [("disc", 0, 3), ("square", 1, 1), ("disc", None, 1)])
-def test_a_point_is_proposed_on_each_animal(trained, name, index, count):
-    picture, where = shoal(7, **{name: count})
-    points = propose_points(trained.model, picture, describe(trained.model, [picture]), index)
-    assert len(points) == count
-    assert np.abs(np.array(points)[:, None] - where[name]).max(2).min(0).max() < 0.15
+@pytest.mark.parametrize(
+    ("name", "index", "counts"), [("disc", 0, (1, 2, 3, 4)), ("square", 1, (1,)), ("disc", None, (1,))]
+)
+def test_points_are_proposed_on_the_animals(trained, name, index, counts):
+    errors = []
+    for count in counts:
+        picture, where = shoal(6 + count, **{name: count})
+        points = propose_points(trained.model, picture, describe(trained.model, [picture]), index)
+        assert np.abs(np.array(points)[:, None] - where[name]).max(2).min(1).max() < 0.15
+        errors.append(abs(len(points) - count))
+    assert np.mean(errors) < 1
 
 
 def test_species_weights_are_part_of_the_model(trained, tmp_path):

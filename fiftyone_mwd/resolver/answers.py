@@ -68,6 +68,8 @@ class Claim:
     words: str
     span: Span | None = None
     """None if it may be anywhere in the file."""
+    is_the_last_word: bool = False
+    """It came after any answer that calls that place empty, so even that does not show absence."""
 
 
 class FileAnswers:

@@ -5,6 +5,7 @@ calling a file empty, and `reason_to_keep` the one for giving up an original. Ou
 people said is heard.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
@@ -194,11 +195,15 @@ def _sighting(span: Span, called: Sequence[tuple[Frame, Call]], seen: Sequence[A
     start, end = span
     answers = tuple(answer for answer in seen if start - 1e-3 <= answer.seconds <= end + 1e-3)
     best, _ = max(
-        (pair for pair in called if start <= pair[0].seconds <= end),
+        called[bisect_left(called, start, key=_seconds) : bisect_right(called, end, key=_seconds)],
         key=lambda pair: (pair[1].label == "present", pair[0].probability or 0),
         default=(Frame(1, answers[0].seconds if answers else start), None),
     )
     return Sighting(start, end, best.seconds, best.probability, answers)
+
+
+def _seconds(called: tuple[Frame, Call]) -> float:
+    return called[0].seconds
 
 
 def merged(spans: Iterable[tuple[_At, _At]]) -> list[tuple[_At, _At]]:

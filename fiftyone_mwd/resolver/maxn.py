@@ -111,6 +111,10 @@ def models_count(footage: Footage) -> Count | None:
 def _doubt_of_zero(timeline: Timeline) -> str | None:
     if any(one.parts is not None or one.deployment_is_cut for one in timeline.chapters):
         return "only part of the deployment is in the view"
+    for footage in timeline.chapters:
+        for claim in footage.claims:
+            if claim.is_the_last_word and claim.span and footage.place.could_count(*claim.span):
+                return claim.words
     return timeline.doubt_of_absence()
 
 

@@ -84,7 +84,7 @@ class SpeciesResolver:
             if not self._speaks_for(answer, species):
                 said = own.on_frame(own.number_at(answer.seconds))
                 if not said or said.at < answer.at or (answer.elsewhere and not said.span):
-                    yield Claim("a person saw an animal in it that has no species yet", answer.extent)
+                    yield Claim("a person saw an animal in it that has no species yet", answer.extent, True)
         keys = {one.key for one in self._members[species.key]}
         last_words: dict[tuple, dict[str | None, bool | None]] = defaultdict(dict)
         for word in (word for word in self._words.get(source, ()) if word.said.species in keys):

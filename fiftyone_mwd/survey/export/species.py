@@ -1,8 +1,8 @@
 """A file as it is for one species: with that species' answers, scores and evidence in place of any animal's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,6 @@ from fiftyone_mwd.survey.audit.species_evidence import SpeciesEvidence
 from fiftyone_mwd.survey.scoring.species_scores import ScoredSpecies, SpeciesCurve, SpeciesScores
 from fiftyone_mwd.survey.scoring.species_sightings import runs_of
 from fiftyone_mwd.survey.store import queries as Q
-from fiftyone_mwd.survey.store.active_model import RunKey
 from fiftyone_mwd.survey.store.records import File, Image, Video
 from fiftyone_mwd.survey.store.scores import ScoreFields
 from fiftyone_mwd.survey.store.survey import Survey
@@ -34,11 +33,13 @@ class SpeciesViews:
         self.answers = SpeciesResolver(survey, resolver, *fields.of_species)
         self.scores = SpeciesScores(survey, fields)
         self._evidence = SpeciesEvidence(survey, self.answers, self.scores)
+        self._described = lru_cache(1)(self._read_described)  # a file's species are read one after another
 
     def of(self, file: File, footage: Footage, file_doubt: str | None) -> dict[Species, Footage]:
         """`file_doubt` says what is wrong with how the file was scored, whatever the species."""
         curves = self.scores.of(file) if footage.scorer else None
         views, unscored = {}, _UnscoredSource(footage)
+        described = partial(self._described, file)
         for species in self.answers.species:
             said, scored = self.answers.of(species, file.key), self.scores.scored.get(species)
             curve = scored.curve(curves) if scored and curves else None
@@ -56,7 +57,7 @@ class SpeciesViews:
             if not self.answers.listed.species:
                 own = self._as_the_one_animal(own, footage)
             elif scored and curve and footage.scorer:
-                own = self._by_its_head(own, footage.scorer, scored, curve, file, file_doubt)
+                own = self._by_its_head(own, footage.scorer, scored, curve, described, file_doubt)
             else:
                 own = self._without_a_head(replace(own, source=unscored), footage, species, said)
             counts = bool(scored and scored.counts)
@@ -100,6 +101,13 @@ class SpeciesViews:
         verdicts = set(self._general.of(general.media_id).answers)
         return replace(own, answers=(*(one for one in general.answers if one not in verdicts), *own.answers))
 
+    def _read_described(self, file: File) -> Descriptions | None:
+        index, run = self.scores.index, file.scores(self._fields).run
+        if index and file.kind == "still":
+            return next((described for _, described in index.pictures([file.media_id])), None)
+        video = index.video(file.media_id, run.every or 1) if index and run else None
+        return video.described if video else None
+
     def _sheets_name(self, footage: Footage, species: Species) -> str | None:
         return footage.place.species if species.key == THE_ANIMAL else None
 
@@ -109,7 +117,7 @@ class SpeciesViews:
         general: Scorer,
         scored: ScoredSpecies,
         curve: SpeciesCurve,
-        file: File,
+        described: Callable[[], Descriptions | None],
         doubt: str | None,
     ) -> Footage:
         doubt = doubt or self._evidence.doubt_of(scored)
@@ -122,7 +130,7 @@ class SpeciesViews:
             probability=float(curve.probabilities.max()),
             runs=runs_of(curve, scored.threshold, general.gap_seconds),
             has_every_run=True,
-            source=_HeadSource(own, curve, scored, self.scores, file.scores(self._fields).run),
+            source=_HeadSource(own, curve, scored, self.scores, described),
             relabelled=(),
         )
 
@@ -181,7 +189,7 @@ class _HeadSource(_UnscoredSource):
     curve: SpeciesCurve
     scored: ScoredSpecies
     scores: SpeciesScores
-    run: RunKey | None
+    described: Callable[[], Descriptions | None]
 
     def frames(self, *, heatmaps: bool = False, numbers: Iterable[int] | None = None) -> list[Frame]:
         """Peaks come with the heatmaps, as both need the index."""
@@ -191,15 +199,8 @@ class _HeadSource(_UnscoredSource):
         columns = (values[rows].tolist() for values in (every, curve.seconds, curve.probabilities))
         counts = curve.counts[rows].tolist() if self.scored.counts else repeat(None)
         frames = list(map(Frame, *columns, repeat(None), repeat(None), counts))
-        if not (heatmaps and frames and (described := self._described())):
+        if not (heatmaps and frames and (described := self.described())):
             return frames
         maps = self.scores.heatmaps(self.scored.species, described[rows.tolist()])
         drawn = zip(frames, peaks_of(maps).tolist(), as_bytes(maps), strict=True)
         return [frame._replace(peak=tuple(peak), heatmap=heatmap) for frame, peak, heatmap in drawn]
-
-    def _described(self) -> Descriptions | None:
-        index, key = self.scores.index, self.footage.media_id
-        if index and self.footage.kind == "still":
-            return next((described for _, described in index.pictures([key])), None)
-        video = index and self.run and index.video(key, self.run.every or 1)
-        return video.described if video else None

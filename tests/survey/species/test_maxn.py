@@ -43,6 +43,8 @@ def test_the_model_counts_and_a_person_outranks_it(counted):
     mwd.add_species(videos, "triangle")
     cells = maxn_cells(videos)
     assert (cells["mud", "square"], cells["mud", "triangle"]) == ((0, "person"), UNKNOWN)
+    mwd.mark(video(videos, "deep.mp4"), "present", seconds=[1])
+    assert maxn_cells(videos)["mud", "square"] == UNKNOWN, "the animal that was missed may be one"
 
 
 def test_each_species_has_sightings_and_a_threshold_of_its_own(counted, baited_card, name, tmp_path):

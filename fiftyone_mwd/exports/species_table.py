@@ -58,6 +58,8 @@ class SpeciesTable:
         self._decided[cell.decided_by] += 1
         if maxn.doubt:
             self._doubts[maxn.doubt] += 1
+        if came and maxn.first_arrival_seconds is None and maxn.timeline.effort_seconds:
+            self._places["no arrival"].append(f"{maxn.species.name} in {maxn.timeline.name}")
         if maxn.unchecked:
             counts = f"{maxn.unchecked.number} against {maxn.number}"
             self._places["unchecked"].append(f"{maxn.species.name} in {maxn.timeline.name} ({counts})")
@@ -110,6 +112,11 @@ class SpeciesTable:
             yield f"Only part of {some_of(names)} was read or is in the view, so its counts may be too low."
 
     def _time_sentences(self) -> Iterator[str]:
+        if cells := self._places["no arrival"]:
+            yield (
+                f"The first arrival is blank for {some_of(cells)}, as it may have come before it was named. "
+                "Name the earlier sightings, or train the model on it."
+            )
         if names := self._places["trimmed"]:
             length = timedelta(seconds=round(self._left_out_seconds))
             yield f"Left out {length} of time on deck or after the soak, in {plural(len(names), 'deployment')}."

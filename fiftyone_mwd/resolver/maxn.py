@@ -10,10 +10,11 @@ from fiftyone_mwd.deployments.records import NOTHING
 from fiftyone_mwd.resolver.answers import FileAnswers
 from fiftyone_mwd.resolver.calls import is_dismissed
 from fiftyone_mwd.resolver.footage import Footage
-from fiftyone_mwd.resolver.species_list import Species
+from fiftyone_mwd.resolver.species_list import THE_ANIMAL, Species
 from fiftyone_mwd.resolver.timelines import JoinedSighting, Timeline
 
 DecidedBy = Literal["person", "model", "not counted", "not ruled out"]
+_NEAR_ENOUGH_SECONDS = 10
 
 
 class Count(NamedTuple):
@@ -48,15 +49,25 @@ class MaxN:
 
     @property
     def first_arrival_seconds(self) -> float | None:
-        """None also where a person said only that it is somewhere in a video."""
+        """None also where a person said only that it is somewhere in a video, or where it may have come earlier."""
         first = self.sightings[0] if self.sightings else None
         if first is None or first.parts[0].footage.kind == "still":
             return None
         footage, sighting = first.parts[0]
         if not any(answer.scope == "video" for answer in sighting.answers):
-            return first.start_seconds
+            return None if self._may_have_come_before(first.start_seconds) else first.start_seconds
         runs = (run for run in footage.runs if footage.place.counts(run.start_seconds, run.end_seconds))
         return next((max(0.0, self.timeline.since_start(footage, run.start_seconds)) for run in runs), None)
+
+    def _may_have_come_before(self, seconds: float) -> bool:
+        """Without a head, it may be any earlier animal of which nobody has said that it is not."""
+        return any(
+            max(0, self.timeline.since_start(one, claim.span[0])) < seconds - _NEAR_ENOUGH_SECONDS
+            for one in self.timeline.chapters
+            if one.crowding is None
+            for claim in one.claims
+            if claim.span and one.place.counts(*claim.span) and self.species.key != THE_ANIMAL
+        )
 
 
 def for_species(timeline: Timeline, species: Species) -> Timeline:

@@ -2,13 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
-from scipy import ndimage
-
 from fiftyone_mwd.media.stills import read_still
 from fiftyone_mwd.resolver.answers import Point
 from fiftyone_mwd.resolver.footage import Footage, Frame
-from fiftyone_mwd.scoring.counting import propose_points
+from fiftyone_mwd.scoring.counting import points_on_heatmap, propose_points
 from fiftyone_mwd.survey.app.count_likeness import index_key, value_at
 from fiftyone_mwd.survey.app.count_ranking import Ranking
 
@@ -23,13 +20,15 @@ def points_for(ranking: Ranking, footage: Footage, seconds: float, picture: Path
     key, scored = index_key(footage, frame.seconds), scores.scored.get(ranking.species)
     described = next((found for _, found in scores.index.pictures([key])), None) if scores.index else None
     if not (described and scores.model):
-        return [] if frame.heatmap is None else _hot_spots(frame.heatmap / 255, general.scorer.threshold)
+        return (
+            [] if frame.heatmap is None else points_on_heatmap(frame.heatmap / 255, general.scorer.threshold)
+        )
     pixels = read_still(picture, longest_side=_PICTURE_SIDE, salvage=True)
     if scored:
         found = [
             p for column in scored.columns for p in propose_points(scores.model, pixels, described, column)
         ]
-        return found or _hot_spots(scores.heatmaps(ranking.species, described)[0], scored.threshold)
+        return found or points_on_heatmap(scores.heatmaps(ranking.species, described)[0], scored.threshold)
     found = propose_points(scores.model, pixels, described, None)
     shares = ranking.shares([key], is_sighted=True).get(key)
     return [one for one in found if shares is None or value_at(shares, one) >= _ALIKE_ENOUGH] or found
@@ -39,9 +38,3 @@ def _nearest_scored(footage: Footage, seconds: float) -> Frame | None:
     first, last = (footage.number_at(seconds + side * _NEAR_SECONDS) for side in (-1, 1))
     frames = footage.source.frames(heatmaps=True, numbers=range(first, last + 1))
     return min(frames, key=lambda frame: abs(frame.seconds - seconds), default=None)
-
-
-def _hot_spots(heat: np.ndarray, threshold: float) -> list[Point]:
-    blobs, count = ndimage.label(heat >= max(threshold, heat.max() / 2))
-    centres = ndimage.center_of_mass(heat, blobs, range(1, count + 1))
-    return [(float(x + 0.5) / heat.shape[1], float(y + 0.5) / heat.shape[0]) for y, x in centres]

@@ -38,6 +38,8 @@ from fiftyone_mwd.survey.store.selection import pictures_in
 from fiftyone_mwd.tables.sheets import require_replaceable
 
 _FILES_THAT_IDENTIFY_A_DRIVE = 12
+_THE_SORT = "mwd sort"
+"""What a sort sets up is not the person's last step, or one Z too many would take it away."""
 
 
 @dataclass(frozen=True)
@@ -97,9 +99,9 @@ def sort(
     survey = survey_named(name, work_dir=work_dir)
     survey.state_target(target)
     if namings:
-        add_to_list(survey, namings, report=progress)
+        add_to_list(survey, namings, by=_THE_SORT, report=progress)
     if sheet:
-        change_setting(survey, SHEET_KEY, sheet, "the import of a deployments sheet")
+        change_setting(survey, SHEET_KEY, sheet, "the import of a deployments sheet", by=_THE_SORT)
     ingested = add_files(survey, root, found, progress)
     chosen = ingested.selection()
     made = survey.images.only(Image.source).find(~Q.ORIGINALS)

@@ -22,6 +22,8 @@ from fiftyone_mwd.survey.store.survey import Survey
 from fiftyone_mwd.survey.teaching.indexed_model import IndexedModel, indexed_model
 
 _MOST_AT_ONCE, _SECONDS_WITHOUT_AN_INDEX = 40, 20
+_FEWEST, _SECONDS_FOR_EACH = 4, 3
+"""Before a moving camera every frame is new, and more cards would take longer than watching it."""
 _KEPT_AS = "unlike-"
 
 
@@ -98,7 +100,9 @@ def _search(
         model.threshold,
         within=spans,
         shown_seconds={*best, *answered},
-        most=_MOST_AT_ONCE,
+        most=min(
+            _MOST_AT_ONCE, max(_FEWEST, round(sum(end - start for start, end in spans) / _SECONDS_FOR_EACH))
+        ),
     )
     by_key = {frame_id(video.media_id, frame.seconds): frame for frame in frames}
     boxes = {

@@ -6,7 +6,7 @@ from fiftyone import ViewField as F
 
 import fiftyone_mwd as mwd
 from fiftyone_mwd.survey.store.opening import open_survey
-from tests.support.baited import maxn, maxn_cells, video
+from tests.support.baited import maxn, maxn_cells, video, write_shoals
 from tests.support.commands import read_csv
 from tests.support.surveys import calls
 
@@ -187,3 +187,19 @@ def test_a_statement_that_makes_no_sense_stores_nothing(listed, verdict, options
     with pytest.raises(mwd.MwdError, match=cause):
         mwd.mark(listed.videos, verdict, **options)
     assert not listed.images.exists("mwd_species_history") and len(mwd.list_species(listed.videos)) == 2
+
+
+def test_without_a_head_a_late_name_gives_no_first_arrival(name, validated, tmp_path):
+    write_shoals(tmp_path / "card" / "reef" / "soak.mp4", [{}, {"disc": 1}, *[{}] * 11, {"disc": 1}])
+    videos = mwd.sort(tmp_path / "card", name=name, model=validated, species="disc, square").scored.videos
+    clips = videos.to_clips("mwd_sightings")
+    mwd.mark(clips.skip(1), "present", species="square", count=1)
+    assert maxn(videos)["reef", "square"].first_arrival_seconds is None
+    assert "first arrival is blank for square in reef" in str(
+        mwd.export(videos, "maxn", tmp_path / "maxn.csv")
+    )
+    mwd.mark(clips.limit(1), "present", species="disc", only=True)
+    assert maxn(videos)["reef", "square"].first_arrival_seconds == pytest.approx(13, abs=0.2)
+    for _ in range(3):
+        mwd.undo(videos)
+    assert len(mwd.list_species(videos)) == 2, "what the sort set up is nobody's last step"

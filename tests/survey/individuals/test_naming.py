@@ -4,10 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import fiftyone as fo
+import fiftyone.operators as foo
 import pytest
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.progress import silent
 from fiftyone_mwd.survey.app import identity_cards
+from fiftyone_mwd.survey.app.installing import PLUGIN_NAME, install_plugin
 from tests.identity.synthetic_animals import write_catalogue
 from tests.support.commands import read_csv
 
@@ -139,6 +142,18 @@ def test_capture_histories_for_mark_and_rmark_follow_the_users_occasions(images,
     seasons.write_text("occasion,start,end\na,2024-06-01,2024-06-02\nb,2024-06-02,\n")
     with pytest.raises(mwd.MwdError, match="'a' and 'b' overlap"):
         mwd.capture_history(images, occasions=seasons)
+
+
+def test_the_form_offers_the_users_fields_and_writes_a_file_for_mark(images, tmp_path):
+    install_plugin()
+    images.set_values("sex", ["F", "F", "M", "M"])
+    params = {"format": "mark", "covariates": ["sex"], "folder": {"absolute_path": str(tmp_path)}}
+    context = foo.ExecutionContext({"dataset_name": images.name, "params": params})
+    operator = foo.get_operator(f"{PLUGIN_NAME}/export_capture_history")
+    form = operator.resolve_input(context).type.properties
+    assert [choice.value for choice in form["covariates"].view.choices] == ["sex"]
+    assert "date_field" not in form and "Time intervals, in days: 1." in operator.run(context, silent)
+    assert next(tmp_path.glob("*.inp")).read_text().endswith("/* animal 1 */ 11 0 1;\n")
 
 
 def test_unknown_is_no_name_and_a_name_merged_away_is_not_proposed_again(images):

@@ -76,8 +76,9 @@ class CaptureHistory:
         return lines
 
     def _for_rmark(self) -> list[str]:
-        rows = [[self._history(name), name, *self._values(name)] for name in self.captures]
-        return ["\t".join(map(_word, row)) for row in (["ch", "individual", *self.covariates], *rows)]
+        rows: list[list[Covariate]] = [["ch", "individual", *self.covariates]]
+        rows += [[self._history(name), name, *self._values(name)] for name in self.captures]
+        return ["\t".join(map(_word, row)) for row in rows]
 
 
 def _text(value: Covariate) -> str:

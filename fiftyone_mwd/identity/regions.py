@@ -1,16 +1,18 @@
 """Boxes in 0..1 of a picture."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from fiftyone_mwd.identity.records import Region
-from fiftyone_mwd.media.info import Picture
+
+Value = TypeVar("Value", bound=np.generic)
 
 
-def cut(picture: Picture, region: Region) -> Picture:
+def cut(picture: NDArray[Value], region: Region) -> NDArray[Value]:
     height, width = picture.shape[:2]
     left, top = min(round(region[0] * width), width - 1), min(round(region[1] * height), height - 1)
     return picture[

@@ -82,7 +82,7 @@ class Subject:
 
     def _parts(self, finder: PartFinder) -> Iterator["Crop"]:
         def find() -> Arrays:
-            window, arrays = self.photo.region or WHOLE_PHOTO, {}
+            window, arrays = self.photo.region or WHOLE_PHOTO, Arrays()
             found = finder.find(cut(self._picture(_PHOTO_SIDE), window), self._patches)
             for number, part in enumerate(found):
                 if part.outline is not None:

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from fiftyone_mwd.workers.pool import usable_cores
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 _thread = local()
 
 

@@ -11,7 +11,7 @@ from fiftyone_mwd.deployments.species import scientific_name
 from fiftyone_mwd.media.stills import read_still
 from fiftyone_mwd.survey.app.overview import overview
 from fiftyone_mwd.survey.store.opening import open_survey
-from fiftyone_mwd.training import recipes
+from fiftyone_mwd.training import metrics
 from fiftyone_mwd.training.metrics import threshold_for_recall
 from operators.score_footage import ScoreFootage
 from tests.support import footage
@@ -58,7 +58,7 @@ def test_scoring_from_the_images_ranked_view_scores_the_videos(between_train_and
 def test_the_validation_pictures_have_no_say_in_the_threshold(tmp_path, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        recipes,
+        metrics,
         "threshold_for_recall",
         lambda truth, *rest: asked.append(truth) or threshold_for_recall(truth, *rest),
     )

@@ -147,7 +147,7 @@ class SpeciesViews:
             scorer = replace(scorer, doubt=doubt, knows_the_species=False)
         unruled = [
             Claim(
-                f"nobody has said whether the animal in it is {species.name}",
+                "an animal was seen that nobody has ruled out as this species",
                 (run.start_seconds, run.end_seconds),
             )
             for run in general.runs

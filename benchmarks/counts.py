@@ -98,7 +98,7 @@ def report(folder, given, cache):
     shown = [(at, column) for at, column in shown if truth[at, column]]
     examples, size = examples_of(test, points=False), model.encoder.for_counting.size
     report_points(
-        "the counter" if model.counter else "the species' heatmap",
+        "the counter" if model.counter else "the species head",
         [
             counting.propose_points(model, examples[at].picture(size), described[[at]], column)
             for at, column in shown

@@ -54,8 +54,13 @@ def propose_points(
     species = card.species[species_index]
     if species.points:
         return points_on_density(counted_closely(model, patches_of(picture, model.encoder), species.name)[0])
+    # Without points a species also warms the scenery that it is met in, and the main head tells that apart.
+    if species.counts:
+        of_groups = model.species_head.densities(described, species_index)
+        sizes = described.gathered(np.ones(of_animals.shape)).clip(min=1)
+        shares = described.spread(of_groups / sizes)[0] * (of_animals + 1e-6)
+        return points_on_density(shares / shares.sum() * of_groups.sum())
     heat = model.species_head.heatmaps(described, species_index)[0]
-    # From names alone a species also warms the scenery that it is met in, and the main head tells that apart.
     return points_on_heatmap(heat * of_animals, 0) if heat.max() >= species.threshold else []
 
 

@@ -50,6 +50,11 @@ def cross_validate_examples(
 
     Only the survey's own pictures are tested.
     """
+    if any(example.species for example in examples) and all(one.present is not False for one in examples):
+        raise MwdError(
+            "Cross-validation measures whether there is any animal, and no picture is marked empty. "
+            "Training reports the figures of each species."
+        )
     examples = without_species(examples)
     require_enough([example for example in examples if not example.included_from])
     examples, groups = grouped(examples, cache, report)

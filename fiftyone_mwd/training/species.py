@@ -146,7 +146,8 @@ def species_sentence(card: ModelCard, name_of: Callable[[str], str] = str) -> st
         figures = species.validation or {}
         facts = [f"{species.present:,} pictures", "counted" if species.counts else ""]
         facts.append("not validated" if not figures else f"recall {figures['recall']:.0%}")
-        facts.append(f"AUC {figures['auc']:.2f}" if figures.get("auc") is not None else "")
+        if figures.get("auc") is not None:
+            facts.append(f"false alarms {figures['false_alarm_rate']:.0%}, AUC {figures['auc']:.2f}")
         return f"{name_of(species.name)} ({', '.join(filter(None, facts))})"
 
     learnt = f"Species learnt: {', '.join(map(described, card.species))}." if card.species else ""

@@ -98,10 +98,10 @@ def partition(
         # A part that lacks a class altogether comes first, the largest of them before the others.
         is_new = (held == 0) & (counts[group] > 0)
         supplies = is_new[:, :2].sum(1)
-        # A species goes to the largest part first, as it can be learnt without validation but not the other way round.
-        starts_species = is_new[:, 3:].all(0).any() & (np.array(shares) == max(shares))
+        # The first or the bulk of a species goes to the largest part: it must be learnt before it can be validated.
+        teaches = (is_new.all(0) | (counts[group] > totals / 2))[3:].any() & (np.array(shares) == max(shares))
         fullness = ((held + counts[group] / 2) / wanted) @ counts[group]
-        part_of[group] = int(np.lexsort((fullness, -is_new[:, 3:].sum(1), -supplies, ~starts_species))[0])
+        part_of[group] = int(np.lexsort((fullness, -is_new[:, 3:].sum(1), -supplies, ~teaches))[0])
         held[part_of[group]] += counts[group]
     return [[e for e in examples if part_of[groups.of[e.key]] == part] for part in range(len(shares))]
 

@@ -90,6 +90,16 @@ def test_the_papers_schedule_and_sampling():
     assert sum(example.key.startswith("everyday") for example in drawn) > 400
 
 
+def test_paper_says_that_it_learns_no_species(labels, tmp_path):
+    rows = [f"{path},{path.parent.name},disc" for path in labels.glob("*/*.jpg")]
+    (tmp_path / "labels.csv").write_text("\n".join(["file,label,species", *rows]))
+    settings = SHORT_PAPER | {"epochs": 1, "epoch_images": 4}
+    trained = mwd.train_from_labels(
+        tmp_path / "labels.csv", tmp_path / "out", recipe="paper", settings=settings
+    )
+    assert trained.model.species_head is None and "disc needs the recipe quick" in str(trained)
+
+
 def test_an_interrupted_paper_run_resumes_to_the_weights_of_an_unbroken_one(labels, tmp_path):
     def train(out, progress=silent):
         return mwd.train_from_labels(

@@ -7,7 +7,9 @@ import pytest
 import fiftyone_mwd as mwd
 from fiftyone_mwd.model.encoder import Descriptions
 from fiftyone_mwd.model.folder import COUNTER, SPECIES, Model, copy_model, read_model
+from fiftyone_mwd.progress import silent
 from fiftyone_mwd.scoring.counting import propose_points
+from fiftyone_mwd.training.cross_validation import cross_validate_examples
 from fiftyone_mwd.training.examples import Example, SpeciesLabel
 from fiftyone_mwd.training.from_files import read_examples
 from fiftyone_mwd.training.options import TrainOptions
@@ -125,6 +127,16 @@ def test_a_rare_species_reaches_training_first_and_then_validation(seed, rare_in
     assert any(example.species[0].is_present for example in split.validation) == (len(rare_in) > 1)
 
 
+def test_the_recording_with_most_of_a_species_is_trained_on():
+    examples, groups = dives({3, 7})
+    examples = [
+        replace(one, species=(*one.species, SpeciesLabel("rarer", one.key in ("7-0", "7-1"))))
+        for one in examples
+        if one.key not in ("7-3", "7-4")
+    ]
+    assert {"3-0", "7-0"} <= {one.key for one in split_examples(examples, groups, share=0.2, seed=0).train}
+
+
 def test_validation_is_kept_unless_it_hides_a_species_from_training():
     fixed = {f"3-{n}" for n in range(10)}
     assert {
@@ -139,3 +151,11 @@ def test_pictures_without_a_verdict_are_not_empties():
         mwd.MwdError, match=r"5 more pictures without it as empty.*ray needs 5 more pictures with"
     ):
         require_enough(unknown + [Example(f"p{n}", Path(), True) for n in range(9)])
+
+
+def test_cross_validation_says_why_it_needs_empties(tmp_path):
+    examples = [example for example in dives({1, 3, 7})[0] if example.present]
+    with pytest.raises(mwd.MwdError, match="no picture is marked empty"):
+        cross_validate_examples(
+            examples, TrainOptions(), folds=2, second_pass=False, cache=tmp_path, report=silent
+        )

@@ -101,7 +101,8 @@ def points_on_heatmap(heat: np.ndarray, threshold: float) -> list[Point]:
 
 def points_on_density(density: np.ndarray) -> list[Point]:
     """As many as it sums to. Each goes to the highest peak left, and takes an animal's worth from around it."""
-    left, patches, points = density.astype(float).ravel(), np.argwhere(np.ones(density.shape)), []
+    left, patches = density.astype(float).ravel(), np.argwhere(np.ones(density.shape))
+    points: list[np.ndarray] = []
     for _ in range(min(round(left.sum()), _MOST_POINTS)):
         peak = ndimage.gaussian_filter(
             left.reshape(density.shape), _PEAK_BLUR_PATCHES, mode="constant"

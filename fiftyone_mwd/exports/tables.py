@@ -1,6 +1,9 @@
 """The `csv` format: a row for each frame, sighting or file."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from heapq import heappop, heappush
 from pathlib import Path
 from typing import Literal
 
@@ -68,13 +71,24 @@ def _rows_by_file(
         for file in (SpeciesInFile(season, footage) for footage in season.read()):
             yield file, _frames(file) if rows == "frames" else _files(file, season)
         return
+    waiting: list[tuple[str, int, Footage, list[_Row]]] = []  # a deployment's files may lie among another's
+
+    turns = itertools.count()
+
+    def before(path: str | None) -> Iterator[tuple[SpeciesInFile, list[_Row]]]:
+        while waiting and (path is None or waiting[0][0] < path):
+            *_, footage, own = heappop(waiting)
+            yield SpeciesInFile(season, footage), own
+
     for timeline in season.timelines():
-        by_file: dict[str, list[_Row]] = {one.media_id: [] for one in timeline.chapters}
+        yield from before(min(str(one.path) for one in timeline.chapters))
+        by_file: dict[str, list[_Row]] = defaultdict(list)
         for observation in observations_in(timeline, season, occurrences):
             for media_id, row in _sighting_rows(observation, timeline, season):
                 by_file[media_id].append(row)
-        for footage in sorted(timeline.chapters, key=lambda one: str(one.path)):
-            yield SpeciesInFile(season, footage), by_file.pop(footage.media_id, ())
+        for footage in timeline.chapters:
+            heappush(waiting, (str(footage.path), next(turns), footage, by_file.pop(footage.media_id, [])))
+    yield from before(None)
 
 
 def _head(footage: Footage, name: str | None = None) -> _Row:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _PICTURES_PER_SPECIES, _SHARPNESS = 20, 10
 
 class Likeness:
     def __init__(self, answers: SpeciesResolver, index: Index, head: Head) -> None:
-        examples, vectors = _examples(answers), defaultdict(list)
+        examples, vectors = _examples(answers), defaultdict[Species, list[Floats]](list)
         for keys, described in index.pictures(examples):
             for row, key in enumerate(keys):
                 for species, answer in examples[key].items():
@@ -67,7 +68,7 @@ def _vectors(picture: Descriptions, points: Sequence[Point] | None, head: Head) 
     )
 
 
-def value_at(grid: np.ndarray, point: Point) -> np.generic:
+def value_at(grid: np.ndarray, point: Point) -> Any:
     rows, columns = grid.shape
     return grid[min(int(point[1] * rows), rows - 1), min(int(point[0] * columns), columns - 1)]
 

@@ -105,7 +105,7 @@ class Ranking:
     def curve(self) -> list[tuple[float, int]]:
         found, length = self._candidates, self.reel.length
         gaps = np.diff(np.unique(found.positions))
-        count = min(_CURVE_PARTS, length // int(np.median(gaps)) if len(gaps) else length)
+        count = min(_CURVE_PARTS, length // int(np.median(gaps.astype(float))) if len(gaps) else length)
         top = float(found.figures.max(initial=0)) or 1
         parts = [(0.0, int((part + 0.5) * length / count)) for part in range(count)]
         for row in np.argsort(found.figures).tolist():

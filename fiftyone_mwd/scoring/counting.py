@@ -90,7 +90,7 @@ def _backend(encoder: Encoder) -> Backend:
 def points_on_heatmap(heat: np.ndarray, threshold: float) -> list[Point]:
     """One inside each hot region. Animals that touch get one between them."""
     regions, count = ndimage.label(heat >= max(threshold, heat.max() / 2))
-    points = []
+    points: list[Point] = []
     for number in range(1, count + 1):
         patches = np.argwhere(regions == number)
         centre = np.average(patches, 0, heat[regions == number])

@@ -60,7 +60,9 @@ def fit_counter(
     factors = truth.counts.sum(0, where=is_counted) / head.predict(described).crowding.sum(
         0, where=is_counted
     )
-    return CounterFit(names, replace(head, votes=head.votes * factors, is_counted=is_counted.any(0)))
+    return CounterFit(
+        names, replace(head, votes=head.votes * factors, is_counted=np.asarray(is_counted.any(0)))
+    )
 
 
 def pictures_to_learn_from(examples: Sequence[Example], names: Sequence[str]) -> list[Example]:

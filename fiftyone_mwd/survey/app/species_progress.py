@@ -49,7 +49,7 @@ def species_progress(survey: Survey, videos: Sequence[Video], resolver: Resolver
 
 
 def _answered_since(time: datetime) -> Q.Query:
-    return Q.equal(f"{Image.species_history.name}.at", {"$gt": time})
+    return Q.above(f"{Image.species_history.name}.at", time)
 
 
 def _unnamed_sightings(videos: Sequence[Video], resolver: Resolver, answered: Collection[Image]) -> int:

@@ -14,8 +14,6 @@ from fiftyone.core.session.session import _server_services
 
 from fiftyone_mwd.errors import MwdError
 
-_SERVER_START_SECONDS = 240
-
 
 def root_dataset(samples: SampleCollection) -> fo.Dataset:
     return samples._root_dataset
@@ -74,15 +72,10 @@ def app_server(program: str, address: str, port: int) -> Iterator[None]:
         def command(self) -> list[str]:
             return [sys.executable, "-m", program, address, str(port)]
 
-        def _wait_for_child_port(self, port: int | None = None, timeout: int = 60) -> int:
-            try:
-                return super()._wait_for_child_port(port, _SERVER_START_SECONDS)
-            except ServiceListenTimeout:
-                raise MwdError(
-                    f"The App did not start within {_SERVER_START_SECONDS} s. Close other programs, and try again."
-                ) from None
-
-    _server_services[port] = Server(port, address=address, do_not_track=fo.config.do_not_track)
+    try:
+        _server_services[port] = Server(port, address=address, do_not_track=fo.config.do_not_track)
+    except ServiceListenTimeout:
+        raise MwdError("The App took too long to start. Close other programs, and try again.") from None
     try:
         yield
     finally:

@@ -58,6 +58,10 @@ def at_least(name: Name, value: float) -> Query:
     return equal(name, {"$gte": value})
 
 
+def above(name: Name, value: object) -> Query:
+    return equal(name, {"$gt": value})
+
+
 def at_most(name: Name, value: float) -> Query:
     return equal(name, {"$lte": value})
 

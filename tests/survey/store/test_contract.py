@@ -57,6 +57,8 @@ def private_names(path):
             used.update(alias.name for alias in node.names)
         elif isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
             own.add(node.target.id)
+        elif isinstance(node, ast.FunctionDef):
+            own.add(node.name)
     return {name for name in used - own if re.match("_[a-z]", name)}
 
 

@@ -34,7 +34,7 @@ class Naming(NamedTuple):
         return cls(*found.groups()) if found else cls(text)
 
     def checked(self) -> Self:
-        name = " ".join(self.name.split())
+        name = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", self.name).split())
         if not name or len(name) > _LONGEST_NAME:
             raise MwdError(f"A species needs a name of 1 to {_LONGEST_NAME} letters, not {name[:40]!r}.")
         scientific = (self.scientific or "").strip() or (name if looks_scientific(name) else None)

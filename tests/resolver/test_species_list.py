@@ -33,7 +33,7 @@ def test_typed_names_may_carry_a_scientific_one_and_none_is_guessed():
         "Our list\n\nFAMILY;Genus;Species;Common name\nCHELONIIDAE;Chelonia;mydas;green turtle\n"
         ";;;\n;Mobula;alfredi;\n",
         "Common name\tSpecies\tFamily\r\ngreen turtle\tChelonia mydas\tCheloniidae\r\nNA\tMobula alfredi\t\r\n",
-        "species,family\ngreen turtle (Chelonia mydas),Cheloniidae\nMobula alfredi,\n",
+        "species,family\ngreen turtle (Chelonia mydas),Cheloniidae\nMobula alfredi\0,\n",
     ],
 )
 def test_a_table_is_read_as_people_save_it(text, tmp_path):

@@ -9,6 +9,8 @@ from fiftyone_mwd.model.encoder import PATCH
 FORMAT_VERSION = 2
 INDEPENDENT_VALIDATION = "validation_is_independent"
 """In a card's `training`: its validation pictures had no part in choosing its threshold."""
+BORROWS_STARTER = "borrows_starter"
+"""In a card's `training`: its head for any animal is the starter's, as too few pictures were empty."""
 
 
 class Preprocessing(BaseModel):

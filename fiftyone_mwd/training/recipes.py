@@ -13,7 +13,7 @@ import numpy as np
 from fiftyone_mwd.errors import MwdError, plural
 from fiftyone_mwd.media.content import media_id
 from fiftyone_mwd.media.discovery import discover, kind_of
-from fiftyone_mwd.model.card import INDEPENDENT_VALIDATION, ModelCard
+from fiftyone_mwd.model.card import BORROWS_STARTER, INDEPENDENT_VALIDATION, ModelCard
 from fiftyone_mwd.model.encoder import Encoder
 from fiftyone_mwd.model.folder import Model, require_vacant, write_model
 from fiftyone_mwd.model.head import Head
@@ -45,7 +45,7 @@ from fiftyone_mwd.training.splits import (
 )
 
 VALIDATION_SHARE = {"quick": 0.2, "paper": 0.1}
-_ON_INCLUDED, BORROWS_STARTER = "validated_on_included", "borrows_starter"
+_ON_INCLUDED = "validated_on_included"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from fiftyone_mwd.deployments.sheet import DeploymentSheet
 from fiftyone_mwd.errors import MwdError
+from fiftyone_mwd.model.card import BORROWS_STARTER
 from fiftyone_mwd.resolver.footage import Scorer
 from fiftyone_mwd.survey.answers.resolver import Resolver
 from fiftyone_mwd.survey.audit.evidence import RecallEvidence, evidence_for
@@ -72,10 +73,13 @@ class FileScorers:
         active = self._survey.require_model(self._fields.prefix)
         if active.is_starter or not active.model_folder:
             return False
-        if any(one.model_id == active.model_id for one in rounds_of(self._survey)):
-            return True
         try:
-            targets = (active.load().card.target, self._survey.target)
+            card = active.load().card
         except MwdError:  # its folder is gone
             return True
+        if (card.training or {}).get(BORROWS_STARTER):
+            return False
+        if any(one.model_id == active.model_id for one in rounds_of(self._survey)):
+            return True
+        targets = (card.target, self._survey.target)
         return len({target.casefold() for target in targets if target}) < 2

@@ -7,7 +7,7 @@ from PIL import Image
 
 import fiftyone_mwd as mwd
 from tests.support import footage
-from tests.support.baited import maxn_cells, video
+from tests.support.baited import maxn_cells, read_season, video
 from tests.support.species import SMALL_SPECIES, shoal, write_species_table
 
 
@@ -85,3 +85,15 @@ def test_a_head_may_give_a_zero_only_once_a_fair_test_has_passed(counted, name, 
     mwd.score(video(counted.videos, "flat.mp4"), every=30)
     cells = maxn_cells(counted.videos)
     assert cells["mud", "disc"] == cells["sand", "disc"] == (None, "not ruled out")
+
+
+def test_a_round_that_borrows_the_starters_head_vouches_for_no_species(name, tmp_path):
+    for seed in range(12):
+        Image.fromarray(shoal(seed, disc=1 + seed % 3)[0]).save(tmp_path / f"{seed:02}.png")
+    images = mwd.sort(tmp_path, name=name, target="disc").scored.images
+    for seed in range(10):
+        mwd.mark(images.match(F("mwd_source_name") == f"{seed:02}.png"), "present", count=1 + seed % 3)
+    card = mwd.train(name, settings={"size": (266, 196), "steps": 20}).model.card
+    assert card.training["borrows_starter"] and [one.counts for one in card.species] == [True]
+    assert {one.scorer.knows_the_species for one in read_season(images).read()} == {False}
+    assert list(maxn_cells(images).values()) == [(3, "person")]

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 import fiftyone_mwd as mwd
+from fiftyone_mwd.model.folder import CARD, read_model
 from fiftyone_mwd.media.stills import resized
 from fiftyone_mwd.model.backends import choose_device
 from fiftyone_mwd.model.encoder import Descriptions
@@ -66,4 +67,8 @@ def write_species_table(folder, pictures=48, *, empties=True, points=False):
 def write_species_model(folder):
     """It counts "disc", which is also the animal of `scene`, and knows "square" by name."""
     table = write_species_table(folder.with_name(f"{folder.name}-pictures"))
-    return mwd.train_from_labels(table, folder, settings=SMALL_SPECIES).model
+    card = mwd.train_from_labels(table, folder, settings=SMALL_SPECIES).model.card
+    # At the trained thresholds, which favour recall, one square in twenty passes for a disc too.
+    strict = tuple(one.model_copy(update={"threshold": 0.78}) for one in card.species)
+    (folder / CARD).write_text(card.model_copy(update={"species": strict}).model_dump_json())
+    return read_model(folder)

@@ -19,7 +19,7 @@ from fiftyone_mwd.survey.store.opening import open_survey, survey_named
 from fiftyone_mwd.survey.store.scores import MAIN_SCORES
 from fiftyone_mwd.survey.teaching.included_answers import with_included
 from fiftyone_mwd.survey.teaching.training_set import training_set
-from fiftyone_mwd.training import quick
+from fiftyone_mwd.training import quick, sizes
 from tests.support.commands import run_mwd
 from tests.support.labelled import SMALL_QUICK, write_class_folders
 from tests.support.snapshots import differences, snapshot
@@ -179,7 +179,7 @@ def test_an_included_survey_that_has_gone_stops_the_round_until_it_is_cleared(tm
 
 def test_a_weak_round_that_was_kept_small_points_to_the_large_size(last_season, monkeypatch):
     this = season()
-    monkeypatch.setattr(quick, "_FEWEST_TO_TELL", 5)
+    monkeypatch.setattr(sizes, "_FEWEST_TO_TELL", 5)
     assert "--large" not in str(train(this, include=last_season.name))
     monkeypatch.setattr(quick, "GOOD_ENOUGH_AUC", 1.1)
     assert "train at the large size (--large). Scoring then needs the footage again" in str(train(this))

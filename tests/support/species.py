@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 
 import fiftyone_mwd as mwd
-from fiftyone_mwd.model.folder import CARD, read_model
 from fiftyone_mwd.media.stills import resized
 from fiftyone_mwd.model.backends import choose_device
 from fiftyone_mwd.model.encoder import Descriptions
+from fiftyone_mwd.model.folder import CARD, read_model
 from fiftyone_mwd.scoring.setup import start_encoder
 from tests.support.footage import scene
 

@@ -57,6 +57,11 @@ class Answer:
         return self.label != "empty"
 
     @property
+    def settles_the_count(self) -> bool:
+        """Of the frame that it decides: a person has counted that frame, or has ruled it out."""
+        return not self.has_animal or bool(self.count and not self.span)
+
+    @property
     def extent(self) -> Span:
         return self.span or (self.seconds, self.seconds)
 

@@ -113,7 +113,7 @@ def models_count(footage: Footage) -> Count | None:
     for row in sighted[np.argsort(-counts[sighted], kind="stable")].tolist():
         number = footage.number_at(at := float(seconds[row]))
         word = said.on_frame(number)
-        is_settled = word and (not word.has_animal or (word.count and not word.span))
+        is_settled = word and word.settles_the_count
         if not is_settled and footage.place.counts(at) and footage.in_view(number):
             return Count(max(1, round(float(counts[row]))), footage, at)
     return None

@@ -7,7 +7,7 @@ from bson import ObjectId
 
 from fiftyone_mwd.errors import some_of
 from fiftyone_mwd.media.content import frame_id
-from fiftyone_mwd.resolver.answers import Answer, SpeciesAnswer
+from fiftyone_mwd.resolver.answers import Answer, Span, SpeciesAnswer
 from fiftyone_mwd.resolver.species_list import Species
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
 from fiftyone_mwd.survey.store import queries as Q
@@ -22,13 +22,17 @@ SpeciesAnswers = Mapping[Subject, Sequence[SpeciesAnswer]]
 SEEN_AT_A_GLANCE_SECONDS = 10
 
 
+def is_short(span: Span) -> bool:
+    return span[1] - span[0] <= SEEN_AT_A_GLANCE_SECONDS
+
+
 def naming(listed: Iterable[Species], keys: Iterable[str], subject: Subject) -> list[SpeciesAnswer]:
     """These species are there, and the other listed ones are not.
 
     Nobody has watched all of a long sighting or of a video, so there the others are ruled out of the shown frame alone.
     """
     named, span = set(keys), subject.span if isinstance(subject, Moment) else None
-    is_long = bool(span and span[1] - span[0] > SEEN_AT_A_GLANCE_SECONDS)
+    is_long = bool(span and not is_short(span))
     return [
         SpeciesAnswer(one.key, one.key in named, in_frame_only=is_long and one.key not in named)
         for one in listed

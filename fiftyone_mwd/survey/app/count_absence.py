@@ -10,7 +10,7 @@ from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.resolver.maxn import for_species
 from fiftyone_mwd.resolver.species_list import Species
 from fiftyone_mwd.resolver.timelines import Timeline, counted_span
-from fiftyone_mwd.survey.answers.species_words import SEEN_AT_A_GLANCE_SECONDS
+from fiftyone_mwd.survey.answers.species_words import is_short
 from fiftyone_mwd.survey.app.count_payloads import Absence
 from fiftyone_mwd.survey.app.count_reel import Reel
 
@@ -20,7 +20,7 @@ def absence_of(deployment: Timeline, species: Sequence[Species]) -> Absence:
     reel, brief, lengthy = reels[0], list[tuple[int, int]](), list[float]()
     for views in zip(*(one.files for one in reels), strict=True):
         for start, end in merged(span for view in views for span in _unanswered(view)):
-            if end - start > SEEN_AT_A_GLANCE_SECONDS:
+            if not is_short((start, end)):
                 lengthy.append(end - start)
             else:
                 first, last = reel.positions(views[0], [start, end]).tolist()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fiftyone_mwd.model.head import Floats
-from fiftyone_mwd.resolver.answers import Answer, FileAnswers, Span
+from fiftyone_mwd.resolver.answers import FileAnswers, Span
 from fiftyone_mwd.resolver.footage import Footage
 from fiftyone_mwd.resolver.maxn import maxn_of
 from fiftyone_mwd.resolver.species_list import Species
@@ -123,7 +123,11 @@ class Ranking:
 
     def _promise(self, still: Footage) -> tuple[bool, bool, float]:
         figure = still.crowding[1][0] if still.crowding else self.general(still).probability
-        return not any(map(_is_settled, still.answers)), bool(self._seen[still.media_id]), figure or 0
+        return (
+            not any(one.settles_the_count for one in still.answers),
+            bool(self._seen[still.media_id]),
+            figure or 0,
+        )
 
     def _of_file(self, footage: Footage, share: float) -> _Candidates:
         """`share` is this file's part of the heatmaps that may be read."""
@@ -171,14 +175,10 @@ class Ranking:
         return np.array([figures.get(number, 0.0) for number in numbers]) + 1e-6
 
 
-def _is_settled(answer: Answer) -> bool:
-    return not answer.has_animal or bool(answer.count and not answer.span)
-
-
 def _is_open(footage: Footage, said: FileAnswers, seconds: float) -> bool:
     number = footage.number_at(seconds)
     word = said.on_frame(number) if said.answers else None
-    return footage.place.counts(seconds) and footage.in_view(number) and not (word and _is_settled(word))
+    return footage.place.counts(seconds) and footage.in_view(number) and not (word and word.settles_the_count)
 
 
 def _within(seconds: np.ndarray, spans: Iterable[Span]) -> NDArray[np.bool_]:

@@ -14,7 +14,7 @@ from fiftyone_mwd.payloads import SpeciesChoice, SpeciesSaid, SuggestedSpecies
 from fiftyone_mwd.resolver.answers import Span
 from fiftyone_mwd.resolver.species_list import Species, SpeciesList
 from fiftyone_mwd.scoring.records import as_bytes
-from fiftyone_mwd.survey.answers.species_words import SEEN_AT_A_GLANCE_SECONDS, standing_words
+from fiftyone_mwd.survey.answers.species_words import is_short, standing_words
 from fiftyone_mwd.survey.footage.moments import Moment, Subject
 from fiftyone_mwd.survey.scoring.species_scores import SpeciesScores
 from fiftyone_mwd.survey.store import queries as Q
@@ -32,10 +32,6 @@ class HeadCall(NamedTuple):
     probability: float
     is_sighted: bool
     heatmap: np.ndarray
-
-
-def is_short(span: Span) -> bool:
-    return span[1] - span[0] <= SEEN_AT_A_GLANCE_SECONDS
 
 
 def named_part(subject: Subject) -> Subject:

@@ -73,13 +73,12 @@ def _examples(answers: SpeciesResolver) -> list[Example]:
 
 def _head(scores: SpeciesScores, scored: ScoredSpecies) -> SpeciesHeadFacts:
     """A head's validation says nothing of a species that another has since been merged into."""
-    is_merged = len(scored.heads) > 1 or not scored.is_whole
-    card = scores.model.card.species[scored.columns[0]] if scores.model and not is_merged else None
+    card = scores.model.card.species[scored.columns[0]] if scores.model and not scored.is_merged else None
     figures = (card and card.validation) or {}
     return {
         "threshold": scored.threshold,
         "counts": scored.counts,
-        "is_merged": is_merged,
+        "is_merged": scored.is_merged,
         "validated_at": card.threshold if card else None,
         "recall": figures.get("recall"),
         "precision": figures.get("precision"),

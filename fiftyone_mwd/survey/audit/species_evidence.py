@@ -27,7 +27,7 @@ class SpeciesEvidence:
     def _doubt(self, scored: ScoredSpecies) -> str | None:
         name, active, model = scored.species.name, self._scores.active, self._scores.model
         assert active and model
-        if len(scored.heads) > 1 or not scored.is_whole:
+        if scored.is_merged:
             return f"{name} was merged after {active.model_name} was trained. Train again"
         card, (head,) = model.card.species[scored.columns[0]], scored.heads
         bar = Bar(head.threshold, card.threshold, head.threshold_set_at)

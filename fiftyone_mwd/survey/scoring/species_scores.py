@@ -57,6 +57,11 @@ class ScoredSpecies:
         return self.heads[0].threshold
 
     @property
+    def is_merged(self) -> bool:
+        """Since the model was trained."""
+        return len(self.heads) > 1 or not self.is_whole
+
+    @property
     def counts(self) -> bool:
         return self.is_whole and all(head.counts for head in self.heads)
 

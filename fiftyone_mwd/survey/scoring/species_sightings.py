@@ -50,19 +50,18 @@ def renew_species(survey: Survey, fields: ScoreFields, report: OnProgress) -> No
     videos = survey.videos.plus(fields, fields.species_sightings)
     for key in counted(own_rules, report, "Finding each species", unit="videos"):
         for video in videos.with_ids([key]):
-            _take_sightings(video, fields, scores)
-            video.scores(fields).species_rule = (
-                own_rules[key] if scores.of(video) or not scores.scored else None
-            )
+            curves = scores.of(video)
+            _take_sightings(video, fields, scores, curves)
+            video.scores(fields).species_rule = own_rules[key] if curves or not scores.scored else None
             videos.save([video])
     images = survey.images.only(Image.media_id, Image.seconds, *fields.of_species)
     waiting = survey.images.ids(current & Q.REAL & ~Q.equal(fields.species_rule, rule))
     for some in iter_batches(
         counted(waiting, report, "Finding each species", unit="pictures"), _PICTURES_AT_ONCE
     ):
-        curves = scores.of_pictures(pictures := images.with_ids(some))
+        by_picture = scores.of_pictures(pictures := images.with_ids(some))
         for image in pictures:
-            _take_calls(image, fields, scores, curves.get(image.id), rule)
+            _take_calls(image, fields, scores, by_picture.get(image.id), rule)
         images.save(pictures)
 
 
@@ -71,9 +70,9 @@ def _rule(start: str, *parts: object) -> str:
     return f"{start}/{hashlib.sha256(repr(parts).encode()).hexdigest()[:8]}"
 
 
-def _take_sightings(video: Video, fields: ScoreFields, scores: SpeciesScores) -> None:
+def _take_sightings(video: Video, fields: ScoreFields, scores: SpeciesScores, curves: Curves | None) -> None:
     """What people have changed or tagged in the old ones stays."""
-    stored, curves = video.scores(fields), scores.of(video)
+    stored = video.scores(fields)
     gap = stored.sighting_rule.gap_seconds if stored.sighting_rule else 0
     old: dict[str | None, list[StoredSighting]] = defaultdict(list)
     for sighting in stored.species_sightings:
